@@ -1,0 +1,51 @@
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from svrbench import Array, Backend, NotApplicableError, Problem, Solution, certify, param
+
+# LIBSVM stops on its largest violation, not on the gap. These are tried in turn, in units of tol.
+_VIOLATIONS = (1.0, 1e-2, 1e-4)
+
+
+@dataclass(frozen=True)
+class Libsvm(Backend):
+    """LIBSVM, as scikit-learn ships it, on the dense matrix with the ridge on its diagonal."""
+
+    name = "libsvm"
+    requires = ("sklearn.svm",)
+    practical_rows = 10_000
+
+    max_iter: int = param(10_000_000, at_least=1, below=2**31)
+
+    def solve(self, problem: Problem, *, tol: float, start: Array | None = None) -> Solution:
+        from sklearn.svm import SVR
+
+        tube, ridge, lower, upper = problem.penalties
+        if np.ptp(tube) or not np.array_equal(lower, -upper):
+            raise NotApplicableError(
+                "libsvm needs one tube for all rows and a symmetric box. Use another backend."
+            )
+        matrix = problem.gram.dense().copy()
+        # LIBSVM caches K in float32. Centring changes nothing while Σβ = 0, and saves digits.
+        matrix -= matrix.mean(axis=0)
+        matrix -= matrix.mean(axis=1, keepdims=True)
+        matrix[np.diag_indices_from(matrix)] += ridge
+        spread = problem.y.std()
+        y = problem.y / spread
+        with np.errstate(divide="ignore"):
+            # F(β) ≤ F(0) bounds Σ ridge β², so an infinite box can be one that is never reached.
+            box = np.minimum(upper / spread, 2 * np.sqrt(np.sum((y**2 + 1) / ridge) / ridge))
+
+        for violation in _VIOLATIONS:
+            svr = SVR(kernel="precomputed", C=1.0, epsilon=tube[0] / spread, tol=violation * tol)
+            with warnings.catch_warnings(action="ignore"):
+                svr.set_params(max_iter=self.max_iter).fit(matrix, y, sample_weight=box)
+            beta = np.zeros(len(y))
+            beta[svr.support_] = spread * svr.dual_coef_[0]
+            if svr.fit_status_:
+                return Solution(beta, f"terminated early at max_iter={self.max_iter}", svr.n_iter_)
+            if certify(problem, beta).meets(tol):
+                break
+        return Solution(beta, "converged", svr.n_iter_)

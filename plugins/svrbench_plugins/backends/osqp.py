@@ -1,0 +1,31 @@
+from dataclasses import dataclass
+from typing import Any
+
+from svrbench import CvxpyBackend, param
+
+
+@dataclass(frozen=True)
+class Osqp(CvxpyBackend):
+    """OSQP, an operator-splitting solver for quadratic programs."""
+
+    name = "osqp"
+    solver = "OSQP"
+    requires = ("cvxpy", "osqp")
+    in_default_sweep = True
+
+    rho: float | None = param(None, above=0)
+    max_iter: int = param(100_000, at_least=1)
+
+    def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
+        return {
+            "eps_abs": accuracy,
+            "eps_rel": accuracy,
+            "max_iter": self.max_iter,
+            "polishing": True,
+            "rho": self.rho or 0.1,
+            "adaptive_rho": self.rho is None and not low_rank,
+            "adaptive_rho_interval": 50,  # left to itself, an older OSQP lets the clock decide
+        }
+
+    def verdict(self, raw: Any) -> str:
+        return str(raw.info.status)

@@ -1,0 +1,14 @@
+"""The built-in kernels."""
+
+import svrbench
+from svrbench_plugins.kernels.exponential import Exponential
+from svrbench_plugins.kernels.laplacian import Laplacian
+from svrbench_plugins.kernels.linear import Linear
+from svrbench_plugins.kernels.poly import Poly
+from svrbench_plugins.kernels.rbf import Rbf
+from svrbench_plugins.kernels.sigmoid import Sigmoid
+
+
+@svrbench.hookimpl
+def svrbench_kernels() -> list[type[svrbench.Kernel]]:
+    return [Linear, Poly, Rbf, Exponential, Laplacian, Sigmoid]

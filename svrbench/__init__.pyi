@@ -1,0 +1,31 @@
+# The public names. `__init__.py` reads this list too, and imports each on first use.
+
+from .api.backend import Backend as Backend
+from .api.cvxpy_backend import CvxpyBackend as CvxpyBackend
+from .api.dataset import Dataset as Dataset
+from .api.kernel import FeatureKernel as FeatureKernel
+from .api.kernel import Kernel as Kernel
+from .api.kernel import ProfileKernel as ProfileKernel
+from .api.model import Baseline as Baseline
+from .api.model import Model as Model
+from .api.parameters import param as param
+from .api.scores import Score as Score
+from .dual.arrays import Array as Array
+from .dual.arrays import Index as Index
+from .dual.arrays import Rows as Rows
+from .dual.certificate import Certificate as Certificate
+from .dual.certificate import certify as certify
+from .dual.compiled import compiled as compiled
+from .dual.gram import Gram as Gram
+from .dual.problem import Penalty as Penalty
+from .dual.problem import Problem as Problem
+from .dual.problem import Solution as Solution
+from .errors import FitError as FitError
+from .errors import InputError as InputError
+from .errors import NotApplicableError as NotApplicableError
+from .errors import SvrbenchError as SvrbenchError
+from .errors import TrackingError as TrackingError
+from .estimator import SVR as SVR
+from .registry.hooks import hookimpl as hookimpl
+from .results import Status as Status
+from .runner.sweep import sweep as sweep

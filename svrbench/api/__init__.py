@@ -1,0 +1,1 @@
+"""What a plugin subclasses: `Model`, `Baseline`, `Kernel`, `Backend` and `Dataset`."""

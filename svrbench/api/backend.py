@@ -1,0 +1,44 @@
+"""The contract of backends."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from svrbench.api.plugin import Plugin
+from svrbench.dual.arrays import Array
+from svrbench.dual.problem import Penalty, Problem, Solution
+
+
+@dataclass(frozen=True)
+class Backend(Plugin):
+    """A solver for `Problem`. The core checks its answer, so it need claim nothing.
+
+    Attributes
+    ----------
+    practical_rows
+        Past this many training rows, a sweep skips the backend unless it was named.
+    """
+
+    kind: ClassVar[str] = "backend"
+    practical_rows: ClassVar[int | None] = None
+
+    @abstractmethod
+    def solve(self, problem: Problem, *, tol: float, start: Array | None = None) -> Solution:
+        """Find β with a relative duality gap of at most `tol`.
+
+        `start` is a feasible β to begin from, which a backend may ignore. Raise
+        `NotApplicableError` for a problem that the solver cannot express, and `FitError` if it
+        gives no answer.
+        """
+
+    def rehearse(self) -> None:
+        """Solve a tiny problem at default settings. Most solvers need no other `warm_up`."""
+        from svrbench.dual.gram import Gram
+
+        x = np.linspace(0, 1, 16)[:, None]
+        gram = Gram(lambda a, b: np.exp(-np.abs(a - b.T)), x)
+        type(self)().solve(
+            Problem.of(Penalty(tube=0.1, box=1), gram, np.sin(6 * x[:, 0])), tol=1e-6
+        )

@@ -1,0 +1,118 @@
+"""One tuned formulation of the problem for every solver that cvxpy can call."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from svrbench.api.backend import Backend
+from svrbench.dual.arrays import Array
+from svrbench.dual.problem import Problem, Solution
+from svrbench.errors import FitError
+
+_LOW_RANK = 0.4  # of the rows: above it, a dense K makes the smaller system
+_BYTES_PER_ENTRY = 100  # cvxpy's sparse copies of K, and the solver's factorisation
+# A solver's residuals are not the gap. Where its "optimal" misses tol, it goes on at the next.
+_ACCURACIES = (1e-1, 1e-3, 1e-5)
+
+
+@dataclass(frozen=True)
+class CvxpyBackend(Backend):
+    """A backend that needs only a solver's name and its settings.
+
+    Attributes
+    ----------
+    solver
+        cvxpy's name for the solver.
+    takes_quadratic
+        False for a purely conic solver, which gets a factor of K and a single cone.
+    """
+
+    solver: ClassVar[str]
+    takes_quadratic: ClassVar[bool] = True
+    practical_rows: ClassVar[int | None] = 2_000
+
+    @abstractmethod
+    def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
+        """The solver's options for residuals of `accuracy`, on a factor of K or on K itself."""
+
+    def verdict(self, raw: Any) -> str | None:
+        """The solver's own word on how it ended, from its raw result. None uses cvxpy's."""
+        return None
+
+    def warm_up(self) -> None:
+        self.rehearse()
+
+    def solve(self, problem: Problem, *, tol: float, start: Array | None = None) -> Solution:
+        from svrbench.dual.certificate import certify
+
+        answers = []
+        for solution in self._attempts(problem, tol):
+            certificate = certify(problem, solution.beta)
+            if certificate.meets(tol):
+                return solution
+            answers.append((max(certificate.gap, certificate.infeasibility), solution))
+        return min(answers, key=lambda answer: answer[0])[1]
+
+    def _attempts(self, problem: Problem, tol: float) -> Iterator[Solution]:
+        """Ever more accurate answers, at least one, for as long as the solver converges."""
+        import cvxpy as cp
+
+        gram = problem.gram
+        if gram.kernel.features(gram.x[:1]) is None:
+            gram.require_memory(_BYTES_PER_ENTRY)
+        factor = gram.factor(int(_LOW_RANK * len(gram)) if self.takes_quadratic else None)
+        program, z, unit = _formulate(problem, factor, self.takes_quadratic)
+        data, chain, inverse = program.get_problem_data(self.solver, solver_opts={})
+        for attempt, share in enumerate(_ACCURACIES):
+            settings = self.settings(max(share * tol, 1e-14), factor is not None)
+            raw = chain.solve_via_data(program, data, warm_start=True, solver_opts=settings)
+            z.value = None
+            with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
+                program.unpack_results(raw, chain, inverse)  # the certificate has the last word
+            word = self.verdict(raw) or program.status or cp.SOLVER_ERROR
+            if z.value is not None and np.isfinite(z.value).all():
+                yield Solution(unit * z.value, word, program.solver_stats.num_iters or 0)
+            elif attempt == 0:
+                raise FitError(f"{self.name} gave no answer: {word}. Scale the data, or lower C.")
+            if z.value is None or program.status != cp.OPTIMAL:
+                return
+
+
+def _formulate(problem: Problem, factor: Array | None, quadratic: bool) -> tuple[Any, Any, float]:
+    """The cvxpy problem in z = β / unit, scaled so that y and z are both of order one."""
+    import cvxpy as cp
+
+    spread = problem.y.std()
+    y, tube = (problem.y - problem.y.mean()) / spread, problem.tube / spread
+    box = np.median(np.maximum(problem.upper, -problem.lower)) / spread
+    size = min(1.0, box, 1 / max(float(np.median(problem.ridge)), 1.0))
+    unit = float(spread * size)
+    ridge, lower, upper = size * problem.ridge, problem.lower / unit, problem.upper / unit
+
+    z = cp.Variable(len(y))
+    if factor is None:
+        matrix = size * problem.gram.dense() + np.diag(ridge)
+        squares = cp.quad_form(z, matrix, assume_PSD=True)
+    else:
+        terms = [np.sqrt(size) * factor.T @ z]
+        if ridge.any():
+            terms.append(cp.multiply(np.sqrt(ridge), z))
+        squares = cp.sum_squares(cp.hstack(terms))
+    objective = squares / 2 - y @ z
+    constraints = [cp.sum(z) == 0]
+    top, bottom = z, -z
+    if tube.any():
+        magnitude = cp.Variable(len(y))
+        objective += tube @ magnitude
+        constraints += [z <= magnitude, -z <= magnitude]
+        if np.array_equal(lower, -upper):
+            top, bottom = magnitude, None
+    for side, bound in (top, upper), (bottom, -lower):
+        if side is not None and (finite := np.isfinite(bound)).any():
+            constraints.append(side[finite] <= bound[finite])
+    return cp.Problem(cp.Minimize(objective), constraints), z, unit

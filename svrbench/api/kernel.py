@@ -1,0 +1,94 @@
+"""The contracts of kernels."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from svrbench.api.plugin import Plugin
+from svrbench.dual.arrays import Array, Rows
+
+if TYPE_CHECKING:  # imported where it is used: listing plugins should not load Numba
+    from svrbench.dual.pairwise import Metric, Pairwise
+
+
+@dataclass(frozen=True)
+class Kernel(Plugin):
+    """A similarity k(a, b) between rows."""
+
+    kind: ClassVar[str] = "kernel"
+
+    @abstractmethod
+    def __call__(self, a: Array, b: Array) -> Array:
+        """Map shapes (m, features) and (n, features) to (m, n). Several threads may call it."""
+
+    @property
+    def definite(self) -> bool | None:
+        """Whether every Gram matrix is positive semi-definite. If None, a sample is tested."""
+        return None
+
+    def resolve(self, x: Rows, weights: Array | None = None) -> Self:
+        """This kernel with any default that depends on the training rows `x` filled in."""
+        return self
+
+    def pairwise(self) -> "Pairwise":
+        """How the core evaluates this kernel on many rows."""
+        from svrbench.dual.pairwise import Pairwise
+
+        return Pairwise(lambda a, b: self(_dense(a), _dense(b)), self.name)
+
+
+@dataclass(frozen=True)
+class ProfileKernel(Kernel):
+    """A kernel given as an elementwise function of a distance or a dot product.
+
+    Attributes
+    ----------
+    metric
+        What `profile` receives: "euclidean", "sqeuclidean", "manhattan" or "dot".
+    """
+
+    if TYPE_CHECKING:
+
+        @property
+        def metric(self) -> "Metric": ...
+    else:
+        metric = "euclidean"
+
+    @abstractmethod
+    def profile(self, value: Any) -> Any:
+        """The kernel's value, in NumPy. Arithmetic, whole powers, `exp` and `sqrt` run fused."""
+
+    def __call__(self, a: Array, b: Array) -> Array:
+        return self.pairwise().matrix(a, b)
+
+    def pairwise(self) -> "Pairwise":
+        from svrbench.dual.pairwise import Profile
+
+        return Profile(self.metric, self.profile, self.name)
+
+
+@dataclass(frozen=True)
+class FeatureKernel(Kernel):
+    """A kernel given by its explicit features: k(a, b) = Φ(a) Φ(b)ᵀ."""
+
+    @abstractmethod
+    def features(self, x: Rows) -> Rows:
+        """Φ(x), with one row for each row of x."""
+
+    @property
+    def definite(self) -> bool:
+        return True
+
+    def __call__(self, a: Array, b: Array) -> Array:
+        return self.pairwise().matrix(a, b)
+
+    def pairwise(self) -> "Pairwise":
+        from svrbench.dual.pairwise import FeatureMap
+
+        return FeatureMap(self.features, self.name)
+
+
+def _dense(rows: Rows) -> Array:
+    return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())

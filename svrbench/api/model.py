@@ -1,0 +1,51 @@
+"""The contracts of models."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from svrbench.api.kernel import Kernel
+from svrbench.api.plugin import Plugin
+from svrbench.api.scores import R2, Score
+from svrbench.dual.problem import Penalty
+
+
+@dataclass(frozen=True)
+class Regressor(Plugin):
+    """What `Model` and `Baseline` share: both are chosen with `--model`."""
+
+    kind: ClassVar[str] = "model"
+
+    def score(self) -> Score:
+        """The score that ranks this model."""
+        return R2
+
+
+@dataclass(frozen=True)
+class Model(Regressor):
+    """A formulation of support vector regression. It runs with any kernel on any backend."""
+
+    @abstractmethod
+    def penalty(self) -> Penalty:
+        """The tube, ridge and box that its parameters stand for."""
+
+
+@dataclass(frozen=True)
+class Baseline(Regressor):
+    """Any scikit-learn regressor, to compare with. It needs no backend and is not certified.
+
+    Attributes
+    ----------
+    uses_kernel
+        If False, a sweep runs it once instead of once for each kernel.
+    """
+
+    uses_kernel: ClassVar[bool] = True
+
+    @abstractmethod
+    def regressor(self, kernel: Kernel | None) -> Any:
+        """A new, unfitted regressor. `kernel` is already resolved on the training rows."""
+
+    def penalty(self) -> Penalty | None:
+        """The penalty that the regressor stands for, if any. It is only reported."""
+        return None

@@ -1,0 +1,135 @@
+"""Dataclass fields as parameters: their types, their ranges, and reading them from text."""
+
+import dataclasses
+import math
+import operator
+import types
+import typing
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import MISSING, dataclass, field
+from functools import cache
+from numbers import Real
+from typing import Any, Literal
+
+from svrbench.errors import InputError
+
+_LIMITS = {
+    "above": operator.gt,
+    "at least": operator.ge,
+    "below": operator.lt,
+    "at most": operator.le,
+}
+_KINDS = {float: "a number", int: "a whole number", bool: "true or false", str: "text"}
+
+
+def param(
+    default: Any,
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    below: float | None = None,
+    at_most: float | None = None,
+    search: tuple[float, float] | None = None,
+) -> Any:
+    """Declare a dataclass field with a valid range.
+
+    Parameters
+    ----------
+    default
+        The field's default value.
+    above, at_least, below, at_most
+        The limits on a number. Words are limited by a `Literal` in the annotation.
+    search
+        The range in which good values usually lie.
+    """
+    given = zip(_LIMITS, (above, at_least, below, at_most), strict=True)
+    limits = {word: limit for word, limit in given if limit is not None}
+    return field(default=default, metadata={"limits": limits, "search": search})
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One field of a plugin or of the spec."""
+
+    name: str
+    kinds: tuple[Any, ...]
+    default: Any = None
+    words: tuple[Any, ...] = ()
+    limits: Mapping[str, float] = field(default_factory=dict)
+    search: tuple[float, float] | None = None
+
+    @property
+    def valid(self) -> str:
+        """The valid values, in words."""
+        limits = " and ".join(f"{word} {limit:g}" for word, limit in self.limits.items())
+        kinds = [
+            f"{_KINDS[kind]} {limits if kind in (int, float) else ''}".strip()
+            for kind in self.kinds
+            if kind in _KINDS
+        ]
+        return " or ".join(kinds + [repr(word) for word in self.words]) or "anything"
+
+    def read(self, value: Any, owner: str = "") -> Any:
+        """`value` in this parameter's own type. Text is read as a command line would give it."""
+        word = value.strip().casefold() if isinstance(value, str) else None
+        for choice in self.words:
+            if str(choice).casefold() == (word or str(value).casefold()):
+                return choice
+        if types.NoneType in self.kinds and (value is None or word == "none"):
+            return None
+        if bool in self.kinds and str(value).casefold() in ("true", "false"):
+            return str(value).casefold() == "true"
+        number = _number(value)
+        if number is not None and all(_LIMITS[w](number, x) for w, x in self.limits.items()):
+            if int in self.kinds and number.is_integer():
+                return value if isinstance(value, int) else int(number)
+            if float in self.kinds:
+                return number
+        if str in self.kinds and word is not None:
+            return value
+        if any(kind not in _KINDS and kind is not types.NoneType for kind in self.kinds):
+            return value  # a type that only its owner can judge
+        subject = f"{self.name} of {owner}" if owner else self.name
+        raise InputError(f"{subject} must be {self.valid}, not {value!r}.")
+
+
+@cache
+def parameters_of(cls: type) -> dict[str, Parameter]:
+    """The parameters of a dataclass, by name."""
+    hints: dict[str, Any] = {}
+    with suppress(NameError):  # annotations in quotes, of names that only a type checker imports
+        hints = typing.get_type_hints(cls)
+    found = {}
+    for item in dataclasses.fields(cls):
+        if not item.init:
+            continue
+        hint = hints.get(item.name, item.type)
+        is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+        options = typing.get_args(hint) if is_union else (hint,)
+        literals = [option for option in options if typing.get_origin(option) is Literal]
+        found[item.name] = Parameter(
+            name=item.name,
+            default=item.default if item.default_factory is MISSING else item.default_factory(),
+            kinds=tuple(option for option in options if option not in literals),
+            words=tuple(word for literal in literals for word in typing.get_args(literal)),
+            limits=item.metadata.get("limits", {}),
+            search=item.metadata.get("search"),
+        )
+    return found
+
+
+def read_fields(instance: Any, owner: str = "") -> None:
+    """Check each field of a frozen dataclass, and store it in its declared type."""
+    cls: type = type(instance)
+    for name, parameter in parameters_of(cls).items():
+        value = getattr(instance, name)
+        if value is not parameter.default:
+            object.__setattr__(instance, name, parameter.read(value, owner))
+
+
+def _number(value: Any) -> float | None:
+    if isinstance(value, Real | str) and not isinstance(value, bool):
+        with suppress(ValueError, OverflowError):
+            return float(value) if math.isfinite(float(value)) else None
+    return None

@@ -1,0 +1,36 @@
+"""The command line. It parses and prints; each command imports what it needs only when it runs."""
+
+from typing import Any
+
+import click
+
+from svrbench.cli.plugins import plugins
+from svrbench.cli.sweep import sweep
+from svrbench.cli.ui import ui
+from svrbench.errors import SvrbenchError
+
+
+class _Commands(click.Group):
+    """Ends on our own errors with one message and status 2, and on Ctrl-C with status 130."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SvrbenchError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            ctx.exit(130)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[sweep, ui, plugins],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="svrbench", prog_name="svrbench")
+def main() -> None:
+    """Compare support vector regression models, kernels and solvers, with certified answers.
+
+    Start with `svrbench sweep`, then open the results with `svrbench ui`.
+    """

@@ -1,0 +1,47 @@
+"""Plain text and tables that fit the terminal. Users' text is never read as markup."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+from rich.console import Console
+from rich.table import Table
+
+from svrbench.registry import installed
+
+
+def say(text: str = "", *, error: bool = False, wrap: bool = True) -> None:
+    """Print a paragraph. Leave a command unwrapped, so that it can be copied."""
+    _console(error).print(text, soft_wrap=not wrap)
+
+
+def print_table(
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    *,
+    wrapped: Collection[str],
+    right: Collection[str] = (),
+) -> None:
+    """Print the columns that are not empty. Only `wrapped` ones give way to a narrow terminal."""
+    kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
+    table = Table(box=None, pad_edge=False, collapse_padding=len(kept) > 8)
+    for name in (header[i] for i in kept):
+        side: Literal["left", "right"] = "right" if name in right else "left"
+        table.add_column(name, justify=side, no_wrap=name not in wrapped, overflow="fold")
+    for row in rows:
+        table.add_row(*(row[i] for i in kept))
+    _console(False).print(table)
+
+
+def print_faults() -> None:
+    """Name each plugin that did not load."""
+    for fault in installed().faults:
+        say(f"Warning: {fault}", error=True)
+
+
+def short(value: object) -> str:
+    """A parameter's value, to four digits."""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _console(error: bool) -> Console:
+    return Console(stderr=error, markup=False, emoji=False, highlight=False)

@@ -1,0 +1,28 @@
+"""`svrbench ui`."""
+
+import signal
+import sys
+
+import click
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="[5000, or any free port]")
+@click.option("--tracking-uri", metavar="URI", help="The MLflow store. [SQLite in ./mlruns]")
+@click.option("--experiment", metavar="NAME", help="The experiment to open. [the latest]")
+@click.option("--no-browser", is_flag=True, help="Only print the addresses.")
+def ui(
+    port: int | None, tracking_uri: str | None, experiment: str | None, no_browser: bool
+) -> None:
+    """Open the runs in MLflow's UI, served on 127.0.0.1. Ctrl-C stops it."""
+    from svrbench.tracking.ui import serve
+
+    def on_ready(addresses: dict[str, str]) -> None:
+        for name, address in addresses.items():
+            click.echo(f"{name + ':':8}{address}")
+        if not no_browser and sys.stdout.isatty():
+            click.launch(addresses["Table"])
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped too
+    click.echo("Opening the store…", err=True)
+    serve(tracking_uri, experiment, port, on_ready)

@@ -1,0 +1,1 @@
+"""From what a user brings to scaled training and test rows."""

@@ -1,0 +1,1 @@
+"""The one problem behind every model, and the numerics that judge an answer to it."""

@@ -1,0 +1,41 @@
+"""The array types of the numerical layer, and the range of values that it can work with."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svrbench.errors import InputError
+
+Array: TypeAlias = NDArray[np.float64]
+Index: TypeAlias = NDArray[np.intp]
+Rows: TypeAlias = Any
+"""Samples by features: a float64 array, or a SciPy CSR matrix."""
+
+LARGEST_VALUE = 1e100
+"""Beyond this, the squares and their sums come too near to overflow."""
+
+
+def check_values(values: Rows, what: str, columns: Sequence[str] | None = None) -> None:
+    """Refuse NaN, infinite and huge values, naming the first one's row and column (from 1)."""
+    stored = values if isinstance(values, np.ndarray) else values.data
+    if not stored.size or -LARGEST_VALUE <= stored.min() <= stored.max() <= LARGEST_VALUE:
+        return
+    first = int(np.argmin(np.abs(stored) <= LARGEST_VALUE))
+    if stored is values:
+        row, column = divmod(first, stored.size // len(stored))
+    else:
+        row, column = int(values.indptr.searchsorted(first, "right")) - 1, values.indices[first]
+    place = f"row {row + 1}"
+    if columns is not None:
+        place += f" of column {columns[column]!r}"
+    elif values.ndim > 1:
+        place += f" of column {column + 1}"
+    value = stored.flat[first]
+    if np.isnan(value):
+        raise InputError(f"{what} has a missing value (NaN) in {place}. Fill it in or remove it.")
+    raise InputError(
+        f"{what} has the value {value:g} in {place}. Values must be finite and within "
+        f"±{LARGEST_VALUE:g}: correct it, or change the column's units."
+    )

@@ -1,0 +1,86 @@
+"""Judge an answer by its duality gap, by one rule for every backend."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from svrbench.dual.arrays import Array
+from svrbench.dual.loss import best_offset, loss_sums
+from svrbench.dual.problem import Problem
+
+_FEASIBLE = 1e-5  # of max|β|
+_ROUNDING = 1e-14  # of Σ|β|
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """What is known of an answer, computed in float64 from the kernel.
+
+    Attributes
+    ----------
+    beta
+        The answer, projected onto the constraints. The other figures describe this vector.
+    residual
+        y − Kβ − intercept.
+    gap
+        (primal + F(β)) / primal, which bounds the relative distance of both from the optimum.
+    objective
+        F(β).
+    infeasibility
+        The projection's largest move, as a share of max|β|.
+    """
+
+    beta: Array
+    residual: Array
+    intercept: float
+    gap: float
+    objective: float
+    infeasibility: float
+
+    def is_feasible(self, tol: float) -> bool:
+        """Whether the answer met the constraints as closely as a solver can be asked to."""
+        return self.infeasibility <= max(_FEASIBLE, tol)
+
+    def meets(self, tol: float) -> bool:
+        """Whether the answer was feasible, with a gap of at most `tol`."""
+        return self.is_feasible(tol) and self.gap <= tol
+
+
+def certify(problem: Problem, beta: Array) -> Certificate:
+    """Project `beta` onto the constraints, then find its best intercept and its duality gap."""
+    beta, infeasibility = _project(problem, beta)
+    # Constants in y and in Kβ belong to the intercept. Left in, a large one would drown the sums.
+    product = problem.gram.dot(beta)
+    y_mean, product_mean = problem.y.mean(), product.mean()
+    product -= product_mean
+    residual = problem.y - y_mean - product
+    offset = best_offset(residual, *problem.penalties)
+    residual -= offset
+    loss, gap = loss_sums(beta, residual, *problem.penalties)
+    primal = max(0.5 * float(beta @ product), 0.0) + loss
+    return Certificate(
+        beta=beta,
+        residual=residual,
+        intercept=float(y_mean - product_mean + offset),
+        gap=gap / primal if 0 < primal < math.inf else 0.0 if gap == 0 else math.inf,
+        objective=gap - primal,
+        infeasibility=infeasibility,
+    )
+
+
+def _project(problem: Problem, beta: Array) -> tuple[Array, float]:
+    """The nearest feasible point, keeping exact zeros if it can, and its relative distance."""
+    lower, upper = problem.lower, problem.upper
+    size = np.abs(beta)
+    if abs(beta.sum()) <= _ROUNDING * size.sum() and ((lower <= beta) & (beta <= upper)).all():
+        return beta, 0.0
+    no_tube, unit_ridge = np.zeros(len(beta)), np.ones(len(beta))
+    for movable in (beta != 0, True):
+        low, high = np.where(movable, lower, 0.0), np.where(movable, upper, 0.0)
+        # With no tube and a ridge of 1, u is the clip, so this is the shift that balances it.
+        projected = np.clip(beta - best_offset(beta, no_tube, unit_ridge, low, high), low, high)
+        distance = float(np.abs(projected - beta).max() / size.max())
+        if distance <= _FEASIBLE:
+            break
+    return projected, distance

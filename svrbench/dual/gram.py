@@ -1,0 +1,140 @@
+"""The Gram matrix of the training rows, computed only as far as a backend asks for it."""
+
+from collections.abc import Callable, Hashable
+from time import perf_counter
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from svrbench.dual.arrays import Array, Index, Rows
+from svrbench.dual.factor import pivoted_cholesky
+from svrbench.dual.pairwise import Pairwise
+from svrbench.errors import NotApplicableError
+
+_Part = TypeVar("_Part")
+
+# A product's rounding error is proportional to Σ|v|, and an updated one's to the sum of Σ|change|
+# over its updates. Past this multiple of a fresh product's bound, it is computed afresh.
+_MOST_DRIFT = 32
+
+
+class Gram:
+    """K[i, j] = k(x[i], x[j]), positive semi-definite, of shape (n, n).
+
+    The diagonal, the factor and the dense matrix are built once and shared between fits, so they
+    are read-only.
+
+    Parameters
+    ----------
+    kernel
+        A function from two sets of rows to their matrix.
+    x
+        The training rows.
+    """
+
+    negative_share: float | None = None
+    """The negative share of the spectrum, if this matrix is the repair of an indefinite one."""
+
+    def __init__(self, kernel: Pairwise | Callable[[Rows, Rows], Any], x: Rows) -> None:
+        self.kernel = kernel if isinstance(kernel, Pairwise) else Pairwise.of(kernel)
+        self.x = x
+        self._parts: dict[Hashable, tuple[Any, float]] = {}
+        self.begin_fit()
+
+    def __len__(self) -> int:
+        return int(self.x.shape[0])
+
+    def diagonal(self) -> Array:
+        """K[i, i], of shape (n,)."""
+        return self._shared("diagonal", lambda: self.kernel.diagonal(self.x))
+
+    def block(
+        self, rows: Index | slice, columns: Index | slice, dtype: DTypeLike = np.float64
+    ) -> NDArray[Any]:
+        """A new array that holds K[rows][:, columns]."""
+        return self.kernel.matrix(self.x[rows], self.x[columns], dtype)
+
+    def take(self, rows: Index) -> "Gram":
+        """The Gram matrix of some of the rows."""
+        return Gram(self.kernel, self.x[rows])
+
+    def dot(self, v: Array) -> Array:
+        """K v in float64, without the matrix.
+
+        The cost is in proportion to the non-zeros of v, or to the entries that differ from the
+        last call's if those are fewer. So a solver may call this after every step.
+        """
+        change = v - self._last
+        drift = self._drift + np.abs(change).sum()
+        size = np.abs(v).sum()
+        base = self._last_product
+        if np.count_nonzero(change) >= np.count_nonzero(v) or drift > _MOST_DRIFT * size:
+            change, drift, base = v, size, np.zeros(len(v))
+        columns = np.flatnonzero(change)
+        if len(columns):
+            base = base + self.kernel.product(self.x, self.x[columns], change[columns])
+        self._last, self._last_product, self._drift = v.copy(), base, drift
+        return base.copy()
+
+    def factor(self, max_rank: int | None = None) -> Array | None:
+        """F of shape (n, rank) with K = F Fᵀ to rounding, or None if rank exceeds `max_rank`."""
+        limit = len(self) if max_rank is None else min(max_rank, len(self))
+
+        def build() -> Array | None:
+            features = self.kernel.features(self.x)
+            if isinstance(features, np.ndarray) and features.shape[1] <= limit:
+                return np.array(features, np.float64)
+            return pivoted_cholesky(self.kernel.diagonal(self.x), self.block, limit)
+
+        return self._shared(("factor", limit), build)
+
+    def dense(self) -> Array:
+        """All of K."""
+        self.require_memory(bytes_per_entry=16)
+        return self._shared("dense", lambda: self.kernel.matrix(self.x, self.x))
+
+    def require_memory(self, bytes_per_entry: float) -> None:
+        """Refuse work that needs this much for each entry of K, if the machine has less."""
+        import psutil
+
+        needed, total = bytes_per_entry * len(self) ** 2, psutil.virtual_memory().total
+        if needed > total:
+            raise NotApplicableError(
+                f"A dense matrix of {len(self):,} rows would take this backend about "
+                f"{needed / 1e9:,.0f} GB, and this machine has {total / 1e9:,.0f} GB. "
+                "Use the native backend, which needs no such matrix."
+            )
+
+    def coefficients(self, beta: Array) -> Array:
+        """The weights that prediction gives to the training rows, for the solution `beta`."""
+        return beta
+
+    def begin_fit(self) -> None:
+        """Start a fit cold, and start counting what it uses."""
+        self.forget_product()
+        self._used: set[Hashable] = set()
+        self.building_time = 0.0
+        """The seconds that this fit has really spent on building shared parts."""
+
+    def forget_product(self) -> None:
+        """Make the next `dot` start from nothing."""
+        self._last: Array = np.zeros(len(self))
+        self._last_product: Array = np.zeros(len(self))
+        self._drift: float = 0.0
+
+    @property
+    def charged_time(self) -> float:
+        """What the shared parts that this fit used took to build, whichever fit built them."""
+        return sum(self._parts[name][1] for name in self._used)
+
+    def _shared(self, name: Hashable, build: Callable[[], _Part]) -> _Part:
+        if name not in self._parts:
+            start = perf_counter()
+            part = build()
+            if isinstance(part, np.ndarray):
+                part.flags.writeable = False
+            self._parts[name] = part, perf_counter() - start
+            self.building_time += self._parts[name][1]
+        self._used.add(name)
+        return cast("_Part", self._parts[name][0])

@@ -1,0 +1,125 @@
+"""Evaluate any kernel function block by block, so that memory stays flat."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from svrbench.dual.arrays import Array, Rows
+from svrbench.dual.compiled import in_parallel
+from svrbench.errors import FitError
+
+_BLOCK_ROWS, _BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
+
+
+class Pairwise:
+    """A plain function `(a, b) -> matrix`, called on small blocks from several threads.
+
+    Parameters
+    ----------
+    function
+        Maps shapes (m, features) and (n, features) to (m, n).
+    name
+        What messages call the kernel.
+    """
+
+    def __init__(self, function: Callable[[Rows, Rows], Any], name: str) -> None:
+        self.function = function
+        self.name = name
+
+    @staticmethod
+    def of(function: Callable[[Rows, Rows], Any]) -> "Pairwise":
+        """A user's own function, under its own name."""
+        return Pairwise(function, getattr(function, "__name__", type(function).__name__))
+
+    def matrix(self, a: Rows, b: Rows, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """The matrix of k(a[i], b[j]), computed in float64 and stored as `dtype`."""
+        out = np.empty((a.shape[0], b.shape[0]), dtype)
+        in_parallel(lambda rows: self._fill(a[rows], b, out[rows]), self._strips(a, b))
+        return self._finite(out)
+
+    def product(self, a: Rows, b: Rows, v: Array) -> Array:
+        """`matrix(a, b) @ v`, without the matrix."""
+        out = np.zeros(a.shape[0])
+        in_parallel(lambda rows: self._add(a[rows], b, v, out[rows]), self._strips(a, b))
+        return self._finite(out)
+
+    def diagonal(self, a: Rows) -> Array:
+        """k(a[i], a[i]) for each row."""
+        blocks = (a[rows] for rows in slices(a.shape[0], 64))
+        return self._finite(np.concatenate([np.diag(self._call(x, x)) for x in blocks]))
+
+    def features(self, a: Rows) -> Rows | None:
+        """Φ(a) with k(a, b) = Φ(a) Φ(b)ᵀ, if the kernel has an explicit feature map."""
+        return None
+
+    def _strips(self, a: Rows, b: Rows) -> list[slice]:
+        """Cut the rows of `a` into pieces of work for the threads."""
+        return slices(a.shape[0], _BLOCK_ROWS * max(1, _BLOCK_COLUMNS // max(1, b.shape[0])))
+
+    def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
+        for columns in slices(b.shape[0], _BLOCK_COLUMNS):
+            out[:, columns] = self._call(a, b[columns])
+
+    def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
+        for columns in slices(b.shape[0], _BLOCK_COLUMNS):
+            # Not `@`: BLAS would start threads of its own inside each of ours.
+            out += np.einsum("ij,j->i", self._call(a, b[columns]), v[columns])
+
+    def _call(self, a: Rows, b: Rows) -> Array:
+        with np.errstate(all="ignore"):  # an overflow is reported below, with the kernel's name
+            block = self.function(a, b)
+        block = np.asarray(block.toarray() if hasattr(block, "toarray") else block, np.float64)
+        if block.shape != (a.shape[0], b.shape[0]):
+            raise FitError(
+                f"The kernel {self.name!r} returned shape {block.shape} for {a.shape[0]} and "
+                f"{b.shape[0]} rows. It must return one value for each pair of rows."
+            )
+        return block
+
+    def _finite(self, values: NDArray[Any]) -> NDArray[Any]:
+        if not np.isfinite(values).all():
+            raise FitError(
+                f"The kernel {self.name!r} gave NaN or infinite values. "
+                "Scale the features, or check the kernel's parameters."
+            )
+        return values
+
+
+class FeatureMap(Pairwise):
+    """A kernel with explicit features, whose products take time linear in the rows."""
+
+    def __init__(self, features: Callable[[Rows], Rows], name: str) -> None:
+        super().__init__(lambda a, b: features(a) @ features(b).T, name)
+        self._map = features
+
+    def features(self, a: Rows) -> Rows:
+        return self._map(a)
+
+    def product(self, a: Rows, b: Rows, v: Array) -> Array:
+        return self._finite(self._map(a) @ (self._map(b).T @ v))
+
+    def diagonal(self, a: Rows) -> Array:
+        phi = self._map(a)
+        if isinstance(phi, np.ndarray):
+            return self._finite(np.einsum("ij,ij->i", phi, phi))
+        return super().diagonal(a)
+
+
+class Lookup(Pairwise):
+    """A stored matrix as a kernel. Its "rows" are indices into it."""
+
+    def __init__(self, stored: Array, name: str) -> None:
+        super().__init__(lambda a, b: stored[np.ix_(a, b)], name)
+        self.stored = stored
+
+    def product(self, a: Rows, b: Rows, v: Array) -> Array:
+        if 8 * len(a) * len(b) < self.stored.size:  # gathering costs more an entry than streaming
+            return super().product(a, b, v)
+        return self._finite((self.stored @ np.bincount(b, v, self.stored.shape[1]))[a])
+
+
+def slices(total: int, size: int) -> list[slice]:
+    """Cut `range(total)` into slices of `size`."""
+    return [slice(start, start + size) for start in range(0, total, size)]

@@ -1,0 +1,84 @@
+"""What a model asks for, what a backend is given, and what it gives back."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from svrbench.dual.arrays import Array
+from svrbench.errors import InputError
+
+if TYPE_CHECKING:
+    from svrbench.dual.gram import Gram
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """A model, as the three numbers in `Problem`.
+
+    Parameters
+    ----------
+    tube
+        Errors smaller than this cost nothing.
+    ridge
+        Beyond the tube, the loss is quadratic with curvature 1 / ridge. At 0 it is linear.
+    box
+        The loss's greatest slope, and so the bound on each coefficient.
+    """
+
+    tube: float = 0.0
+    ridge: float = 0.0
+    box: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.tube < math.inf and 0 <= self.ridge < math.inf and self.box > 0):
+            raise InputError(
+                f"{self} needs a finite tube and ridge of 0 or more, and a box above 0."
+            )
+        if self.ridge == 0 and self.box == math.inf:
+            raise InputError(f"{self} is unbounded. Give it a ridge or a finite box.")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Minimise F(β) = ½ βᵀKβ − yᵀβ + Σ tubeᵢ |βᵢ| + ½ Σ ridgeᵢ βᵢ².
+
+    The constraints are Σβ = 0 and lower ≤ β ≤ upper. Every array has shape (n,), and the bounds,
+    which may be infinite, have zero between them.
+    """
+
+    gram: "Gram"
+    y: Array
+    tube: Array
+    ridge: Array
+    lower: Array
+    upper: Array
+
+    @classmethod
+    def of(
+        cls, penalty: Penalty, gram: "Gram", y: Array, weights: Array | None = None
+    ) -> "Problem":
+        """The problem of a model. A weight above 0 multiplies its row's loss."""
+        w = np.ones(len(y)) if weights is None else weights
+        tube = np.full(len(y), float(penalty.tube))
+        return cls(gram, y, tube, penalty.ridge / w, -penalty.box * w, penalty.box * w)
+
+    @property
+    def penalties(self) -> tuple[Array, Array, Array, Array]:
+        """(tube, ridge, lower, upper)."""
+        return self.tube, self.ridge, self.lower, self.upper
+
+    @property
+    def is_trivial(self) -> bool:
+        """Whether a constant passes through every row's tube, so that β = 0 is the answer."""
+        return bool((self.y - self.tube).max() <= (self.y + self.tube).min())
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A backend's answer: β of shape (n,), the solver's word on how it ended, and its steps."""
+
+    beta: Array
+    message: str = ""
+    iterations: int = 0

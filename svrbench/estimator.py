@@ -1,0 +1,229 @@
+"""`SVR`: one model, one kernel, one backend, one fit."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from svrbench.api.kernel import FeatureKernel, Kernel
+from svrbench.api.model import Model
+from svrbench.api.plugin import Plugin
+from svrbench.dual.arrays import Array, Rows, check_values
+from svrbench.dual.gram import Gram
+from svrbench.dual.pairwise import Lookup, Pairwise
+from svrbench.dual.repair import convex
+from svrbench.errors import InputError, unknown
+from svrbench.fitting import TOL, fit_dual, training_gram
+from svrbench.registry import installed
+from svrbench.results import Status
+
+_SHORTCUTS = {
+    "model": ("C", "epsilon", "lam"),
+    "kernel": ("gamma", "sigma", "degree", "coef0"),
+    "backend": ("cache_size", "max_iter"),
+}
+_UNSET = {"gamma": "scale", "sigma": None, "max_iter": -1}  # these leave the plugin its default
+_DENSE_ENOUGH = 0.1  # from this share of non-zeros, a dense copy is far faster and hardly larger
+
+
+class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Support vector regression with a certified answer, in place of `sklearn.svm.SVR`.
+
+    It predicts f(x) = Σ dual_coef_[0, i] k(support_vectors_[i], x) + intercept_[0], and scales
+    nothing.
+
+    Parameters
+    ----------
+    model, kernel, backend
+        A plugin's name, its class, or an instance, which is used as it is. `kernel` may also be
+        a function of two sets of rows, or "precomputed".
+    C, epsilon, lam
+        Passed to the model, if it has them.
+    gamma, sigma, degree, coef0
+        Passed to the kernel, if it has them.
+    cache_size, max_iter
+        Passed to the backend, if it has them. A `max_iter` of -1 leaves the backend's own limit.
+    tol
+        The relative duality gap to reach. A fit that stops short gives a `ConvergenceWarning`.
+    model_params, kernel_params, backend_params
+        Any other parameters of each plugin.
+    shrinking, verbose
+        Accepted as in scikit-learn, and without effect.
+
+    Attributes
+    ----------
+    support_, support_vectors_, dual_coef_, intercept_, n_support_, n_iter_, fit_status_, coef_
+        As in scikit-learn.
+    gap_
+        The relative duality gap of the backend's answer.
+    kernel_
+        The kernel plugin with its data-dependent defaults filled in, or None without a plugin.
+    """
+
+    def __init__(
+        self,
+        *,
+        model: Any = "l1",
+        kernel: Any = "rbf",
+        backend: Any = "clarabel",
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        lam: float = 1 / 9,
+        gamma: float | str = "scale",
+        sigma: float | None = None,
+        degree: int = 3,
+        coef0: float = 0.0,
+        tol: float = 1e-5,
+        cache_size: float = 200,
+        max_iter: int = -1,
+        shrinking: bool = True,
+        verbose: bool = False,
+        model_params: Mapping[str, Any] | None = None,
+        kernel_params: Mapping[str, Any] | None = None,
+        backend_params: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.model = model
+        self.kernel = kernel
+        self.backend = backend
+        self.C = C
+        self.epsilon = epsilon
+        self.lam = lam
+        self.gamma = gamma
+        self.sigma = sigma
+        self.degree = degree
+        self.coef0 = coef0
+        self.tol = tol
+        self.cache_size = cache_size
+        self.max_iter = max_iter
+        self.shrinking = shrinking
+        self.verbose = verbose
+        self.model_params = model_params
+        self.kernel_params = kernel_params
+        self.backend_params = backend_params
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to X of shape (n, features), or (n, n) if precomputed, and y of shape (n,).
+
+        A row of weight w counts as w copies of it.
+        """
+        model, backend = self._plugin("model"), self._plugin("backend")
+        if not isinstance(model, Model):
+            raise InputError(
+                f"{model.name} is a baseline, for sweeps. Give SVR a model such as l1."
+            )
+        tol = TOL.read(self.tol)
+        X, y = validate_data(self, X, y, y_numeric=True, **self._input_rules())
+        X, y = self._usable(X), np.asarray(y, np.float64)
+        check_values(y, "y")
+        weights = _weights(sample_weight, len(y))
+        rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+        if weights is not None:
+            y, weights = y[rows], weights[rows]
+
+        gram = self._gram(X, rows, weights)
+        fit = fit_dual(model.penalty(), gram, y, backend, tol=tol, weights=weights)
+        if fit.status is not Status.OPTIMAL:
+            warnings.warn(fit.message, ConvergenceWarning, stacklevel=2)
+
+        self.support_ = rows[fit.support].astype(np.int32)
+        self.support_vectors_ = np.empty((0, 0)) if self._precomputed else X[self.support_]
+        self.dual_coef_ = fit.coefficients[None, :]
+        self.intercept_ = np.array([fit.intercept])
+        self.n_support_ = np.array([len(fit.support)], np.int32)
+        self.n_iter_ = fit.iterations
+        self.fit_status_ = int(fit.status is not Status.OPTIMAL)
+        self.shape_fit_ = X.shape
+        self.gap_ = fit.gap
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Predict for X of shape (m, features), or (m, training rows) if precomputed."""
+        check_is_fitted(self, "dual_coef_")
+        X = self._usable(validate_data(self, X, reset=False, **self._input_rules()))
+        if self._precomputed:
+            sums = X[:, self.support_] @ self.dual_coef_[0]
+        else:
+            kernel = Pairwise.of(self.kernel) if self.kernel_ is None else self.kernel_.pairwise()
+            sums = kernel.product(X, self.support_vectors_, self.dual_coef_[0])
+        return np.asarray(sums + self.intercept_[0])
+
+    @property
+    def coef_(self) -> Array:
+        """The weight of each feature, of shape (1, features). Only a linear kernel has them."""
+        if not isinstance(getattr(self, "kernel_", None), FeatureKernel):
+            raise AttributeError("coef_ is only available after a fit with a linear kernel.")
+        assert isinstance(self.kernel_, FeatureKernel)
+        return np.asarray(self.dual_coef_ @ self.kernel_.features(self.support_vectors_))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._precomputed
+        tags.input_tags.sparse = not self._precomputed
+        return tags
+
+    @property
+    def _precomputed(self) -> bool:
+        return isinstance(self.kernel, str) and self.kernel == "precomputed"
+
+    def _plugin(self, kind: str) -> Any:
+        given, extra = getattr(self, kind), getattr(self, f"{kind}_params") or {}
+        if isinstance(given, Plugin) and given.kind == kind:
+            cls, values = type(given), given.values()
+        else:
+            cls = installed().find(kind, given)
+            shortcuts = {name: getattr(self, name) for name in _SHORTCUTS[kind]}
+            values = {
+                name: value
+                for name, value in shortcuts.items()
+                if name in cls.parameters() and (name, value) not in _UNSET.items()
+            }
+        for name in extra.keys() - cls.parameters().keys():
+            raise unknown(f"parameter of {cls.name}", name, cls.parameters())
+        if reason := cls.unavailable():
+            raise InputError(reason)
+        return cls(**{**values, **extra})
+
+    def _gram(self, X: Rows, rows: Any, weights: Array | None) -> Gram:
+        self.kernel_: Kernel | None = None
+        if self._precomputed:
+            if X.shape[0] != X.shape[1]:
+                raise InputError(f"A precomputed kernel must be square, but X has shape {X.shape}.")
+            return convex(Gram(Lookup(X, "precomputed"), rows), None)
+        x = X if len(rows) == X.shape[0] else X[rows]
+        if callable(self.kernel) and not isinstance(self.kernel, Plugin | type):
+            return convex(Gram(self.kernel, x), None)
+        self.kernel_ = kernel = self._plugin("kernel").resolve(x, weights)
+        return training_gram(kernel, x)
+
+    def _input_rules(self) -> dict[str, Any]:
+        return {
+            "accept_sparse": False if self._precomputed else "csr",
+            "dtype": np.float64,
+            "order": "C",
+            "ensure_all_finite": False,  # `check_values` does this, and names the place
+        }
+
+    def _usable(self, X: Rows) -> Rows:
+        check_values(X, "X", getattr(self, "feature_names_in_", None))
+        if sparse.issparse(X) and X.nnz >= _DENSE_ENOUGH * X.shape[0] * X.shape[1]:
+            return X.toarray()
+        return X
+
+
+def _weights(sample_weight: Any, rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.ndim == 0:
+        weights = np.full(rows, weights)
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}; it must be ({rows},).")
+    check_values(weights, "sample_weight")
+    if weights.min() < 0 or not weights.any():
+        raise InputError("sample_weight must have no negative entry, and not be all zero.")
+    return weights

@@ -1,0 +1,135 @@
+"""The one path from rows to a certified model, which `SVR.fit` and a sweep both take."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+import numpy as np
+
+from svrbench.api.backend import Backend
+from svrbench.api.kernel import Kernel
+from svrbench.api.parameters import Parameter
+from svrbench.dual.arrays import Array, Index, Rows
+from svrbench.dual.certificate import Certificate, certify
+from svrbench.dual.gram import Gram
+from svrbench.dual.loss import responses
+from svrbench.dual.pairwise import Profile
+from svrbench.dual.polish import polish
+from svrbench.dual.problem import Penalty, Problem, Solution
+from svrbench.dual.repair import convex
+from svrbench.errors import FitError
+from svrbench.results import Status
+
+TOL = Parameter("tol", kinds=(float,), limits={"above": 0, "below": 1})
+
+_TRIVIAL = (
+    "The tube is wider than the data, so the model is a constant. Lower epsilon (lam, for glmm)."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """f(x) = Σ coefficients[i] k(rows[support[i]], x) + intercept, and how it was found.
+
+    `status` and `gap` describe the backend's own answer; the model is that answer polished.
+    """
+
+    support: Index
+    coefficients: Array
+    intercept: float
+    beta: Array
+    status: Status
+    message: str
+    gap: float
+    objective: float
+    iterations: int
+    solve_time: float
+    fit_time: float
+
+
+def training_gram(kernel: Kernel, x: Rows) -> Gram:
+    """The positive semi-definite Gram matrix of a resolved kernel on the training rows."""
+    return convex(Gram(kernel.pairwise(), x), kernel.definite)
+
+
+def fit_dual(
+    penalty: Penalty,
+    gram: Gram,
+    y: Array,
+    backend: Backend,
+    *,
+    tol: float,
+    weights: Array | None = None,
+    start: Array | None = None,
+    fresh_product: bool = False,
+) -> Fit:
+    """Solve, certify and polish.
+
+    With `fresh_product`, the certificate computes Kβ from nothing. Otherwise it may build on the
+    last product that the backend asked `gram` for, whose rounding error `Gram.dot` bounds.
+    """
+    offset = float(y.mean())
+    problem = Problem.of(penalty, gram, y - offset, weights)
+    gram.begin_fit()
+    began = perf_counter()
+    trivial = problem.is_trivial
+    solution = (
+        Solution(np.zeros(len(y))) if trivial else backend.solve(problem, tol=tol, start=start)
+    )
+    solve_time = perf_counter() - began - gram.building_time
+
+    if fresh_product:
+        gram.forget_product()
+    raw = certify(problem, _usable_beta(solution, backend, len(y)))
+    began = perf_counter()
+    answer = polish(problem, raw)
+    coefficients = gram.coefficients(answer.beta)
+    polish_time = perf_counter() - began
+
+    optimal = trivial or raw.meets(tol)
+    support = np.flatnonzero(coefficients)
+    return Fit(
+        support=support,
+        coefficients=coefficients[support],
+        intercept=answer.intercept + offset,
+        beta=answer.beta,
+        status=Status.OPTIMAL if optimal else Status.INACCURATE,
+        message=_TRIVIAL if trivial else "" if optimal else _shortfall(raw, solution, backend, tol),
+        gap=0.0 if trivial else raw.gap,
+        objective=answer.objective,
+        iterations=solution.iterations,
+        solve_time=solve_time,
+        fit_time=solve_time + gram.charged_time + polish_time,
+    )
+
+
+def _usable_beta(solution: Solution, backend: Backend, rows: int) -> Array:
+    if not isinstance(solution, Solution):
+        found = type(solution).__name__
+        raise FitError(f"The backend {backend.name!r} returned {found}, not a svrbench.Solution.")
+    beta = np.array(solution.beta, np.float64)
+    if beta.shape != (rows,) or not np.isfinite(beta).all():
+        raise FitError(
+            f"The backend {backend.name!r} must return {rows} finite coefficients, but gave shape "
+            f"{beta.shape} with {np.count_nonzero(~np.isfinite(beta))} NaN or infinite. "
+            f"{solution.message}".strip()
+        )
+    return beta
+
+
+def _shortfall(raw: Certificate, solution: Solution, backend: Backend, tol: float) -> str:
+    fault = (
+        f"The gap of {raw.gap:.1e} is above tol={tol:g}."
+        if raw.is_feasible(tol)
+        else f"The answer breaks the constraints by {raw.infeasibility:.1e} of its size."
+    )
+    word = f" {backend.name} said: {solution.message}." if solution.message else ""
+    return f"{fault}{word} Scale the data, lower C, raise tol or try another backend."
+
+
+def warm_up_core() -> None:
+    """Load, or compile, all that a fit runs outside its backend."""
+    x = np.linspace(0, 1, 8)[:, None]
+    gram = Gram(Profile("dot", np.exp, "warm-up"), x)
+    problem = Problem.of(Penalty(tube=0.1, box=1.0), gram, x[:, 0])
+    gram.factor()
+    responses(certify(problem, x[:, 0] - 0.5).residual, *problem.penalties)

@@ -1,0 +1,1 @@
+"""From a spec to cases, through the workers, to results."""

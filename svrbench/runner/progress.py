@@ -1,0 +1,26 @@
+"""A sweep's progress bar."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from svrbench.runner.cases import Case
+
+
+@contextmanager
+def progress_bar(fits: int, shown: bool) -> Iterator[Callable[[Case], None]]:
+    """Give a function to call after each fit. The bar is drawn only on a terminal or notebook."""
+    console = Console(stderr=True)
+    columns = BarColumn(30), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns,
+        TextColumn("{task.description}", markup=False),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not (shown and (console.is_terminal or console.is_jupyter)),
+    ) as progress:
+        bar = progress.add_task("starting the workers", total=fits)
+        yield lambda case: progress.update(bar, advance=1, description=case.name)

@@ -1,0 +1,150 @@
+"""The description of a sweep. The command line, a TOML file and Python all build this one."""
+
+import dataclasses
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from svrbench.api.parameters import param, read_fields
+from svrbench.errors import InputError, unknown
+from svrbench.registry import installed
+from svrbench.runner.values import read_params
+from svrbench.tracking.location import DEFAULT_EXPERIMENT
+
+FORMAT = 1
+PLUGIN_LISTS = ("models", "kernels", "backends")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Plugins and parameter values, to be crossed. An empty list of plugins means the default."""
+
+    models: tuple[Any, ...] = ()
+    kernels: tuple[Any, ...] = ()
+    backends: tuple[Any, ...] = ()
+    params: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Spec(Grid):
+    """Everything that a sweep is asked to do. `svrbench.sweep` describes the fields."""
+
+    grids: tuple[Grid, ...] = ()
+    data: tuple[Any, ...] = ()
+    target: str | None = None
+    drop: tuple[str, ...] = ()
+    repeats: int = param(1, at_least=1)
+    test_size: float = param(0.2, above=0, below=1)
+    folds: int | None = param(None, at_least=2)
+    seed: int = param(0, at_least=0)
+    scale: Literal["both", "x", "none"] = "both"
+    tol: float = param(1e-6, above=0, below=1)
+    timeout: float = param(300.0, above=0)
+    jobs: int | None = param(None, at_least=1, at_most=1024)
+    tracking_uri: str | None = None
+    experiment: str = DEFAULT_EXPERIMENT
+    out: str | None = None
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        read_fields(self)
+        if not self.experiment.strip():
+            raise InputError("The experiment needs a name. Give --experiment one, or leave it out.")
+
+    @property
+    def n_splits(self) -> int:
+        """How many times each combination is fitted."""
+        return self.repeats * (self.folds or 1)
+
+
+def build_spec(path: str | Path | None = None, **options: Any) -> Spec:
+    """The spec in the file at `path`, with each option that is not None put in its place."""
+    given = _normalised(Spec, {k: v for k, v in options.items() if v is not None})
+    stored = _read_file(Path(path)) if path is not None else {}
+    for source in given, stored:
+        if {"folds", "test_size"} <= source.keys():
+            raise InputError("--folds and --test-size both set the test rows. Give only one.")
+    if "test_size" in given:
+        stored.pop("folds", None)
+    overridden = {name: () for name in PLUGIN_LISTS if name in given}
+    params = given.get("params", {})
+    stored["grids"] = tuple(
+        dataclasses.replace(grid, **overridden, params=_without(grid.params, params))
+        for grid in stored.get("grids", ())
+    )
+    return Spec(
+        **{**stored, **given, "params": _without(stored.get("params", {}), params) | params}
+    )
+
+
+def _without(params: Mapping[str, Any], names: Mapping[str, Any]) -> dict[str, Any]:
+    """`params` less those in `names`, where `C` covers `l1.C` too."""
+    return {k: v for k, v in params.items() if not {k, k.rpartition(".")[2]} & names.keys()}
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the spec {path}: {error.strerror}. For a data set, use --data."
+        ) from error
+    except ValueError as error:
+        raise InputError(f"{path} is not a TOML spec: {error}. For a table, use --data.") from error
+    if (version := options.pop("version", FORMAT)) != FORMAT:
+        raise InputError(
+            f"{path} has version {version!r}, and this svrbench reads {FORMAT}. Upgrade svrbench."
+        )
+    options = _normalised(Spec, options)
+    # Files are found from the spec's own folder, so that it runs from anywhere.
+    options["data"] = tuple(
+        path.parent / source
+        if isinstance(source, str) and not installed().knows("dataset", source)
+        else source
+        for source in options.get("data", ())
+    )
+    return options
+
+
+def _normalised(cls: type, options: Any) -> dict[str, Any]:
+    """Check the names of a spec's or a grid's options, and give each value its one shape."""
+    if not isinstance(options, Mapping):
+        raise InputError(f"Each grid must be a table of options, not {options!r}.")
+    known = [item.name for item in dataclasses.fields(cls)]
+    normal: dict[str, Any] = {}
+    for name, value in options.items():
+        if name not in known:
+            raise unknown(f"{cls.__name__.lower()} option", name, known)
+        if name in PLUGIN_LISTS:
+            value = _items(value)
+            if not value:
+                raise InputError(f"The list of {name} is empty. Name one, or leave it out.")
+        elif name == "drop":
+            value = tuple(map(str, _items(value)))
+        elif name == "params":
+            value = read_params(value)
+        elif name == "grids":
+            value = tuple(Grid(**_normalised(Grid, grid)) for grid in _items(value))
+        elif name == "data":
+            value = _sources(value)
+        elif name in ("target", "out", "tracking_uri"):
+            value = str(value)
+        normal[name] = value
+    return normal
+
+
+def _items(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, str):
+        return tuple(item.strip() for item in value.split(",") if item.strip())
+    is_many = isinstance(value, Iterable) and not isinstance(value, Mapping)
+    return tuple(value) if is_many else (value,)
+
+
+def _sources(value: Any) -> tuple[Any, ...]:
+    """A list is several sources, and so is a tuple of names. Any other tuple is (X, y)."""
+    several = isinstance(value, list) or (
+        isinstance(value, tuple) and all(isinstance(item, str | Path) for item in value)
+    )
+    return tuple(value) if several else (value,)

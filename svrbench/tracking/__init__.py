@@ -1,0 +1,1 @@
+"""Where results are kept: the local journal of fits, and the MLflow store and its UI."""

@@ -1,0 +1,122 @@
+"""Write runs to an MLflow experiment, so that writing one twice changes nothing."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from svrbench.errors import TrackingError
+from svrbench.results import Status
+from svrbench.tracking.client import connect, explained
+from svrbench.tracking.location import local_folder
+from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, Run
+from svrbench.tracking.view import VIEW_TAG, view_state
+
+
+@dataclass(frozen=True)
+class _Stored:
+    run_id: str
+    complete: bool
+    tags: dict[str, str]
+
+
+class Store:
+    """One experiment, which is created if need be.
+
+    Parameters
+    ----------
+    uri
+        A tracking URI, or None for the default store.
+    """
+
+    def __init__(self, uri: str | None, experiment: str) -> None:
+        self._uri = uri
+        self._stored: dict[str, list[_Stored]] = {}
+        with explained(uri):
+            self._client = connect(uri)
+            self.experiment_id = self._experiment_id(experiment)
+            for run in self._search():
+                tags = {k: v for k, v in run.data.tags.items() if _worth_holding(k)}
+                stored = _Stored(run.info.run_id, run.info.status != "RUNNING", tags)
+                self._stored.setdefault(run.data.tags[KEY_TAG], []).append(stored)
+
+    def write(self, run: Run) -> str:
+        """Make `run` the experiment's one run for its key, and return the run's id.
+
+        A stored run that already holds these fits stays. Any other is replaced: MLflow cannot
+        remove a metric, so a new run takes over the user's own tags and notes, and the old one
+        moves to MLflow's list of deleted runs.
+        """
+        earlier = self._stored.pop(run.key, [])
+        splits = run.split_tags().items()
+        kept = [s.run_id for s in earlier if s.complete and splits <= s.tags.items()]
+        if run.status is Status.SKIPPED:  # a skip is no reason to lose an answer
+            kept += [s.run_id for s in earlier if s.complete and s.tags["status"] != run.status]
+        with explained(self._uri):
+            run_id = kept[0] if kept else self._create(run, earlier)
+            for stored in earlier:
+                if stored.run_id != run_id:
+                    if not stored.complete:
+                        self._client.set_terminated(stored.run_id, "KILLED")
+                    self._client.delete_run(stored.run_id)
+        return run_id
+
+    def lay_out(self, varied: Sequence[str]) -> None:
+        """Store the table and charts that `svrbench ui` opens, showing the `varied` parameters."""
+        with explained(self._uri):
+            self._client.set_experiment_tag(self.experiment_id, VIEW_TAG, view_state(varied))
+
+    def _create(self, run: Run, earlier: Sequence[_Stored]) -> str:
+        from mlflow.entities import Metric, Param
+
+        users = {k: v for s in earlier for k, v in s.tags.items() if not k.startswith(SPLIT_TAG)}
+        started = min(result.started or time.time() for result in run.results)
+        start, end = (
+            int(1000 * started),
+            int(1000 * (started + sum(r.seconds for r in run.results))),
+        )
+        tags = {**users, **run.tags()}
+        run_id: str = self._client.create_run(self.experiment_id, start, tags, run.name).info.run_id
+        self._client.log_batch(
+            run_id,
+            metrics=[Metric(name, value, end, step) for name, value, step in run.metrics()],
+            params=[Param(name, value) for name, value in run.text_params().items()],
+            synchronous=True,
+        )
+        # Last, so that a run which is not RUNNING is always whole.
+        broken = run.status in (Status.FAILED, Status.TIMEOUT)
+        self._client.set_terminated(run_id, "FAILED" if broken else "FINISHED", end)
+        return run_id
+
+    def _experiment_id(self, name: str) -> str:
+        from mlflow.exceptions import MlflowException
+
+        experiment = self._client.get_experiment_by_name(name)
+        if experiment is None:
+            artifacts = None if self._uri else (local_folder() / "artifacts").as_uri()
+            try:
+                return str(self._client.create_experiment(name, artifacts))
+            except MlflowException:  # another sweep may have got there first
+                if (experiment := self._client.get_experiment_by_name(name)) is None:
+                    raise
+        if experiment.lifecycle_stage != "active":
+            raise TrackingError(
+                f"The experiment {name!r} is deleted, and MLflow keeps its name. Choose another "
+                f"--experiment, or run `mlflow experiments restore -x {experiment.experiment_id}`."
+            )
+        return str(experiment.experiment_id)
+
+    def _search(self) -> Iterator[Any]:
+        """Every run of ours, newest first. One search stops silently at 1,000."""
+        token = None
+        while True:
+            page = self._client.search_runs([self.experiment_id], page_token=token)
+            yield from (run for run in page if KEY_TAG in run.data.tags)
+            if not (token := page.token):
+                return
+
+
+def _worth_holding(tag: str) -> bool:
+    """The splits, to compare; and the tags that a replacement inherits."""
+    inherited = tag == "mlflow.note.content" or not tag.startswith(("svrbench.", "mlflow."))
+    return inherited or tag.startswith(SPLIT_TAG)

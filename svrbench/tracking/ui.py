@@ -1,0 +1,127 @@
+"""Serve the MLflow UI for a store, on this machine only."""
+
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
+from tempfile import TemporaryFile
+
+import psutil
+
+from svrbench.errors import InputError, TrackingError, unknown
+from svrbench.tracking.client import ENVIRONMENT_DEFAULTS, connect, explained
+from svrbench.tracking.location import (
+    chosen_uri,
+    default_database,
+    local_folder,
+    sqlite_uri,
+    without_password,
+)
+from svrbench.tracking.view import addresses
+
+_HOST = "127.0.0.1"
+_USUAL_PORT = 5000
+
+
+def serve(
+    tracking_uri: str | None,
+    experiment: str | None,
+    port: int | None,
+    on_ready: Callable[[dict[str, str]], None],
+) -> None:
+    """Serve until interrupted, giving `on_ready` the addresses to open.
+
+    Without `experiment`, they lead to the one with the latest run. A store that is itself a
+    server needs no other, so then this returns at once.
+    """
+    uri = chosen_uri(tracking_uri)
+    if uri is None and not default_database().exists():
+        raise InputError(
+            f"There are no runs in {local_folder()}. Run `svrbench sweep` here first, or give "
+            "--tracking-uri."
+        )
+    if uri and uri.startswith(("http://", "https://")):
+        on_ready(addresses(without_password(uri).replace("***@", ""), _find(uri, experiment)))
+        return
+    port = _free_port(port)
+    experiment_id = _find(uri, experiment)
+    with mlflow_server(uri or sqlite_uri(default_database()), port) as wait:
+        on_ready(addresses(f"http://{_HOST}:{port}", experiment_id))
+        wait()
+
+
+def _find(uri: str | None, name: str | None) -> str:
+    with explained(uri):
+        client = connect(uri)
+        ids = {each.name: str(each.experiment_id) for each in client.search_experiments()}
+        if name is not None:
+            if (experiment := client.get_experiment_by_name(name)) is None:
+                raise unknown("experiment", name, ids)
+            return str(experiment.experiment_id)
+        latest = client.search_runs(list(ids.values()), "tags.`svrbench.key` != ''", max_results=1)
+    if not latest:
+        raise InputError("The store has no runs of svrbench. Run `svrbench sweep` first.")
+    return str(latest[0].info.experiment_id)
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in [wanted] if wanted else [_USUAL_PORT, 0]:
+        with suppress(OSError), socket.create_server((_HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    raise InputError(f"Port {wanted} is in use or not allowed. Give another --port, or none.")
+
+
+@contextmanager
+def mlflow_server(uri: str, port: int) -> Iterator[Callable[[], None]]:
+    """Run a server for the length of the block, and give a function that waits on it."""
+    # One worker and no job runner: MLflow's defaults start 16 processes.
+    command = [sys.executable, "-m", "mlflow", "server", "--workers=1"]
+    command += [f"--host={_HOST}", f"--port={port}"]
+    command += [f"--artifacts-destination={(local_folder() / 'artifacts').as_uri()}"]
+    environment = {
+        **ENVIRONMENT_DEFAULTS,
+        **os.environ,
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, which every user could read
+    }
+    with TemporaryFile() as log:
+        process = psutil.Popen(command, env=environment, stdout=log, stderr=log)
+
+        def watch(until: Callable[[], bool]) -> None:
+            while not until():
+                if process.poll() is not None:
+                    log.seek(0)
+                    words = without_password(log.read().decode(errors="replace"))[-1000:]
+                    raise TrackingError(f"The MLflow server stopped. Its last words:\n{words}")
+                time.sleep(0.1)
+
+        try:
+            watch(until=lambda: _answers(port))
+            yield lambda: watch(until=lambda: False)
+        finally:
+            _stop(process)
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection(_HOST, port, timeout=5)
+    try:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+    finally:
+        connection.close()
+
+
+def _stop(process: psutil.Popen) -> None:
+    """End the launcher and the server that it started."""
+    family = []
+    with suppress(psutil.NoSuchProcess):
+        family = [*process.children(recursive=True), process]
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.terminate()
+    psutil.wait_procs(family, timeout=5)

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from svrbench.registry import installed
+
+FORMULAS = {
+    "linear-equation": lambda x: 3 * x[0] - 2 * x[1] + 3 * x[2] - 10,
+    "quadratic": lambda x: np.polyval([3, 2, 1], x[0]),
+    "sinc": lambda x: np.sin(x[0]) / x[0],
+    "friedman1": lambda x: (
+        10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_a_generator_is_its_formula_plus_noise(name):
+    x, y = installed().find("dataset", name)(n_samples=4000, noise=2).load()
+    noise = y - FORMULAS[name](x.T)
+    assert (noise.mean(), noise.std()) == pytest.approx((0, 2), abs=0.1)
+
+
+@pytest.mark.parametrize("plugin", installed().plugins("dataset"))
+def test_loading_is_repeatable(plugin):
+    for first, second in zip(plugin().load(), plugin().load(), strict=True):
+        np.testing.assert_array_equal(first, second)

@@ -1,0 +1,85 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn import svm
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import cross_val_predict
+
+import oracle
+from sample_plugins import Cauchy, Lazy
+from svrbench import SVR, InputError
+
+X, Y = oracle.wave(80)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", rbf_kernel])
+def test_attributes_match_scikit_learns(kernel):
+    ours = SVR(kernel=kernel, tol=1e-9).fit(X, Y)
+    theirs = svm.SVR(kernel=kernel, tol=1e-9).fit(X, Y)
+    names = ["support_", "dual_coef_", "intercept_", "n_support_", "shape_fit_", "fit_status_"]
+    names += ["support_vectors_"] * isinstance(kernel, str) + ["coef_"] * (kernel == "linear")
+    for name in names:
+        np.testing.assert_allclose(
+            getattr(ours, name), getattr(theirs, name), atol=1e-3, strict=True
+        )
+    assert hasattr(ours, "coef_") == (kernel == "linear")
+
+
+def test_a_precomputed_kernel_cross_validates():
+    found = cross_val_predict(SVR(kernel="precomputed", tol=1e-9), rbf_kernel(X), Y)
+    expected = cross_val_predict(svm.SVR(gamma="auto", tol=1e-9), X, Y)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("model", ["l1", "l2", "glmm"])
+def test_a_weight_counts_as_copies(model):
+    weights = np.random.default_rng(0).integers(0, 4, len(Y))
+    weighted = SVR(model=model, tol=1e-10).fit(X, Y, sample_weight=weights)
+    copied = SVR(model=model, tol=1e-10).fit(X.repeat(weights, 0), Y.repeat(weights))
+    np.testing.assert_allclose(weighted.predict(X), copied.predict(X), atol=1e-4)
+    assert weights[weighted.support_].all()
+
+
+@pytest.mark.parametrize("kernel", [*oracle.KERNELS, Cauchy])
+def test_sparse_input_gives_the_dense_answer(kernel):
+    x = sparse.random(len(Y), 200, 0.03, "csc", random_state=0)
+    expected = SVR(kernel=kernel, tol=1e-9).fit(x.toarray(), Y).predict(x.toarray())
+    svr = SVR(kernel=kernel, tol=1e-9).fit(x, Y)
+    np.testing.assert_allclose(svr.predict(x), expected, atol=1e-4)
+    np.testing.assert_allclose(svr.predict(x.toarray()), expected, atol=1e-4)
+
+
+def test_a_fitted_model_pickles_with_its_column_names():
+    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    svr = SVR(kernel=Cauchy, kernel_params={"width": 2}).fit(frame, Y)
+    copy = pickle.loads(pickle.dumps(svr))
+    np.testing.assert_array_equal(copy.predict(frame), svr.predict(frame))
+    assert copy.kernel_ == Cauchy(width=2)
+    with pytest.raises(ValueError, match="feature names"):
+        copy.predict(frame[["c", "b", "a"]])
+
+
+def test_stopping_short_warns():
+    with pytest.warns(ConvergenceWarning, match="above tol"):
+        svr = SVR(backend=Lazy).fit(X, Y)
+    assert svr.gap_ == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"kernel": "rfb"}, "Did you mean 'rbf'"),
+        ({"model": "sklearn"}, "is a baseline"),
+        ({"C": 0}, "C of l1 must be a number above 0"),
+        ({"tol": 0}, "tol must be"),
+        ({"kernel_params": {"gama": 1}}, "Did you mean 'gamma'"),
+        ({"kernel": "precomputed"}, "must be square"),
+    ],
+)
+def test_a_wrong_parameter_is_explained(params, message):
+    with pytest.raises(InputError, match=message):
+        SVR(**params).fit(X, Y)

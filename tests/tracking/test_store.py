@@ -1,0 +1,123 @@
+import os
+import socket
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from commands import SMALL, SMALL_FLAGS, call, client, start, stored_runs
+from svrbench import TrackingError, sweep
+from svrbench.results import Result, Status
+from svrbench.tracking.journal import Journal
+from svrbench.tracking.location import sqlite_uri
+from svrbench.tracking.runs import Run
+from svrbench.tracking.store import Store
+from svrbench.tracking.ui import mlflow_server
+
+GOOD = Result(Status.OPTIMAL, "", {"r2": 0.5, "box": float("inf")}, ((1.0, 2.0),), 1e9, 2.0)
+
+
+def write(*results):
+    Path("mlruns").mkdir(exist_ok=True)
+    return Store(None, "svrbench").write(Run("key", "name", {"sigma": None}, {}, results))
+
+
+def test_writing_twice_changes_nothing():
+    assert write(GOOD) == write(GOOD) == write(Result(Status.SKIPPED, "too large"))
+    (run,) = stored_runs()
+    assert (run.data.metrics, run.data.params) == ({"r2": 0.5}, {})
+    assert run.info.end_time - run.info.start_time == 2000
+
+
+def test_a_missing_split_leaves_nothing_to_rank_and_notes_carry_over():
+    client_note = "mlflow.note.content", "my note"
+    first = write(GOOD)
+    client().set_tag(first, *client_note)
+    write(GOOD, Result(Status.TIMEOUT, "too slow"))
+    (run,) = stored_runs()
+    assert run.data.metrics == {}
+    assert run.data.tags.items() >= {("status", "timeout"), ("message", "too slow"), client_note}
+    assert client().get_run(first).data.metrics == {"r2": 0.5}
+
+
+def test_a_half_written_run_is_replaced():
+    first = write(GOOD)
+    client().update_run(first, status="RUNNING")
+    assert write(GOOD) != first
+    assert [run.info.status for run in stored_runs()] == ["FINISHED"]
+
+
+def test_a_deleted_experiment_is_explained():
+    write(GOOD)
+    client().delete_experiment(stored_runs()[0].info.experiment_id)
+    with pytest.raises(TrackingError, match="is deleted"):
+        write(GOOD)
+
+
+def test_the_journal_returns_the_latest_result_and_refuses_a_newer_format(tmp_path):
+    with closing(Journal(tmp_path)) as journal:
+        journal.append("key", Result(Status.FAILED))
+        journal.append("key", GOOD)
+        assert (journal.latest("key"), journal.latest("other")) == (GOOD, None)
+    with closing(sqlite3.connect(tmp_path / "journal.db")) as db:
+        db.execute("PRAGMA user_version = 2")
+    with pytest.raises(TrackingError, match="newer svrbench"):
+        Journal(tmp_path)
+
+
+def test_a_folder_with_awkward_characters_holds_the_store():
+    folder = Path("50% of #1?")
+    folder.mkdir()
+    os.chdir(folder)
+    write(GOOD)
+    assert len(stored_runs()) == 1
+    assert [path.name for path in Path.cwd().parent.iterdir()] == [folder.name]
+
+
+def test_four_sweeps_started_together_share_one_store():
+    processes = [start(f"sweep {SMALL_FLAGS} --param C={C}") for C in range(1, 5)]
+    errors = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 4, errors
+    assert sorted(float(run.data.params["C"]) for run in stored_runs()) == [1, 2, 3, 4]
+
+
+@pytest.fixture
+def server(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with mlflow_server(sqlite_uri(tmp_path / "server.db"), port):
+        yield f"http://127.0.0.1:{port}"
+
+
+def test_a_real_server_by_flag_or_by_environment(server, monkeypatch):
+    assert call(f"sweep {SMALL_FLAGS} --tracking-uri {server} --experiment one").exit_code == 0
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
+    table = sweep(**SMALL, experiment="two")
+    for name in "one", "two":
+        assert [run.data.metrics["r2"] for run in stored_runs(server, name)] == list(table.r2)
+    assert f"{server}/#/experiments/2/runs" in call("ui --experiment two").stdout
+    assert not Path("mlruns/mlflow.db").exists()
+
+
+def test_an_unreachable_server_is_explained_without_its_password(monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        uri = f"http://me:secret@127.0.0.1:{closed.getsockname()[1]}"
+        result = call(f"sweep {SMALL_FLAGS} --tracking-uri {uri}")
+    assert result.exit_code == 2
+    assert "Cannot use the MLflow store" in result.stderr
+    assert "secret" not in result.output
+
+
+def test_fits_outlive_a_store_that_fails_on_the_way():
+    write(GOOD)
+    with closing(sqlite3.connect("mlruns/mlflow.db")) as db:
+        db.execute("CREATE TRIGGER full BEFORE INSERT ON params BEGIN SELECT RAISE(FAIL, 'x'); END")
+        with pytest.warns(UserWarning, match="safe in the journal"):
+            first = sweep(**SMALL, params={"C": [1, 2]})
+        db.execute("DROP TRIGGER full")
+    second = sweep(**SMALL, params={"C": [1, 2]})
+    assert list(second.solve_time) == list(first.solve_time)
+    assert [run.info.status for run in stored_runs()] == ["FINISHED"] * 3
