@@ -14,7 +14,6 @@ from .dual.arrays import Array as Array
 from .dual.arrays import Index as Index
 from .dual.arrays import Rows as Rows
 from .dual.certificate import Certificate as Certificate
-from .dual.certificate import certify as certify
 from .dual.compiled import compiled as compiled
 from .dual.gram import Gram as Gram
 from .dual.problem import Penalty as Penalty

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Model
@@ -117,8 +117,9 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 f"{model.name} is a baseline, for sweeps. Give SVR a model such as l1."
             )
         tol = TOL.read(self.tol)
-        X, y = validate_data(self, X, y, y_numeric=True, **self._input_rules())
-        X, y = self._usable(X), np.asarray(y, np.float64)
+        X, y = self._rows(X, reset=True), column_or_1d(y, dtype=np.float64, warn=True)
+        if len(y) != X.shape[0]:
+            raise InputError(f"X has {X.shape[0]} rows and y has {len(y)}. Give one y for each.")
         check_values(y, "y")
         weights = _weights(sample_weight, len(y))
         rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
@@ -144,7 +145,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """Predict for X of shape (m, features), or (m, training rows) if precomputed."""
         check_is_fitted(self, "dual_coef_")
-        X = self._usable(validate_data(self, X, reset=False, **self._input_rules()))
+        X = self._rows(X, reset=False)
         if self._precomputed:
             sums = X[:, self.support_] @ self.dual_coef_[0]
         else:
@@ -200,15 +201,16 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.kernel_ = kernel = self._plugin("kernel").resolve(x, weights)
         return training_gram(kernel, x)
 
-    def _input_rules(self) -> dict[str, Any]:
-        return {
-            "accept_sparse": False if self._precomputed else "csr",
-            "dtype": np.float64,
-            "order": "C",
-            "ensure_all_finite": False,  # `check_values` does this, and names the place
-        }
-
-    def _usable(self, X: Rows) -> Rows:
+    def _rows(self, X: Any, *, reset: bool) -> Rows:
+        X = validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse=False if self._precomputed else "csr",
+            dtype=np.float64,
+            order="C",
+            ensure_all_finite=False,  # the check below names the place
+        )
         check_values(X, "X", getattr(self, "feature_names_in_", None))
         if sparse.issparse(X) and X.nnz >= _DENSE_ENOUGH * X.shape[0] * X.shape[1]:
             return X.toarray()

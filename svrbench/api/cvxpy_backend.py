@@ -48,11 +48,9 @@ class CvxpyBackend(Backend):
         self.rehearse()
 
     def solve(self, problem: Problem, *, tol: float, start: Array | None = None) -> Solution:
-        from svrbench.dual.certificate import certify
-
         answers = []
         for solution in self._attempts(problem, tol):
-            certificate = certify(problem, solution.beta)
+            certificate = problem.certify(solution.beta)
             if certificate.meets(tol):
                 return solution
             answers.append((max(certificate.gap, certificate.infeasibility), solution))

@@ -13,7 +13,7 @@ def read_csv(path: Path) -> pd.DataFrame:
         # Read as plain rows, the first two show what pandas would otherwise hide: a repeated
         # name, and a row longer than the header, whose first field it would take as an index.
         header = pd.read_csv(path, header=None, nrows=2, dtype=str, keep_default_na=False).iloc[0]
-        frame = pd.read_csv(path, low_memory=False, float_precision="round_trip")
+        frame = pd.read_csv(path, low_memory=False)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except ValueError as error:

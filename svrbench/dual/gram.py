@@ -36,6 +36,10 @@ class Gram:
     negative_share: float | None = None
     """The negative share of the spectrum, if this matrix is the repair of an indefinite one."""
 
+    _last: Array
+    _last_product: Array
+    _drift: float
+
     def __init__(self, kernel: Pairwise | Callable[[Rows, Rows], Any], x: Rows) -> None:
         self.kernel = kernel if isinstance(kernel, Pairwise) else Pairwise.of(kernel)
         self.x = x
@@ -119,9 +123,8 @@ class Gram:
 
     def forget_product(self) -> None:
         """Make the next `dot` start from nothing."""
-        self._last: Array = np.zeros(len(self))
-        self._last_product: Array = np.zeros(len(self))
-        self._drift: float = 0.0
+        self._last = self._last_product = np.zeros(len(self))
+        self._drift = 0.0
 
     @property
     def charged_time(self) -> float:

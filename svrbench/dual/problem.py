@@ -10,6 +10,7 @@ from svrbench.dual.arrays import Array
 from svrbench.errors import InputError
 
 if TYPE_CHECKING:
+    from svrbench.dual.certificate import Certificate
     from svrbench.dual.gram import Gram
 
 
@@ -73,6 +74,12 @@ class Problem:
     def is_trivial(self) -> bool:
         """Whether a constant passes through every row's tube, so that β = 0 is the answer."""
         return bool((self.y - self.tube).max() <= (self.y + self.tube).min())
+
+    def certify(self, beta: Array) -> "Certificate":
+        """Judge `beta` as the core will. A backend may use this to decide when to stop."""
+        from svrbench.dual.certificate import certify  # here, so that plugins load without Numba
+
+        return certify(self, beta)
 
 
 @dataclass(frozen=True, eq=False)

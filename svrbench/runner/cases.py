@@ -1,6 +1,7 @@
 """Expand a spec into the combinations to fit. Every fault in the spec shows here, before work."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
 from svrbench.data.splits import Splitter
 from svrbench.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS
-from svrbench.runner.choices import Choice, Chooser, check_names, check_size, named, select
+from svrbench.runner.choices import Choice, Chooser, check_names, check_size, count, named, select
 from svrbench.runner.fingerprint import digest
 from svrbench.runner.sources import Source, Sources
 from svrbench.runner.spec import Grid, Spec
@@ -69,33 +70,24 @@ class Case:
 
 def plan(spec: Spec) -> list[Case]:
     """Every combination of the spec, once."""
-    grids = spec.grids or (Grid(),)
-    selections = [_selection(spec, grid) for grid in grids]
     sources = Sources(spec)
-    for grid, selection in zip(grids, selections, strict=True):
-        check_names(grid.params, [*sources.plugins, *itertools.chain(*selection)])
-    check_names(spec.params, [*sources.plugins, *(p for s in selections for ps in s for p in ps)])
+    grids = [_Selection(spec, grid, sources) for grid in spec.grids or [Grid()]]
+    check_names(spec.params, [plugin for grid in grids for plugin in grid.plugins])
+    check_size(spec.n_splits * sum(grid.size() for grid in grids))
 
     chooser = Chooser()
     splitter = Splitter(spec.test_size, spec.folds, spec.seed, spec.scale)
     cases: dict[str, Case] = {}
-    for grid, selection in zip(grids, selections, strict=True):
-        params = {**spec.params, **grid.params}
-        datasets, models, kernels, backends = (
-            [choice for plugin in plugins for choice in chooser.expand(plugin, params)]
-            for plugins in (sources.plugins, *selection)
-        )
-        each = sum(len(k) * len(b) for _, k, b in _partners(models, kernels, backends))
-        check_size((len(cases) + each * (len(sources.tables) + len(datasets))) * spec.n_splits)
-        insisted = named("backend", grid.backends or spec.backends)
+    for grid in grids:
+        combinations = list(grid.combinations(chooser))
+        datasets = chooser.expand(sources.plugins, grid.params)
         for source in [*sources.tables, *map(sources.load, datasets)]:
             rows = int((~splitter.test_rows(source.table, 0)).sum())
-            for model, its_kernels, its_backends in _partners(models, kernels, backends):
-                for kernel, backend in itertools.product(its_kernels, its_backends):
-                    case = Case(source, model, kernel, backend, splitter, spec.tol)
-                    case = replace(case, skip=_obstacle(case, rows, insisted))
-                    if case.key not in cases or cases[case.key].skip:
-                        cases[case.key] = case
+            for model, kernel, backend in combinations:
+                case = Case(source, model, kernel, backend, splitter, spec.tol)
+                case = replace(case, skip=_obstacle(case, rows, grid.insisted))
+                if case.key not in cases or cases[case.key].skip:
+                    cases[case.key] = case
     chooser.check_values()
     return list(cases.values())
 
@@ -111,23 +103,37 @@ def varied(cases: list[Case]) -> list[str]:
     return list(dict.fromkeys(column for (_, column), values in seen.items() if len(values) > 1))
 
 
-def _selection(spec: Spec, grid: Grid) -> tuple[list[Plugin], ...]:
-    return (
-        select("model", grid.models or spec.models),
-        select("kernel", grid.kernels or spec.kernels),
-        select("backend", grid.backends or spec.backends),
-    )
+class _Selection:
+    """One grid's plugins and parameters. What it leaves unsaid comes from the spec."""
 
+    def __init__(self, spec: Spec, grid: Grid, sources: Sources) -> None:
+        self._sources = sources
+        self._models = select("model", grid.models or spec.models)
+        self._kernels = select("kernel", grid.kernels or spec.kernels)
+        self._backends = select("backend", grid.backends or spec.backends)
+        self.insisted = named("backend", grid.backends or spec.backends)
+        self.plugins = [*sources.plugins, *self._models, *self._kernels, *self._backends]
+        self.params = {**spec.params, **grid.params}
+        check_names(grid.params, self.plugins)
 
-def _partners(
-    models: list[Choice], kernels: list[Choice], backends: list[Choice]
-) -> Iterator[tuple[Choice, list[Any], list[Any]]]:
-    """Each model with the kernels and backends that it runs on."""
-    for model in models:
-        if issubclass(model.plugin, Baseline):
-            yield model, kernels if model.plugin.uses_kernel else [None], [None]
-        else:
-            yield model, kernels, backends
+    def size(self) -> int:
+        """How many cases there will be."""
+        tables = len(self._sources.tables) + count(self._sources.plugins, self.params)
+        return tables * sum(
+            math.prod(count(plugins, self.params) or 1 for plugins in self._parts(model))
+            for model in self._models
+        )
+
+    def combinations(self, chooser: Chooser) -> Iterator[tuple[Any, ...]]:
+        """Each (model, kernel, backend), with None for a part that the model does without."""
+        for model in self._models:
+            parts = (chooser.expand(plugins, self.params) for plugins in self._parts(model))
+            yield from itertools.product(*(part or (None,) for part in parts))
+
+    def _parts(self, model: Plugin) -> tuple[list[Plugin], ...]:
+        if isinstance(model, Baseline):
+            return [model], self._kernels if model.uses_kernel else [], []
+        return [model], self._kernels, self._backends
 
 
 def _obstacle(case: Case, rows: int, insisted: set[type[Any]]) -> str:

@@ -61,11 +61,13 @@ class Chooser:
         self._accepted: set[tuple[str, str]] = set()
         self._refusals: dict[tuple[str, str], str] = {}
 
-    def expand(self, plugin: Plugin, params: Params) -> list[Choice]:
-        """`plugin` with every combination of the values that apply to it."""
+    def expand(self, plugins: Sequence[Plugin], params: Params) -> list[Choice]:
+        """Each plugin with every combination of the values that apply to it."""
+        return [choice for plugin in plugins for choice in self._choices(plugin, params)]
+
+    def _choices(self, plugin: Plugin, params: Params) -> list[Choice]:
         cls = type(plugin)
         keys = _keys_for(cls, params)
-        check_size(math.prod(len(params[key]) for key in keys.values()))
         choices = []
         for combination in itertools.product(*(params[key] for key in keys.values())):
             choice = _build(cls, plugin.values() | dict(zip(keys, combination, strict=True)))
@@ -99,11 +101,17 @@ def check_names(params: Params, plugins: Sequence[Plugin]) -> None:
         raise unknown("parameter", key, known)
 
 
+def count(plugins: Sequence[Plugin], params: Params) -> int:
+    """How many choices `plugins` expand to, without building them."""
+    keys = (_keys_for(type(plugin), params).values() for plugin in plugins)
+    return sum(math.prod(len(params[key]) for key in each) for each in keys)
+
+
 def check_size(fits: int) -> None:
     """Refuse a sweep that is too large to be meant."""
     if fits > MOST_FITS:
         raise InputError(
-            f"This sweep has at least {fits:,} fits, and the limit is {MOST_FITS:,}. "
+            f"This sweep has {fits:,} fits, and the limit is {MOST_FITS:,}. "
             "Use fewer values, plugins or repeats."
         )
 

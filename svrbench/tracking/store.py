@@ -10,7 +10,7 @@ from svrbench.results import Status
 from svrbench.tracking.client import connect, explained
 from svrbench.tracking.location import local_folder
 from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, Run
-from svrbench.tracking.view import VIEW_TAG, view_state
+from svrbench.tracking.view import view_tags
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class Store:
     def lay_out(self, varied: Sequence[str]) -> None:
         """Store the table and charts that `svrbench ui` opens, showing the `varied` parameters."""
         with explained(self._uri):
-            self._client.set_experiment_tag(self.experiment_id, VIEW_TAG, view_state(varied))
+            for tag, view in view_tags(varied).items():
+                self._client.set_experiment_tag(self.experiment_id, tag, view)
 
     def _create(self, run: Run, earlier: Sequence[_Stored]) -> str:
         from mlflow.entities import Metric, Param

@@ -8,64 +8,62 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-_VIEW = "svrbench"
-VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
-
+_TABLE, _CHARTS = "svrbench", "svrbench-charts"
 _METRICS = ["r2", "mse", "n_support", "solve_time"]
 _PLUGINS = ["model", "kernel", "backend"]
 _MOST_VARIED = 6
-_RUNS_IN_CHARTS = 1000
 
 
 def addresses(server: str, experiment_id: str) -> dict[str, str]:
     """The addresses of the table and of the charts."""
-    table = (
+    start = (
         f"{server.rstrip('/')}/#/experiments/{experiment_id}/runs"
-        f"?workflowType=machine_learning&viewStateShareKey={_VIEW}"
+        "?workflowType=machine_learning&viewStateShareKey="
     )
-    return {"Table": table, "Charts": f"{table}&compareRunsMode=CHART"}
+    return {"Table": start + _TABLE, "Charts": f"{start}{_CHARTS}&compareRunsMode=CHART"}
 
 
-def view_state(varied: Sequence[str]) -> str:
-    """The view, with a column and an axis for each parameter in `varied`."""
+def view_tags(varied: Sequence[str]) -> dict[str, str]:
+    """The experiment's tags that hold the views, with a column and an axis for each of `varied`."""
     params = [*_PLUGINS, *varied[:_MOST_VARIED]]
     columns = [
         *(f"metrics.`{name}`" for name in [*_METRICS, "gap"]),
         "tags.`status`",
         *(f"params.`{name}`" for name in dict.fromkeys(["dataset", *varied[:_MOST_VARIED]])),
     ]
-    charts = [
-        _scatter("Accuracy against sparsity", "n_support", "r2"),
-        _scatter("Accuracy against speed", "solve_time", "r2"),
-        _scatter("Duality gap against speed", "solve_time", "gap"),
-        {
-            "type": "PARALLEL",
-            "displayName": "Every combination",
-            "selectedParams": params,
-            "selectedMetrics": ["solve_time", "n_support", "r2"],
-        },
-    ]
-    shared = {"metricSectionId": _VIEW, "runsCountToCompare": _RUNS_IN_CHARTS}
-    return json.dumps(
-        {
-            "orderByKey": "metrics.`r2`",
-            "orderByAsc": False,
-            "runsHiddenMode": "SHOW_ALL",
-            "selectedColumns": columns,
-            "columnOrder": columns,
-            "compareRunSections": [{"uuid": _VIEW, "name": "Comparison", "display": True}],
-            "compareRunCharts": [
-                {"uuid": f"{_VIEW}-{index}", **shared, **chart}
-                for index, chart in enumerate(charts)
-            ],
-        }
-    )
+    parallel = {
+        "type": "PARALLEL",
+        "selectedParams": params,
+        "selectedMetrics": ["solve_time", "n_support", "r2"],
+    }
+    sections = {
+        "Accuracy against sparsity and speed": [_scatter("n_support"), _scatter("solve_time")],
+        "Every combination": [parallel],
+    }
+    table = {
+        "orderByKey": "metrics.`r2`",
+        "orderByAsc": False,
+        "runsHiddenMode": "SHOW_ALL",
+        "selectedColumns": columns,
+        "columnOrder": columns,
+        "compareRunSections": [
+            {"uuid": name, "name": name, "display": True, "columns": len(charts), "cardHeight": 330}
+            for name, charts in sections.items()
+        ],
+        "compareRunCharts": [
+            {"uuid": f"{name} {i}", "metricSectionId": name, "runsCountToCompare": 1000, **chart}
+            for name, charts in sections.items()
+            for i, chart in enumerate(charts)
+        ],
+    }
+    # One diverged baseline, at an R² of -30, would flatten all other points into a line.
+    views = {_TABLE: table, _CHARTS: table | {"searchFilter": "metrics.r2 > -1"}}
+    return {f"mlflow.sharedViewState.{key}": json.dumps(view) for key, view in views.items()}
 
 
-def _scatter(title: str, x: str, y: str) -> dict[str, Any]:
+def _scatter(against: str) -> dict[str, Any]:
     return {
         "type": "SCATTER",
-        "displayName": title,
-        "xaxis": {"key": x, "type": "METRIC"},
-        "yaxis": {"key": y, "type": "METRIC"},
+        "xaxis": {"key": against, "type": "METRIC"},
+        "yaxis": {"key": "r2", "type": "METRIC"},
     }

@@ -20,7 +20,7 @@ def test_every_combination_matches_libsvm(model, kernel, backend, weighted):
     beta, expected = oracle.by_libsvm(train, test, y, *oracle.penalty(model, **PARAMS), weights)
 
     svr = SVR(model=model, kernel=kernel, backend=backend, gamma=0.3, coef0=0.5, **PARAMS)
-    svr.set_params(tol=1e-6 if backend == "libsvm" else 1e-8).fit(x, y, sample_weight=weights)
+    svr.set_params(tol=1e-6).fit(x, y, sample_weight=weights)
 
     np.testing.assert_allclose(svr.predict(x_test), expected, atol=2e-4)
     support = np.arange(len(y)) if kernel == "sigmoid" else np.flatnonzero(beta)

@@ -110,7 +110,7 @@ def test_awkward_shapes_and_spectra(backend, rows, features, kernel, gamma):
     x, y = oracle.wave(rows, features)
     train = oracle.matrix(kernel, x, x, gamma)
     _, expected = oracle.by_libsvm(train, train, y, 0.1, 0, 1)
-    svr = SVR(kernel=kernel, backend=backend, gamma=gamma, tol=1e-6).fit(x, y)
+    svr = SVR(kernel=kernel, backend=backend, gamma=gamma).fit(x, y)
     np.testing.assert_allclose(svr.predict(x), expected, atol=1e-3)
 
 

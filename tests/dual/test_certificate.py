@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import oracle
-from svrbench import Gram, InputError, Penalty, Problem, certify
+from svrbench import Gram, InputError, Penalty, Problem
+from svrbench.dual.certificate import certify
 from svrbench.dual.polish import polish
 
 X, Y = oracle.wave()

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from commands import SMALL, call, start
 from svrbench import sweep
 
-CHARTS = ["Accuracy against sparsity", "Accuracy against speed", "Every combination"]
+CHARTS = ["n_support vs. r2", "solve_time vs. r2", "Parallel Coordinates"]
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def page():
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         chromium = playwright.chromium.launch(executable_path=browser, args=[only_loopback])
-        expect.set_options(timeout=60_000)
+        expect.set_options(timeout=40_000)
         yield chromium.new_page(viewport={"width": 1600, "height": 1200})
 
 

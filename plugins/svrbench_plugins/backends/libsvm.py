@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svrbench import Array, Backend, NotApplicableError, Problem, Solution, certify, param
+from svrbench import Array, Backend, NotApplicableError, Problem, Solution, param
 
 # LIBSVM stops on its largest violation, not on the gap. These are tried in turn, in units of tol.
 _VIOLATIONS = (1.0, 1e-2, 1e-4)
@@ -46,6 +46,6 @@ class Libsvm(Backend):
             beta[svr.support_] = spread * svr.dual_coef_[0]
             if svr.fit_status_:
                 return Solution(beta, f"terminated early at max_iter={self.max_iter}", svr.n_iter_)
-            if certify(problem, beta).meets(tol):
+            if problem.certify(beta).meets(tol):
                 break
         return Solution(beta, "converged", svr.n_iter_)
