@@ -70,7 +70,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         model: Any = "l1",
         kernel: Any = "rbf",
-        backend: Any = "clarabel",
+        backend: Any = "native",
         C: float = 1.0,
         epsilon: float = 0.1,
         lam: float = 1 / 9,
@@ -79,7 +79,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         degree: int = 3,
         coef0: float = 0.0,
         tol: float = 1e-5,
-        cache_size: float = 200,
+        cache_size: float = 1024,
         max_iter: int = -1,
         shrinking: bool = True,
         verbose: bool = False,
@@ -202,15 +202,23 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return training_gram(kernel, x)
 
     def _rows(self, X: Any, *, reset: bool) -> Rows:
-        X = validate_data(
-            self,
-            X,
-            reset=reset,
-            accept_sparse=False if self._precomputed else "csr",
-            dtype=np.float64,
-            order="C",
-            ensure_all_finite=False,  # the check below names the place
-        )
+        # scikit-learn's checks take longer than predicting one row, and a plain array passes them.
+        is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+        if (
+            reset
+            or not is_plain
+            or X.shape[1] != self.n_features_in_
+            or hasattr(self, "feature_names_in_")
+        ):
+            X = validate_data(
+                self,
+                X,
+                reset=reset,
+                accept_sparse=False if self._precomputed else "csr",
+                dtype=np.float64,
+                order="C",
+                ensure_all_finite=False,  # the check below names the place
+            )
         check_values(X, "X", getattr(self, "feature_names_in_", None))
         if sparse.issparse(X) and X.nnz >= _DENSE_ENOUGH * X.shape[0] * X.shape[1]:
             return X.toarray()

@@ -11,6 +11,8 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
@@ -36,6 +38,13 @@ def compiled(*, inline: bool = False, reorder: bool = False) -> Callable[[_Funct
         no_cfunc_wrapper=True,
     )
     return cast("Callable[[_Function], _Function]", decorator)
+
+
+def plain(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """A read-only view in C order, so that one compiled version serves every caller's arrays."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view
 
 
 def thread_count() -> int:

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from svrbench.dual.arrays import Array, Index, Rows
 from svrbench.dual.factor import pivoted_cholesky
-from svrbench.dual.pairwise import Pairwise
+from svrbench.dual.pairwise import FeatureMap, Lookup, Pairwise, RowCache
 from svrbench.errors import NotApplicableError
 
 _Part = TypeVar("_Part")
@@ -17,6 +17,7 @@ _Part = TypeVar("_Part")
 # A product's rounding error is proportional to Σ|v|, and an updated one's to the sum of Σ|change|
 # over its updates. Past this multiple of a fresh product's bound, it is computed afresh.
 _MOST_DRIFT = 32
+_CACHED_WHOLE = 8_192  # up to this many rows, symmetry saves more than leaving rows out would
 
 
 class Gram:
@@ -39,12 +40,24 @@ class Gram:
     _last: Array
     _last_product: Array
     _drift: float
+    _source: Pairwise
+    _rows: Rows
 
     def __init__(self, kernel: Pairwise | Callable[[Rows, Rows], Any], x: Rows) -> None:
         self.kernel = kernel if isinstance(kernel, Pairwise) else Pairwise.of(kernel)
         self.x = x
         self._parts: dict[Hashable, tuple[Any, float]] = {}
         self.begin_fit()
+
+    @staticmethod
+    def of_factor(factor: Array) -> "Gram":
+        """F Fᵀ, for F of shape (n, rank)."""
+        return Gram(FeatureMap(lambda rows: rows, "factor"), factor)
+
+    @property
+    def entry_time(self) -> float:
+        """Roughly the nanoseconds that one core takes to compute an entry."""
+        return self._source.entry_time(self._rows)
 
     def __len__(self) -> int:
         return int(self.x.shape[0])
@@ -54,14 +67,18 @@ class Gram:
         return self._shared("diagonal", lambda: self.kernel.diagonal(self.x))
 
     def block(
-        self, rows: Index | slice, columns: Index | slice, dtype: DTypeLike = np.float64
+        self,
+        rows: Index | slice,
+        columns: Index | slice,
+        dtype: DTypeLike = np.float64,
+        out: NDArray[Any] | None = None,
     ) -> NDArray[Any]:
-        """A new array that holds K[rows][:, columns]."""
-        return self.kernel.matrix(self.x[rows], self.x[columns], dtype)
+        """K[rows][:, columns], in a new array or in the contiguous `out`."""
+        return self._source.matrix(self._rows[rows], self._rows[columns], dtype, out)
 
     def take(self, rows: Index) -> "Gram":
         """The Gram matrix of some of the rows."""
-        return Gram(self.kernel, self.x[rows])
+        return Gram(self._source, self._rows[rows])
 
     def dot(self, v: Array) -> Array:
         """K v in float64, without the matrix.
@@ -77,7 +94,7 @@ class Gram:
             change, drift, base = v, size, np.zeros(len(v))
         columns = np.flatnonzero(change)
         if len(columns):
-            base = base + self.kernel.product(self.x, self.x[columns], change[columns])
+            base = base + self._source.product(self._rows, self._rows[columns], change[columns])
         self._last, self._last_product, self._drift = v.copy(), base, drift
         return base.copy()
 
@@ -89,14 +106,23 @@ class Gram:
             features = self.kernel.features(self.x)
             if isinstance(features, np.ndarray) and features.shape[1] <= limit:
                 return np.array(features, np.float64)
-            return pivoted_cholesky(self.kernel.diagonal(self.x), self.block, limit)
+            return pivoted_cholesky(self.kernel, self.x, limit)
 
         return self._shared(("factor", limit), build)
 
     def dense(self) -> Array:
         """All of K."""
         self.require_memory(bytes_per_entry=16)
-        return self._shared("dense", lambda: self.kernel.matrix(self.x, self.x))
+        return self._shared("dense", lambda: self.kernel.square(self.x))
+
+    def cache_rows(self, megabytes: float) -> None:
+        """For the rest of this fit, let `block`, `dot` and `take` keep the rows that they compute."""
+        n = len(self)
+        if n <= _CACHED_WHOLE and 8 * n * n <= megabytes * 2**20:
+            self._source = Lookup(self.dense(), self.kernel.name)
+        else:
+            self._source = RowCache(self.kernel, self.x, megabytes)
+        self._rows = np.arange(n)
 
     def require_memory(self, bytes_per_entry: float) -> None:
         """Refuse work that needs this much for each entry of K, if the machine has less."""
@@ -122,9 +148,10 @@ class Gram:
         """The seconds that this fit has really spent on building shared parts."""
 
     def forget_product(self) -> None:
-        """Make the next `dot` start from nothing."""
+        """Drop the last product and any cached rows, so that the next `dot` starts from nothing."""
         self._last = self._last_product = np.zeros(len(self))
         self._drift = 0.0
+        self._source, self._rows = self.kernel, self.x
 
     @property
     def charged_time(self) -> float:

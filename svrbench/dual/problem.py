@@ -75,6 +75,18 @@ class Problem:
         """Whether a constant passes through every row's tube, so that β = 0 is the answer."""
         return bool((self.y - self.tube).max() <= (self.y + self.tube).min())
 
+    def finite_bounds(self) -> tuple[Array, Array]:
+        """(lower, upper), with any infinite bound replaced by one that the answer never reaches.
+
+        A row's loss is at least ½ ridge β², and all the losses sum to less than a constant's.
+        """
+        from svrbench.dual.loss import loss_sums
+
+        loss, _ = loss_sums(np.zeros(len(self.y)), self.y - self.y.mean(), *self.penalties)
+        with np.errstate(divide="ignore"):
+            reach = 2 * np.sqrt(2 * loss / self.ridge)
+        return np.maximum(self.lower, -reach), np.minimum(self.upper, reach)
+
     def certify(self, beta: Array) -> "Certificate":
         """Judge `beta` as the core will. A backend may use this to decide when to stop."""
         from svrbench.dual.certificate import certify  # here, so that plugins load without Numba

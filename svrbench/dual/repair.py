@@ -55,7 +55,7 @@ class Flipped(Gram):
 
     def __init__(self, gram: Gram) -> None:
         start = perf_counter()
-        matrix = gram.block(slice(None), slice(None))
+        matrix = gram.kernel.square(gram.x)
         values, vectors = np.linalg.eigh(matrix)
         negative = values < -_ROUNDING * np.abs(values).max()
         self._flipped = vectors[:, negative]

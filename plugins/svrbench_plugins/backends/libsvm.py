@@ -34,9 +34,7 @@ class Libsvm(Backend):
         matrix[np.diag_indices_from(matrix)] += ridge
         spread = problem.y.std()
         y = problem.y / spread
-        with np.errstate(divide="ignore"):
-            # F(β) ≤ F(0) bounds Σ ridge β², so an infinite box can be one that is never reached.
-            box = np.minimum(upper / spread, 2 * np.sqrt(np.sum((y**2 + 1) / ridge) / ridge))
+        box = problem.finite_bounds()[1] / spread
 
         for violation in _VIOLATIONS:
             svr = SVR(kernel="precomputed", C=1.0, epsilon=tube[0] / spread, tol=violation * tol)

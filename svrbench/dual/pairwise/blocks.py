@@ -1,16 +1,20 @@
 """Evaluate any kernel function block by block, so that memory stays flat."""
 
 from collections.abc import Callable
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from svrbench.dual.arrays import Array, Rows
-from svrbench.dual.compiled import in_parallel
+from svrbench.dual.compiled import in_parallel, thread_count
 from svrbench.errors import FitError
 
 _BLOCK_ROWS, _BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
+_SHORTEST_STRIP, _LONGEST_STRIP = 1.5e5, 5e7  # in ns: to repay waking a thread; to heed Ctrl-C
+_FEWEST_ROWS, _TILE = 32, 250
+_FEATURE_TIME = 0.018
 
 
 class Pairwise:
@@ -24,6 +28,9 @@ class Pairwise:
         What messages call the kernel.
     """
 
+    cost = 8.0
+    """Roughly the nanoseconds that one core takes for an entry, apart from reading features."""
+
     def __init__(self, function: Callable[[Rows, Rows], Any], name: str) -> None:
         self.function = function
         self.name = name
@@ -33,11 +40,31 @@ class Pairwise:
         """A user's own function, under its own name."""
         return Pairwise(function, getattr(function, "__name__", type(function).__name__))
 
-    def matrix(self, a: Rows, b: Rows, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """The matrix of k(a[i], b[j]), computed in float64 and stored as `dtype`."""
-        out = np.empty((a.shape[0], b.shape[0]), dtype)
-        in_parallel(lambda rows: self._fill(a[rows], b, out[rows]), self._strips(a, b))
-        return self._finite(out)
+    def matrix(
+        self, a: Rows, b: Rows, dtype: DTypeLike = np.float64, out: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        """The matrix of k(a[i], b[j]), in a new array or in the contiguous `out`.
+
+        A float32 matrix may also be computed in float32.
+        """
+        result = np.empty((a.shape[0], b.shape[0]), dtype) if out is None else out
+        in_parallel(lambda rows: self._fill(a[rows], b, result[rows]), self._strips(a, b))
+        return result
+
+    def square(self, x: Rows) -> Array:
+        """`matrix(x, x)`, at half the cost and exactly symmetric."""
+        out = np.empty((x.shape[0], x.shape[0]))
+
+        def fill(pair: tuple[slice, slice]) -> None:
+            rows, columns = pair
+            tile = np.empty(out[pair].shape)
+            self._fill(x[rows], x[columns], tile)
+            if rows == columns:
+                tile = (tile + tile.T) / 2
+            out[rows, columns], out[columns, rows] = tile, tile.T
+
+        in_parallel(fill, list(combinations_with_replacement(slices(len(out), _TILE), 2)))
+        return out
 
     def product(self, a: Rows, b: Rows, v: Array) -> Array:
         """`matrix(a, b) @ v`, without the matrix."""
@@ -50,6 +77,10 @@ class Pairwise:
         blocks = (a[rows] for rows in slices(a.shape[0], 64))
         return self._finite(np.concatenate([np.diag(self._call(x, x)) for x in blocks]))
 
+    def entry_time(self, a: Rows) -> float:
+        """Roughly the nanoseconds that one core takes for an entry, on rows like `a`."""
+        return self.cost + _FEATURE_TIME * (a.shape[1] if a.ndim > 1 else 0)
+
     def features(self, a: Rows) -> Rows | None:
         """Φ(a) with k(a, b) = Φ(a) Φ(b)ᵀ, if the kernel has an explicit feature map."""
         return None
@@ -58,9 +89,16 @@ class Pairwise:
         """Cut the rows of `a` into pieces of work for the threads."""
         return slices(a.shape[0], _BLOCK_ROWS * max(1, _BLOCK_COLUMNS // max(1, b.shape[0])))
 
+    def _even_strips(self, a: Rows, b: Rows) -> list[slice]:
+        """The strips of a compiled loop: two for each thread, unless too short or too long."""
+        rows, row_time = len(a), max(len(b), 1) * self.entry_time(a)
+        time = min(max(rows * row_time / (2 * thread_count()), _SHORTEST_STRIP), _LONGEST_STRIP)
+        count = -(-rows // max(int(time / row_time), _FEWEST_ROWS))
+        return slices(rows, -(-rows // max(count, 1)) or 1)
+
     def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
         for columns in slices(b.shape[0], _BLOCK_COLUMNS):
-            out[:, columns] = self._call(a, b[columns])
+            out[:, columns] = self._finite(self._call(a, b[columns]))
 
     def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
         for columns in slices(b.shape[0], _BLOCK_COLUMNS):
@@ -105,19 +143,6 @@ class FeatureMap(Pairwise):
         if isinstance(phi, np.ndarray):
             return self._finite(np.einsum("ij,ij->i", phi, phi))
         return super().diagonal(a)
-
-
-class Lookup(Pairwise):
-    """A stored matrix as a kernel. Its "rows" are indices into it."""
-
-    def __init__(self, stored: Array, name: str) -> None:
-        super().__init__(lambda a, b: stored[np.ix_(a, b)], name)
-        self.stored = stored
-
-    def product(self, a: Rows, b: Rows, v: Array) -> Array:
-        if 8 * len(a) * len(b) < self.stored.size:  # gathering costs more an entry than streaming
-            return super().product(a, b, v)
-        return self._finite((self.stored @ np.bincount(b, v, self.stored.shape[1]))[a])
 
 
 def slices(total: int, size: int) -> list[slice]:

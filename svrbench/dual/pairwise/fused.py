@@ -1,7 +1,8 @@
 """The compiled loop over pairs of rows: measure, profile and sum, one tile at a time.
 
 A tile pairs HEIGHT rows of `a` with up to WIDTH rows of `b`, and stays in the first-level cache.
-All of it is float64. Distances come from differences, so an offset in the data costs no digits.
+The arithmetic has the precision of the program's array. Distances come from differences, so an
+offset in the data costs no digits.
 """
 
 import math
@@ -11,140 +12,126 @@ import numpy as np
 
 from svrbench.dual.arrays import Array
 from svrbench.dual.compiled import compiled
-from svrbench.dual.pairwise.trace import ADD, EXP, MULTIPLY, SQRT
+from svrbench.dual.pairwise.exponential import exp2
+from svrbench.dual.pairwise.measure import (
+    ABSOLUTE,
+    DOT,
+    HEIGHT,
+    PATCH_BYTES,
+    SQUARES,
+    measure_patch,
+)
+from svrbench.dual.pairwise.trace import ADD, EXP2, MULTIPLY, SQRT
 
-DOT, SQUARES, ABSOLUTE = range(3)
-HEIGHT, WIDTH = 4, 256
-_DEPTH = 4  # features in one pass over a tile
-_LANES = 32  # tiles are padded to a multiple of this, so that no loop ends in scalar steps
-
-_TAYLOR = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
-_EXPONENT_BIAS = 1.5 * 2**52 + 1023  # adding this rounds to an integer, held in the lowest bits
+WIDTH = 256
 
 
 @compiled()
-def fill_matrix(measure: int, program: Array, a: Array, b: Array, out: Any) -> None:
-    """Set `out[i, j]` to k(a[i], b[j])."""
-    left, right, registers = _workspace(program, a)
-    result = registers[-1]
+def fill_matrix(measure: int, program: Any, a: Array, b: Array, out: Any) -> bool:
+    """Set `out[i, j]` to k(a[i], b[j]). Return whether all of them are finite."""
+    origin = np.zeros(a.shape[1])
+    if measure != DOT and program.itemsize < 8 and len(b):
+        for k in range(len(origin)):  # rounding to float32 must not waste digits on an offset
+            origin[k] = b[0, k]
+    left, right, registers = _workspace(program, a, origin)
+    result, finite = registers[-1], True
     for j in range(0, len(b), WIDTH):
         count = min(WIDTH, len(b) - j)
-        width = _transpose(b, j, count, right)
+        width = _pack(b, j, count, origin, right)
         for i in range(0, len(a), HEIGHT):
             _tile(measure, program, left, i, right, width, registers)
             for row in range(min(HEIGHT, len(a) - i)):
                 for column in range(count):
-                    out[i + row, np.uint64(j + column)] = result[row * width + column]
+                    value = result[np.uint64(row * width + column)]
+                    out[i + row, np.uint64(j + column)] = value
+                    finite &= value - value == 0
+    return finite
 
 
 @compiled(reorder=True)
 def add_product(measure: int, program: Array, a: Array, b: Array, v: Array, out: Array) -> None:
     """Add the sum over j of k(a[i], b[j]) v[j] to `out[i]`."""
-    left, right, registers = _workspace(program, a)
+    origin = np.zeros(a.shape[1])
+    left, right, registers = _workspace(program, a, origin)
     result, weights = registers[-1], np.zeros(WIDTH)
     for j in range(0, len(b), WIDTH):
         count = min(WIDTH, len(b) - j)
-        width = _transpose(b, j, count, right)
+        width = _pack(b, j, count, origin, right)
         for column in range(width):
             weights[column] = v[j + column] if column < count else 0.0
         for i in range(0, len(a), HEIGHT):
             _tile(measure, program, left, i, right, width, registers)
+            first = second = third = fourth = 0.0
+            for column in range(width):
+                weight = weights[column]
+                first += weight * result[column]
+                second += weight * result[np.uint64(width + column)]
+                third += weight * result[np.uint64(2 * width + column)]
+                fourth += weight * result[np.uint64(3 * width + column)]
             for row in range(min(HEIGHT, len(a) - i)):
-                total = 0.0
-                for column in range(width):
-                    total += result[np.uint64(row * width + column)] * weights[column]
-                out[i + row] += total
+                out[i + row] += (first, second, third, fourth)[row]
 
 
 @compiled()
-def _workspace(program: Array, a: Array) -> tuple[Array, Array, Array]:
-    """A copy of `a` padded with zeros to whole tiles, room for a tile of `b`, and the registers."""
+def _workspace(program: Any, a: Array, origin: Array) -> tuple[Any, Any, Any]:
+    """A copy of `a` padded to whole tiles, room for a tile's rows of `b`, and the registers."""
     rows, features = a.shape
-    depth = -(-features // _DEPTH) * _DEPTH
-    left = _aligned(rows + HEIGHT, depth)
-    for i in range(rows):
+    left = np.empty((rows + HEIGHT if rows else 0, features), program.dtype)
+    for i in range(len(left)):
+        row = min(i, rows - 1)
         for k in range(features):
-            left[i, k] = a[i, k]
-    return left, _aligned(depth, WIDTH), _aligned(len(program) + 1, HEIGHT * WIDTH)
+            left[i, k] = a[row, k] - origin[k]
+    lanes, steps = PATCH_BYTES // program.itemsize, len(program) + 1
+    right = _aligned(WIDTH * features, program).reshape(WIDTH // lanes, features, lanes)
+    return left, right, _aligned(steps * HEIGHT * WIDTH, program).reshape(steps, HEIGHT * WIDTH)
 
 
 @compiled()
-def _aligned(rows: int, columns: int) -> Array:
-    """Zeros that start on a cache line: a vector load across two lines costs double."""
-    memory = np.zeros(rows * columns + 8)
-    start = -np.int64(memory.ctypes.data) % 64 // 8
-    return memory[start : start + rows * columns].reshape(rows, columns)
+def _aligned(size: int, like: Any) -> Any:
+    """An array that starts on a cache line: a vector load across two lines costs double."""
+    memory = np.zeros(size + 16, like.dtype)
+    start = -np.int64(memory.ctypes.data) % 64 // like.itemsize
+    return memory[start : start + size]
 
 
 @compiled()
-def _transpose(b: Array, start: int, count: int, right: Array) -> int:
-    """Lay `count` rows of `b` along the vector lanes, and return the padded width."""
-    width = -(-count // _LANES) * _LANES
-    for column in range(width):
-        row = start + min(column, count - 1)
+def _pack(b: Array, start: int, count: int, origin: Array, right: Any) -> int:
+    """Lay `count` rows of `b` along the vector lanes, and return the width in whole patches."""
+    lanes = right.shape[2]
+    patches = -(-count // lanes)
+    for patch in range(patches):
+        first, last = start + patch * lanes, start + count - 1
         for k in range(b.shape[1]):
-            right[k, column] = b[row, k]
-    return width
+            shift = origin[k]
+            for lane in range(lanes):
+                right[patch, k, lane] = b[np.uint64(min(first + lane, last)), k] - shift
+    return int(patches * lanes)
 
 
 @compiled()
 def _tile(
-    measure: int, program: Array, left: Array, i: int, right: Array, width: int, registers: Array
+    measure: int, program: Any, left: Any, i: int, right: Any, width: int, registers: Any
 ) -> None:
-    # Each branch inlines its own copy of the loop, with the measure as a constant.
-    if measure == DOT:
-        _measure(DOT, left, i, right, width, registers)
-    elif measure == SQUARES:
-        _measure(SQUARES, left, i, right, width, registers)
-    else:
-        _measure(ABSOLUTE, left, i, right, width, registers)
+    for patch in range(width // (PATCH_BYTES // program.itemsize)):
+        if measure == DOT:
+            measure_patch(DOT, left, i, right, patch, registers, width)
+        elif measure == SQUARES:
+            measure_patch(SQUARES, left, i, right, patch, registers, width)
+        else:
+            measure_patch(ABSOLUTE, left, i, right, patch, registers, width)
     for step in range(len(program)):
         _apply(program, step, HEIGHT * width, registers)
 
 
 @compiled(inline=True)
-def _measure(measure: int, left: Array, i: int, right: Array, width: int, out: Array) -> None:
-    for j in range(HEIGHT * width):
-        out[0, j] = 0.0
-    for k in range(0, left.shape[1], _DEPTH):
-        a0, a1 = _four(left, i, k), _four(left, i + 1, k)
-        a2, a3 = _four(left, i + 2, k), _four(left, i + 3, k)
-        for j in range(width):
-            b = right[k, j], right[k + 1, j], right[k + 2, j], right[k + 3, j]
-            j1, j2, j3 = np.uint64(j + width), np.uint64(j + 2 * width), np.uint64(j + 3 * width)
-            out[0, j] = _add_terms(measure, out[0, j], a0, b)
-            out[0, j1] = _add_terms(measure, out[0, j1], a1, b)
-            out[0, j2] = _add_terms(measure, out[0, j2], a2, b)
-            out[0, j3] = _add_terms(measure, out[0, j3], a3, b)
-
-
-@compiled(inline=True)
-def _four(left: Array, i: int, k: int) -> tuple[float, ...]:
-    return left[i, k], left[i, k + 1], left[i, k + 2], left[i, k + 3]
-
-
-@compiled(inline=True)
-def _add_terms(measure: int, total: float, a: tuple[float, ...], b: tuple[float, ...]) -> float:
-    for k in range(_DEPTH):
-        if measure == DOT:
-            total += a[k] * b[k]
-        elif measure == SQUARES:
-            total += (a[k] - b[k]) * (a[k] - b[k])
-        else:
-            total += abs(a[k] - b[k])
-    return total
-
-
-@compiled(inline=True)
-def _apply(program: Array, step: int, size: int, registers: Array) -> None:
+def _apply(program: Any, step: int, size: int, registers: Any) -> None:
     """Run one step of a traced profile over a tile."""
     operation, out = program[step, 0], step + 1
     u, u_scale, u_shift = int(program[step, 1]), program[step, 2], program[step, 3]
     v, v_scale, v_shift = int(program[step, 4]), program[step, 5], program[step, 6]
-    if operation == EXP:
+    if operation == EXP2:
         for j in range(size):
-            registers[out, j] = _exp(u_scale * registers[u, j] + u_shift)
+            registers[out, j] = exp2(u_scale * registers[u, j] + u_shift)
     elif operation == SQRT:
         for j in range(size):
             registers[out, j] = math.sqrt(u_scale * registers[u, j] + u_shift)
@@ -156,17 +143,3 @@ def _apply(program: Array, step: int, size: int, registers: Array) -> None:
         for j in range(size):
             x, y = u_scale * registers[u, j] + u_shift, v_scale * registers[v, j] + v_shift
             registers[out, j] = x / y
-
-
-@compiled(inline=True)
-def _exp(x: float) -> float:
-    """exp(x) to a few units in the last place, as 2^k exp(r). Unlike libm's, it vectorises."""
-    biased = x * (1 / math.log(2)) + _EXPONENT_BIAS
-    k = biased - _EXPONENT_BIAS
-    r = x - k * _LN2_HIGH - k * _LN2_LOW
-    series = _TAYLOR[0]
-    for term in range(1, len(_TAYLOR)):
-        series = series * r + _TAYLOR[term]
-    power = np.int64(np.float64(biased).view(np.int64) << 52).view(np.float64)
-    # Zero well before the subnormal numbers, which are slow on many processors.
-    return 0.0 if x < -600 else math.inf if x > 709 else series * power

@@ -1,24 +1,23 @@
 """Kernels that are an elementwise function of a distance or a dot product."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from svrbench.dual.arrays import Array, Rows
-from svrbench.dual.compiled import thread_count
+from svrbench.dual.compiled import plain
 from svrbench.dual.pairwise import fused
-from svrbench.dual.pairwise.blocks import Pairwise, slices
+from svrbench.dual.pairwise.blocks import Pairwise
+from svrbench.dual.pairwise.measure import ABSOLUTE, DOT, SQUARES
 from svrbench.dual.pairwise.trace import trace
 
 Metric = Literal["dot", "sqeuclidean", "euclidean", "manhattan"]
 
-_MEASURES = {"dot": fused.DOT, "manhattan": fused.ABSOLUTE}
+_MEASURES = {"dot": DOT, "manhattan": ABSOLUTE}
 _NO_STEPS = np.empty((0, 7))
-# In units of one feature of one pair: about 0.1 ms, which repays waking a thread, and 20 ms.
-_LEAST_WORK, _MOST_WORK = 4e6, 8e8
-_PROFILE_WORK = 20
 
 
 class Profile(Pairwise):
@@ -33,45 +32,62 @@ class Profile(Pairwise):
         self._profile: Callable[[Any], Any] = profile
         if metric == "euclidean":
             self._profile = lambda squares: profile(np.sqrt(squares))
-        self._measure = _MEASURES.get(metric, fused.SQUARES)
-        self._program = trace(self._profile)
+        self._measure = _MEASURES.get(metric, SQUARES)
+        self._program: Any = trace(self._profile)
+        if self._program is not None:
+            self.cost = 0.15 + 0.15 * len(self._program)
 
     def diagonal(self, a: Rows) -> Array:
-        own = _square_norms(a) if self._measure == fused.DOT else np.zeros(a.shape[0])
+        own = _square_norms(a) if self._measure == DOT else np.zeros(a.shape[0])
         with np.errstate(all="ignore"):
             return self._finite(np.asarray(self._profile(own), np.float64))
 
+    def entry_time(self, a: Rows) -> float:
+        return super().entry_time(a) + (0 if _dense(a, a) else Pairwise.cost)
+
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
-        if self._program is None or not _dense(a, b):
-            return super()._strips(a, b)
-        row_work = max(1, len(b)) * (a.shape[1] + _PROFILE_WORK)
-        share = len(a) * row_work / (4 * thread_count())
-        rows = min(max(share, _LEAST_WORK), _MOST_WORK) / row_work
-        return slices(len(a), max(int(rows) // 32 + 1, 2) * 32)
+        return self._even_strips(a, b) if self._fuses(a, b) else super()._strips(a, b)
 
     def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
-        if self._program is None or not _dense(a, b):
+        if not self._fuses(a, b):
             super()._fill(a, b, out)
-        else:
-            fused.fill_matrix(self._measure, self._program, _plain(a), _plain(b), out)
+            return
+        if out.dtype == np.float64 or self._single is not None:
+            program = self._program if out.dtype == np.float64 else self._single
+            if fused.fill_matrix(self._measure, program, plain(a, float), plain(b, float), out):
+                return
+        super()._fill(a, b, out)  # float32 overflowed on the way; or float64 did, and this says so
 
     def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
-        if self._program is None or not _dense(a, b):
-            super()._add(a, b, v, out)
+        if self._fuses(a, b):
+            fused.add_product(
+                self._measure, self._program, plain(a, float), plain(b, float), plain(v, float), out
+            )
         else:
-            fused.add_product(self._measure, self._program, _plain(a), _plain(b), _plain(v), out)
+            super()._add(a, b, v, out)
+
+    def _fuses(self, a: Rows, b: Rows) -> bool:
+        return self._program is not None and _dense(a, b)
+
+    @cached_property
+    def _single(self) -> NDArray[np.float32] | None:
+        """The program in float32, unless its constants show that the data is out of that range."""
+        sizes = np.abs(self._program[self._program != 0])
+        return (
+            self._program.astype(np.float32) if ((sizes > 1e-20) & (sizes < 1e20)).all() else None
+        )
 
     def _measure_block(self, a: Rows, b: Rows) -> Array:
         if _dense(a, b):
             out = np.empty((len(a), len(b)))
-            fused.fill_matrix(self._measure, _NO_STEPS, _plain(a), _plain(b), out)
+            fused.fill_matrix(self._measure, _NO_STEPS, plain(a, float), plain(b, float), out)
             return out
         from sklearn.metrics.pairwise import linear_kernel, manhattan_distances
 
-        if self._measure == fused.ABSOLUTE:
+        if self._measure == ABSOLUTE:
             return np.asarray(manhattan_distances(a, b))
         dots: Array = linear_kernel(a, b)
-        if self._measure == fused.DOT:
+        if self._measure == DOT:
             return dots
         norms = _square_norms(a)[:, None] + _square_norms(b)
         squares = norms - 2 * dots
@@ -81,13 +97,6 @@ class Profile(Pairwise):
 
 def _dense(a: Rows, b: Rows) -> bool:
     return isinstance(a, np.ndarray) and isinstance(b, np.ndarray)
-
-
-def _plain(values: Array) -> Array:
-    """A read-only view in C order, so that one compiled version serves every caller's arrays."""
-    view = np.ascontiguousarray(values, np.float64).view()
-    view.flags.writeable = False
-    return view
 
 
 def _square_norms(a: Rows) -> Array:

@@ -4,6 +4,7 @@ The profile is called once on a stand-in for its argument, which records what is
 formula stands once, in its plugin, and no kernel needs compiling of its own.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -14,7 +15,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from svrbench.dual.arrays import Array
 
-EXP, SQRT, ADD, MULTIPLY, DIVIDE = range(5)
+EXP2, SQRT, ADD, MULTIPLY, DIVIDE = range(5)
 _MOST_STEPS = 32
 
 
@@ -52,7 +53,7 @@ class _Value(NDArrayOperatorsMixin):
         call: Any = (ufunc.__name__, *inputs)
         match call:
             case "exp", u:
-                return u.record(EXP)
+                return (u * math.log2(math.e)).record(EXP2)
             case ("sqrt", u) | ("power", u, 0.5):
                 return u.record(SQRT)
             case "negative", u:

@@ -1,0 +1,27 @@
+"""svrbench's own solver. `strategy` is the place to start reading."""
+
+from dataclasses import dataclass
+
+from svrbench import Array, Backend, Problem, Solution, param
+
+
+@dataclass(frozen=True)
+class Native(Backend):
+    """Working sets over kernel rows, or an interior-point method on a low-rank factor.
+
+    It never needs the whole matrix: `cache_size` is the most megabytes that it keeps of it.
+    """
+
+    name = "native"
+    in_default_sweep = True
+
+    cache_size: float = param(1024.0, above=0)
+    max_iter: int = param(100_000_000, at_least=1, below=2**62)
+
+    def warm_up(self) -> None:
+        self.rehearse()
+
+    def solve(self, problem: Problem, *, tol: float, start: Array | None = None) -> Solution:
+        from svrbench_plugins.backends.native import strategy  # here, since it loads Numba
+
+        return strategy.solve(problem, tol, start, self.cache_size, self.max_iter)

@@ -1,0 +1,100 @@
+"""Sequential minimal optimisation on a block of rows whose matrix is in memory, in float32.
+
+A step raises one coefficient and lowers another, to their minimum or to the next breakpoint. Row
+k gains `up[k]` for each unit that it rises, and loses `down[k]` for each unit that it falls. The
+two differ by twice the tube at zero, and one is infinite at a bound. The block is solved when
+max(up) ≤ min(down), and the excess is its violation.
+
+Slopes are held relative to the intercept, so their rounding shrinks with the violation, and the
+caller refreshes them in float64. float32 therefore limits one call's progress, not the answer.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svrbench import Array, compiled
+
+Single: TypeAlias = NDArray[np.float32]
+
+MOST_ROWS = 2**14  # an index must fit in the low bits of a key
+
+BETA, TUBE, LOWER, UPPER = range(4)  # the rows of `limits`
+SLOPE, UP, DOWN, DIAGONAL = range(4)  # the rows of `state`; UP and DOWN are offsets from SLOPE
+_FLAT, _TINY = np.float32(5e-7), np.float32(1e-25)  # below this share of K, curvature is rounding
+# Going past the pair's minimum still descends, and damps the zigzag of ill-conditioned problems.
+_OVERSHOOT = 1.4
+
+
+@compiled(inline=True)
+def offsets(beta: float, tube: float, lower: float, upper: float) -> tuple[float, float]:
+    """What `up` and `down` add to the slope, which already holds −tube · sign(β)."""
+    kink = tube if beta == 0 else 0.0
+    return -kink if beta < upper else -np.inf, kink if beta > lower else np.inf
+
+
+@compiled(inline=True)
+def _key(value: np.float32, index: int) -> np.int32:
+    """An integer that sorts as `value` does, with `index` in its low bits.
+
+    A maximum over these vectorises, where a loop that tracks the best index does not.
+    """
+    bits = np.float32(value).view(np.int32)
+    ordered = np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+    return np.int32((ordered & -MOST_ROWS) | index)
+
+
+@compiled(inline=True)
+def _shift_slopes(matrix: Single, state: Single, i: int, j: int, step: np.float32) -> int:
+    """Apply a step from j to i, and return the row that then gains most from rising."""
+    best = np.int32(-(2**31))
+    for k in range(state.shape[1]):
+        slope = state[SLOPE, k] - step * (matrix[i, k] - matrix[j, k])
+        state[SLOPE, k] = slope
+        best = max(best, _key(slope + state[UP, k], k))
+    return int(best & (MOST_ROWS - 1))
+
+
+@compiled(inline=True)
+def _partner(matrix: Single, state: Single, i: int, flat: np.float32) -> tuple[int, float]:
+    """The row whose step with i gains most, to second order; and the violation."""
+    up, own = state[SLOPE, i] + state[UP, i], state[DIAGONAL, i]
+    best = widest = np.int32(0)
+    for k in range(state.shape[1]):
+        rate = up - (state[SLOPE, k] + state[DOWN, k])
+        curvature = own + state[DIAGONAL, k] - np.float32(2) * matrix[i, k]
+        gain = rate * abs(rate) / (curvature if curvature > flat else flat)
+        # Negative floats are negative integers too, so neither maximum needs `_key`'s care.
+        best = max(best, np.int32((np.float32(gain).view(np.int32) & -MOST_ROWS) | k))
+        widest = max(widest, np.float32(rate).view(np.int32))
+    return int(best & (MOST_ROWS - 1)), float(np.int32(widest).view(np.float32))
+
+
+@compiled(inline=True)
+def _move(state: Single, limits: Array, k: int, beta: float) -> None:
+    tube = limits[TUBE, k]
+    state[SLOPE, k] -= tube * (np.sign(beta) - np.sign(limits[BETA, k]))
+    state[UP, k], state[DOWN, k] = offsets(beta, tube, limits[LOWER, k], limits[UPPER, k])
+    limits[BETA, k] = beta
+
+
+@compiled()
+def take_steps(matrix: Single, state: Single, limits: Array, target: float, most: int) -> int:
+    """Step until the violation is at most `target`, or `most` times. Return the steps taken."""
+    i = _shift_slopes(matrix, state, 0, 0, np.float32(0))
+    for taken in range(most):
+        flat = _FLAT * state[DIAGONAL, i] + _TINY
+        j, violation = _partner(matrix, state, i, flat)
+        if violation <= target:
+            return taken
+        rate = state[SLOPE, i] + state[UP, i] - (state[SLOPE, j] + state[DOWN, j])
+        curvature = state[DIAGONAL, i] + state[DIAGONAL, j] - np.float32(2) * matrix[i, j]
+        high, low = limits[BETA, i], limits[BETA, j]
+        ceiling = 0.0 if high < 0 and limits[TUBE, i] > 0 else limits[UPPER, i]
+        floor = 0.0 if low > 0 and limits[TUBE, j] > 0 else limits[LOWER, j]
+        step = min(_OVERSHOOT * rate / max(curvature, flat), ceiling - high, low - floor)
+        _move(state, limits, i, ceiling if step == ceiling - high else high + step)
+        _move(state, limits, j, floor if step == low - floor else low - step)
+        i = _shift_slopes(matrix, state, i, j, np.float32(step))
+    return most

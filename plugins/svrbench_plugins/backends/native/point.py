@@ -1,0 +1,93 @@
+"""Coefficients with their exact slopes, and the rows that are most worth working on."""
+
+import numpy as np
+
+from svrbench import Array, Index, compiled
+from svrbench_plugins.backends.native.pair_steps import offsets
+
+_WORST = 0.06  # the share of a working set's newcomers that comes from each extreme
+
+
+class Point:
+    """β, and how the objective responds to each row, in float64.
+
+    Parameters
+    ----------
+    pull
+        y − Kβ − ridge · β.
+    limits
+        The tube, lower bound and upper bound of each row, of shape (3, n).
+
+    Attributes
+    ----------
+    up, down, violation
+        As in `pair_steps`.
+    """
+
+    def __init__(self, beta: Array, pull: Array, limits: Array, ridge: Array) -> None:
+        self.beta, self.pull, self.limits, self.ridge = beta, pull, limits, ridge
+        self.slope, self.up, self.down, self._top, self._bottom = _slopes(beta, pull, limits)
+        self.violation = self._top - self._bottom
+        self.middle = (self._top + self._bottom) / 2
+
+    def take(self, rows: Index) -> "Point":
+        """The same point, on some of the rows."""
+        return Point(self.beta[rows], self.pull[rows], self.limits.take(rows, 1), self.ridge[rows])
+
+    def improves_on(self, other: "Point") -> bool:
+        """Whether the objective is lower here. It is quadratic, so the mean slope is exact."""
+        return _gain(other.beta, other.pull, self.beta, self.pull, self.limits, self.middle) > 0
+
+    def free(self) -> Index:
+        """The rows that are neither at zero nor at a bound."""
+        return np.flatnonzero(self.up == self.down)
+
+    def unsettled(self) -> Index:
+        """The rows that are in some violating pair."""
+        return np.flatnonzero((self.up >= self._bottom) | (self.down <= self._top))
+
+    def working_set(self, kept: Index, count: int) -> Index:
+        """`kept`, and up to `count` more rows.
+
+        The worst violators lie close together, where a few of them mend the fit and the others
+        stay put. So most newcomers are an even sample of all violators, while there are enough.
+        """
+        free = self.up[self.up == self.down]
+        intercept = free.mean() if len(free) else self.middle
+        rising, falling = intercept - self.up, self.down - intercept
+        rising[kept] = falling[kept] = np.inf
+        violators = np.flatnonzero((rising < 0) | (falling < 0))
+        chosen = np.zeros(len(self.beta), bool)
+        chosen[kept] = True
+        worst = count // 2
+        if len(violators) > count:
+            worst = max(int(_WORST * count), 1)
+            sample = np.arange(count - 2 * worst) * len(violators) // (count - 2 * worst)
+            chosen[violators[sample]] = True
+        for side in rising, falling:
+            chosen[np.argpartition(side, worst)[:worst]] = True
+        return np.flatnonzero(chosen)
+
+
+@compiled()
+def _slopes(beta: Array, pull: Array, limits: Array) -> tuple[Array, Array, Array, float, float]:
+    slope, up, down = np.empty(len(beta)), np.empty(len(beta)), np.empty(len(beta))
+    for k in range(len(beta)):
+        slope[k] = pull[k] - limits[0, k] * np.sign(beta[k])
+        above, below = offsets(beta[k], limits[0, k], limits[1, k], limits[2, k])
+        up[k], down[k] = slope[k] + above, slope[k] + below
+    top, bottom = -np.inf, np.inf
+    for k in range(len(beta)):
+        top, bottom = max(top, up[k]), min(bottom, down[k])
+    return slope, up, down, top, bottom
+
+
+@compiled(reorder=True)
+def _gain(
+    old: Array, old_pull: Array, new: Array, new_pull: Array, limits: Array, b: float
+) -> float:
+    total = 0.0
+    for k in range(len(old)):
+        total += (new[k] - old[k]) * ((old_pull[k] + new_pull[k]) / 2 - b)
+        total -= limits[0, k] * (abs(new[k]) - abs(old[k]))
+    return total

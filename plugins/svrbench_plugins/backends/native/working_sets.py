@@ -1,0 +1,93 @@
+"""Descend by working sets: solve a block of rows, then update every row's slope in float64."""
+
+import numpy as np
+
+from svrbench import Array, Gram, Problem
+from svrbench_plugins.backends.native.block import Block
+from svrbench_plugins.backends.native.effort import Effort
+from svrbench_plugins.backends.native.point import Point
+
+_ALL_AT_ONCE = 2000  # up to this many rows are one block
+_NEWCOMERS = 768
+_GROWTH, _FAST_GROWTH, _MOSTLY_FREE = 0.3, 1.5, 0.7
+_NEARLY_ALL = 0.75  # a block this large takes the remaining rows too, and is then computed once
+_BLOCK_GAIN = 0.1  # a block is solved to this share of the violation
+_SHRUNK = 0.4  # the settled rows are set aside when the others are at most this share
+_SHRUNK_GAIN = 0.03  # and are looked at again at this share of the violation
+
+
+class Descent:
+    """A point that moves towards the optimum of the rows in `gram`.
+
+    Attributes
+    ----------
+    stalled
+        Rounding allows no further progress.
+    """
+
+    def __init__(
+        self, gram: Gram, point: Point, origin: Array, block: Block, effort: Effort
+    ) -> None:
+        """`gram.dot` is called on β − `origin`, so that the last product costs nothing to repeat."""
+        self._gram, self._origin, self._block, self._effort = gram, origin, block, effort
+        self._base = point.pull + point.ridge * point.beta + gram.dot(point.beta - origin)
+        self.point = point
+        self.stalled = False
+
+    @classmethod
+    def of(cls, problem: Problem, beta: Array, block: Block, effort: Effort) -> "Descent":
+        """A descent on the whole problem, from a feasible `beta`."""
+        pull = problem.y - problem.gram.dot(beta) - problem.ridge * beta
+        limits = np.array([problem.tube, problem.lower, problem.upper])
+        point = Point(beta, pull, limits, problem.ridge)
+        return cls(problem.gram, point, np.zeros(len(beta)), block, effort)
+
+    def reach(self, goal: float, target: float) -> None:
+        """Go on until the violation is at most `goal`, or a decision is due. Blocks aim at `target`."""
+        while not self.stalled:
+            self._move_to(self._propose(target))
+            if self.point.violation <= goal or self._effort.due:
+                return
+
+    def _propose(self, target: float) -> Array:
+        point, block, n = self.point, self._block, len(self._gram)
+        if block.holds(self._gram) or n <= min(_ALL_AT_ONCE, block.capacity):
+            return block.solve(self._gram, point, np.arange(n), target, self._effort)
+
+        # Free rows are strongly coupled, so a block takes them all while it can.
+        kept = point.free()
+        growth = (
+            _FAST_GROWTH if len(kept) > _MOSTLY_FREE * np.count_nonzero(point.beta) else _GROWTH
+        )
+        count = min(max(_NEWCOMERS, int(growth * len(kept))), block.capacity // 2)
+        if n <= block.capacity and len(kept) + count > _NEARLY_ALL * n:
+            return block.solve(self._gram, point, np.arange(n), target, self._effort)
+
+        beta = point.beta.copy()
+        rows = point.unsettled()
+        if len(kept) + count < len(rows) < _SHRUNK * n:
+            part = Descent(self._gram.take(rows), point.take(rows), beta[rows], block, self._effort)
+            goal = max(target, _SHRUNK_GAIN * point.violation)
+            part.reach(goal, goal)
+            beta[rows] = part.point.beta
+            return beta
+
+        if len(kept) + count > block.capacity:
+            kept, count = kept[:0], min(block.capacity, _ALL_AT_ONCE)
+        gain = _SHRUNK_GAIN if len(rows) <= len(kept) + count else _BLOCK_GAIN
+        rows = point.working_set(kept, count)
+        target = max(target, gain * point.violation)
+        beta[rows] = block.solve(self._gram, point, rows, target, self._effort)
+        return beta
+
+    def _move_to(self, beta: Array) -> None:
+        """Accept `beta` if float64 confirms that it is better."""
+        old = self.point
+        if np.isfinite(beta).all():
+            pull = self._base - self._gram.dot(beta - self._origin) - old.ridge * beta
+            entries = np.count_nonzero(beta != old.beta) * len(beta)
+            self._effort.time += entries * self._gram.entry_time / 2
+            if (new := Point(beta, pull, old.limits, old.ridge)).improves_on(old):
+                self.point = new
+                return
+        self.stalled = self._effort.exhausted or not self._block.take_more_care()
