@@ -60,12 +60,13 @@ def fit_dual(
     tol: float,
     weights: Array | None = None,
     start: Array | None = None,
-    fresh_product: bool = False,
+    thorough: bool = False,
 ) -> Fit:
     """Solve, certify and polish.
 
-    With `fresh_product`, the certificate computes Kβ from nothing. Otherwise it may build on the
-    last product that the backend asked `gram` for, whose rounding error `Gram.dot` bounds.
+    A sweep is `thorough`: the certificate computes Kβ from nothing, and the polish settles the
+    count of support vectors. Otherwise the certificate builds on the last product that the
+    backend asked `gram` for, whose rounding error `Gram.dot` bounds.
     """
     offset = float(y.mean())
     problem = Problem.of(penalty, gram, y - offset, weights)
@@ -77,11 +78,11 @@ def fit_dual(
     )
     solve_time = perf_counter() - began - gram.building_time
 
-    if fresh_product:
+    if thorough:
         gram.forget_product()
     raw = certify(problem, _usable_beta(solution, backend, len(y)))
     began = perf_counter()
-    answer = polish(problem, raw)
+    answer = polish(problem, raw, thorough=thorough)
     coefficients = gram.coefficients(answer.beta)
     polish_time = perf_counter() - began
 
@@ -132,4 +133,8 @@ def warm_up_core() -> None:
     gram = Gram(Profile("dot", np.exp, "warm-up"), x)
     problem = Problem.of(Penalty(tube=0.1, box=1.0), gram, x[:, 0])
     gram.factor()
+    gram.block(slice(None), slice(None), np.float32)
+    stored = convex(gram, definite=False)
+    stored.dense()
+    stored.dot(x[:, 0])
     responses(certify(problem, x[:, 0] - 0.5).residual, *problem.penalties)

@@ -12,8 +12,8 @@ from svrbench.cli import main
 from svrbench.tracking.location import sqlite_uri
 
 SVRBENCH = [sys.executable, "-m", "svrbench"]
-SMALL = {"data": "quadratic", "models": "l1", "kernels": "rbf", "backends": "libsvm", "jobs": 1}
-SMALL_FLAGS = "--data quadratic --model l1 --kernel rbf --backend libsvm --jobs 1"
+SMALL = {"data": "quadratic", "models": "l1", "kernels": "rbf", "backends": "native", "jobs": 1}
+SMALL_FLAGS = "--data quadratic --model l1 --kernel rbf --backend native --jobs 1"
 
 
 def call(line, *more):

@@ -7,7 +7,7 @@ from sklearn.svm import SVR
 
 MODELS = ["l1", "l2", "glmm", "glmm-l2", "ls"]
 KERNELS = ["linear", "poly", "rbf", "exponential", "laplacian", "sigmoid"]
-BACKENDS = ["ecos", "osqp", "scs", "clarabel", "libsvm"]
+BACKENDS = ["ecos", "osqp", "scs", "clarabel", "libsvm", "native"]
 
 
 def available(backends=BACKENDS):

@@ -3,11 +3,16 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from scipy import sparse
 from sklearn import svm
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import oracle
 from sample_plugins import Cauchy, Lazy
@@ -83,3 +88,24 @@ def test_stopping_short_warns():
 def test_a_wrong_parameter_is_explained(params, message):
     with pytest.raises(InputError, match=message):
         SVR(**params).fit(X, Y)
+
+
+@parametrize_with_checks([SVR(), SVR(model="glmm", kernel="linear")])
+def test_scikit_learns_own_checks(estimator, check):
+    if "sample_weight_equivalence" in repr(check):  # they compare predictions to seven digits
+        estimator = clone(estimator).set_params(tol=1e-14)
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("workers", ["threading", "loky", "multiprocessing"])
+def test_a_grid_search_in_threads_or_processes(workers):
+    x, y = oracle.wave(1200)  # enough rows for each fit to use threads of its own
+    SVR().fit(x, y)
+    scores = []
+    for regressor in SVR(tol=1e-8), svm.SVR(tol=1e-6):
+        pipeline = make_pipeline(StandardScaler(), regressor)
+        with parallel_config(backend=workers):
+            search = GridSearchCV(pipeline, {"svr__C": [0.3, 3]}, cv=3, n_jobs=2).fit(x, y)
+        scores.append(search.cv_results_["mean_test_score"])
+    np.testing.assert_allclose(*scores, atol=1e-5)

@@ -17,7 +17,7 @@ from svrbench.errors import FitError
 _LOW_RANK = 0.4  # of the rows: above it, a dense K makes the smaller system
 _BYTES_PER_ENTRY = 100  # cvxpy's sparse copies of K, and the solver's factorisation
 # A solver's residuals are not the gap. Where its "optimal" misses tol, it goes on at the next.
-_ACCURACIES = (1e-1, 1e-3, 1e-5)
+_ACCURACIES = (1e-1, 1e-3, 1e-5, 1e-7)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,9 @@ def _formulate(problem: Problem, factor: Array | None, quadratic: bool) -> tuple
         terms = [np.sqrt(size) * factor.T @ z]
         if ridge.any():
             terms.append(cp.multiply(np.sqrt(ridge), z))
-        squares = cp.sum_squares(cp.hstack(terms))
+        # As a cone, the sum is set against this constant, and a solver does best if they are alike.
+        balance = 1.0 if quadratic else np.sqrt(len(y))
+        squares = balance * cp.quad_over_lin(cp.hstack(terms), balance)
     objective = squares / 2 - y @ z
     constraints = [cp.sum(z) == 0]
     top, bottom = z, -z

@@ -1,5 +1,7 @@
 """The command line. It parses and prints; each command imports what it needs only when it runs."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -34,3 +36,6 @@ def main() -> None:
 
     Start with `svrbench sweep`, then open the results with `svrbench ui`.
     """
+    # MLflow's import makes a million lasting objects. Tracing them, then and at exit, takes 1 s.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

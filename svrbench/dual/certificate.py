@@ -58,7 +58,8 @@ def certify(problem: Problem, beta: Array) -> Certificate:
     offset = best_offset(residual, *problem.penalties)
     residual -= offset
     loss, gap = loss_sums(beta, residual, *problem.penalties)
-    primal = max(0.5 * float(beta @ product), 0.0) + loss
+    # Not `@`: it would wake the BLAS threads, which then spin on the cores that a solver needs.
+    primal = max(0.5 * float((beta * product).sum()), 0.0) + loss
     return Certificate(
         beta=beta,
         residual=residual,

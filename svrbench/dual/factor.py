@@ -12,6 +12,7 @@ from svrbench.dual.pairwise import Pairwise
 
 _TOLERANCE = 1e-12  # what is left out, relative to the largest diagonal entry
 _CANDIDATES = 192
+_PROBED_WITHOUT_BLAS = 600  # its threads would go on spinning while a solver needs the cores
 _PIVOT_THRESHOLD = 1e-3  # a pivot this near to the largest is still stable
 
 
@@ -26,7 +27,10 @@ def pivoted_cholesky(kernel: Pairwise, x: Rows, max_rank: int) -> Array | None:
     probed = max_rank + max_rank // 2 + 1
     if 2 * probed < n:  # a sample of higher rank settles it, at a fraction of the cost
         sample = x[np.linspace(0, n - 1, probed).astype(np.intp)]
-        if pivoted_cholesky(kernel, sample, max_rank) is None:
+        if probed > _PROBED_WITHOUT_BLAS:
+            if pivoted_cholesky(kernel, sample, max_rank) is None:
+                return None
+        elif len(_choose_pivots(kernel.matrix(sample, sample), floor, max_rank + 1)[0]) > max_rank:
             return None
 
     columns = np.zeros((max(max_rank, 1), n))  # Fᵀ; untouched rows take no memory

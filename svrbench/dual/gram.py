@@ -116,7 +116,7 @@ class Gram:
         return self._shared("dense", lambda: self.kernel.square(self.x))
 
     def cache_rows(self, megabytes: float) -> None:
-        """For the rest of this fit, let `block`, `dot` and `take` keep the rows that they compute."""
+        """For the rest of this fit, let `block`, `dot` and `take` keep what they compute."""
         n = len(self)
         if n <= _CACHED_WHOLE and 8 * n * n <= megabytes * 2**20:
             self._source = Lookup(self.dense(), self.kernel.name)

@@ -13,14 +13,20 @@ from svrbench.dual.problem import Problem
 
 _NEAR = 1e-3  # the gap above which an answer is left as it is
 _EXACT = 1e-11  # gaps below this differ only by rounding
+_RECOUNTED_ROWS = 2_000
 _MOST_STEPS = 60
 _MOST_WORK = 3e11  # Σ free³ over the steps: a few seconds
 _SLACK = 1e-10  # of sd(y): a smaller violation is rounding
 
 
-def polish(problem: Problem, raw: Certificate) -> Certificate:
-    """The polished answer, or `raw` if it needs no polish or the gap would grow."""
-    if raw.gap > _NEAR or not raw.beta.all() or not problem.tube.any():
+def polish(problem: Problem, raw: Certificate, *, thorough: bool = False) -> Certificate:
+    """The polished answer, or `raw` if it needs no polish or the gap would grow.
+
+    An answer with exact zeros needs none, but its count may be off by a row or two. With
+    `thorough`, that is settled too, at the sizes where backends are compared with each other.
+    """
+    recount = thorough and len(raw.beta) <= _RECOUNTED_ROWS and raw.gap > _EXACT
+    if raw.gap > _NEAR or not (raw.beta.all() or recount) or not problem.tube.any():
         return raw
     tube, ridge, lower, upper = problem.penalties
     tau = np.abs(raw.beta).max() / problem.y.std()

@@ -1,5 +1,6 @@
 """What runs inside a lane's process: one fit at a time, on the split that it holds."""
 
+import gc
 import math
 import time
 import warnings
@@ -47,11 +48,16 @@ class Worker:
 
     def warm_up(self, plugins: list[Plugin]) -> None:
         """Import and compile, so that no fit is charged for it."""
-        _warm_up_core_once()
-        for plugin in plugins:
-            for module in plugin.requires:
-                import_module(module)
-            plugin.warm_up()
+        gc.disable()
+        try:
+            _warm_up_core_once()
+            for plugin in plugins:
+                for module in plugin.requires:
+                    import_module(module)
+                plugin.warm_up()
+        finally:
+            gc.freeze()  # or a fit's time would include tracing the libraries' objects
+            gc.enable()
 
     def fit(self, tol: float, plugins: dict[str, Any]) -> Result:
         """Fit and score one case, given its plugins by kind."""
@@ -79,7 +85,7 @@ class Worker:
             self._held = None  # free the last matrix before building the next
             self._held = kernel, training_gram(kernel, x)
         gram = self._held[1]
-        fit = fit_dual(model.penalty(), gram, y, backend, tol=tol, fresh_product=True)
+        fit = fit_dual(model.penalty(), gram, y, backend, tol=tol, thorough=True)
         names = ("gap", "objective", "solve_time", "fit_time")
         figures = {"n_support": len(fit.support), **{name: getattr(fit, name) for name in names}}
         if gram.negative_share is not None:

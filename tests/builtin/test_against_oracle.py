@@ -7,6 +7,8 @@ from svrbench import SVR
 
 pytestmark = pytest.mark.filterwarnings("error")
 PARAMS = {"C": 2.0, "epsilon": 0.15, "lam": 0.3}
+# The others go far beyond the gap that they are asked for. `native` stops on it.
+TOL = dict.fromkeys(oracle.BACKENDS, 1e-6) | {"native": 1e-10}
 
 
 @pytest.mark.parametrize("weighted", [False, True], ids=["plain", "weighted"])
@@ -20,7 +22,7 @@ def test_every_combination_matches_libsvm(model, kernel, backend, weighted):
     beta, expected = oracle.by_libsvm(train, test, y, *oracle.penalty(model, **PARAMS), weights)
 
     svr = SVR(model=model, kernel=kernel, backend=backend, gamma=0.3, coef0=0.5, **PARAMS)
-    svr.set_params(tol=1e-6).fit(x, y, sample_weight=weights)
+    svr.set_params(tol=TOL[backend]).fit(x, y, sample_weight=weights)
 
     np.testing.assert_allclose(svr.predict(x_test), expected, atol=2e-4)
     support = np.arange(len(y)) if kernel == "sigmoid" else np.flatnonzero(beta)
@@ -32,7 +34,7 @@ def test_every_combination_matches_libsvm(model, kernel, backend, weighted):
 def test_the_dual_solves_the_primal(model, backend):
     x, y = oracle.wave()
     _, weights, intercept = oracle.by_primal(x, y, *oracle.penalty(model, **PARAMS))
-    svr = SVR(model=model, kernel="linear", backend=backend, tol=1e-6, **PARAMS).fit(x, y)
+    svr = SVR(model=model, kernel="linear", backend=backend, tol=TOL[backend], **PARAMS).fit(x, y)
     np.testing.assert_allclose(svr.coef_[0], weights, atol=1e-4)
     assert svr.intercept_[0] == pytest.approx(intercept, abs=1e-4)
 

@@ -176,6 +176,7 @@ def test_an_iteration_limit_is_reported_in_the_solvers_words(backend):
         "scs": "reached max_iters",
         "clarabel": "MaxIterations",
         "libsvm": "terminated early",
+        "native": "stopped at max_iter=2",
     }[backend]
     with pytest.raises((ConvergenceWarning, FitError), match=f"{backend} .*{word}"):
         SVR(backend=backend, max_iter=2).fit(*oracle.wave())

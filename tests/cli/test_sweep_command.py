@@ -91,13 +91,13 @@ def test_a_dry_run_lists_the_combinations():
 def test_a_failed_case_gives_status_one():
     result = call(f"sweep {SMALL_FLAGS} --kernel poly --param poly.gamma=1e200")
     assert result.exit_code == 1
-    assert "l1-poly-libsvm, failed" in result.stdout
+    assert "l1-poly-native, failed" in result.stdout
 
 
 def test_a_constant_target_is_explained_and_not_ranked():
     pd.DataFrame({"x": range(20), "y": 0.1}).to_csv("t.csv", index=False)
     result = call(
-        "sweep --data t.csv --target y --model l1 --kernel rbf --backend libsvm --out r.csv"
+        "sweep --data t.csv --target y --model l1 --kernel rbf --backend native --out r.csv"
     )
     said = " ".join(result.stdout.split())
     assert "wider than the data, so the model is a constant. Lower epsilon" in said
@@ -110,7 +110,7 @@ def test_odd_and_many_column_names_stay_text():
     names = ["a, b", "[bold]°C (%)", "<script>", *(f"feature number {i}" for i in range(2000))]
     values = np.random.default_rng(0).normal(size=(12, len(names)))
     pd.DataFrame(values, columns=names).to_csv("=1+1.csv", index=False)
-    flags = "--data =1+1.csv --model l1 --kernel rbf --backend libsvm --out r.csv --target"
+    flags = "--data =1+1.csv --model l1 --kernel rbf --backend native --out r.csv --target"
     result = call(f"sweep {flags}", "[bold]°C (%)", "--drop", '"a, b"')
     assert "2,001 features, target [bold]°C (%)" in result.stdout
     assert next(csv.DictReader(Path("r.csv").read_text().splitlines()))["dataset"] == "'=1+1"

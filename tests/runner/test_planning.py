@@ -47,7 +47,7 @@ def test_a_large_table_skips_the_dense_backends_unless_they_are_named():
     data = np.random.default_rng(0).normal(size=(45_000, 2)), np.arange(45_000)
     skips = plan(data=data, models="l1", backends=["all", "scs"]).set_index("backend").skip
     assert "there are 36,000. Use the native backend" in skips["osqp"]
-    assert skips["scs"] == ""
+    assert skips["scs"] == skips["native"] == ""
 
 
 def test_a_spec_lists_grids_and_finds_its_files_from_its_own_folder():

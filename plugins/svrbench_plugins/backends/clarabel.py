@@ -16,11 +16,10 @@ class Clarabel(CvxpyBackend):
     max_iter: int = param(200, at_least=1)
 
     def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
-        tight = accuracy / 10  # the last step costs little, and a second attempt starts afresh
         return {
-            "tol_gap_abs": tight,
-            "tol_gap_rel": tight,
-            "tol_feas": tight,
+            "tol_gap_abs": accuracy,
+            "tol_gap_rel": accuracy,
+            "tol_feas": accuracy,
             "max_iter": self.max_iter,
             "direct_solve_method": "qdldl" if low_rank else "faer",
         }

@@ -17,7 +17,7 @@ class Ecos(CvxpyBackend):
     max_iter: int = param(200, at_least=1)
 
     def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
-        tight = accuracy / 1000  # the last steps cost little, and a second attempt starts afresh
+        tight = accuracy / 100  # the last steps cost little, and a second attempt starts afresh
         return {"abstol": tight, "reltol": tight, "feastol": tight, "max_iters": self.max_iter}
 
     def verdict(self, raw: Any) -> str:

@@ -17,12 +17,13 @@ class Osqp(CvxpyBackend):
     max_iter: int = param(100_000, at_least=1)
 
     def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
+        loose = 100 * accuracy  # enough to find the active set, which OSQP's polish then solves
         return {
-            "eps_abs": accuracy,
-            "eps_rel": accuracy,
+            "eps_abs": loose,
+            "eps_rel": loose,
             "max_iter": self.max_iter,
             "polishing": True,
-            "rho": self.rho or 0.1,
+            **({"rho": self.rho} if self.rho else {}),  # setting it costs a factorisation
             "adaptive_rho": self.rho is None and not low_rank,
             "adaptive_rho_interval": 50,  # left to itself, an older OSQP lets the clock decide
         }

@@ -61,7 +61,7 @@ def _variance(x: Rows, weights: Array | None) -> float:
         return 1.0
     share = np.full(x.shape[0], 1.0) if weights is None else weights
     share = share / (share.sum() * x.shape[1])
-    mean = (share @ x).sum()
-    if isinstance(x, np.ndarray):
-        return float((share @ (x - mean) ** 2).sum()) or 1.0
-    return float((share @ x.multiply(x)).sum() - mean**2)
+    if isinstance(x, np.ndarray):  # not `@`, whose threads would go on spinning during the fit
+        centred = x - np.einsum("i,ij->", share, x)
+        return float(np.einsum("i,ij,ij->", share, centred, centred)) or 1.0
+    return float((share @ x.multiply(x)).sum() - (share @ x).sum() ** 2)

@@ -57,7 +57,7 @@ class Block:
         return self._held is gram
 
     def take_more_care(self) -> bool:
-        """After a step that rounding spoilt: compute in float64, then damp. False if neither is left."""
+        """After a step that rounding spoilt, use float64, then damp. False if nothing is left."""
         self._held = None
         if self._careful:
             self._damping = max(10 * self._damping, 1e-6)
@@ -88,7 +88,7 @@ class Block:
         steps, time = _descend(matrix, state, limits, self._spare, target, *effort.allowance())
         effort.steps += steps
         effort.time += time
-        return limits[BETA] * beta_unit
+        return np.asarray(limits[BETA] * beta_unit)
 
     def _fill(self, gram: Gram, rows: Index, ridge: Array, matrix: Single) -> None:
         columns = np.concatenate([rows, np.full(matrix.shape[1] - len(rows), rows[0])])

@@ -151,4 +151,4 @@ def _finish(problem: Problem, design: Array, cap: Array, slacks: Array, prices: 
                 fitted = rows[:, :-1] @ (beta @ design)[:-1] + ridge * beta[free]
                 pull = problem.y[free] - side - fitted
                 beta[free] += newton(pull - pull.mean(), beta.sum())[0]
-    return np.clip(np.nan_to_num(beta), problem.lower, problem.upper)
+    return np.asarray(np.clip(np.nan_to_num(beta), problem.lower, problem.upper))

@@ -9,7 +9,7 @@ Slopes are held relative to the intercept, so their rounding shrinks with the vi
 caller refreshes them in float64. float32 therefore limits one call's progress, not the answer.
 """
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray

@@ -5,7 +5,7 @@ import numpy as np
 from svrbench import Array, Index, compiled
 from svrbench_plugins.backends.native.pair_steps import offsets
 
-_WORST = 0.06  # the share of a working set's newcomers that comes from each extreme
+_WORST = 0.02  # the share of a working set's newcomers that comes from each extreme
 
 
 class Point:
@@ -46,11 +46,11 @@ class Point:
         """The rows that are in some violating pair."""
         return np.flatnonzero((self.up >= self._bottom) | (self.down <= self._top))
 
-    def working_set(self, kept: Index, count: int) -> Index:
+    def working_set(self, kept: Index, count: int, seed: int) -> Index:
         """`kept`, and up to `count` more rows.
 
         The worst violators lie close together, where a few of them mend the fit and the others
-        stay put. So most newcomers are an even sample of all violators, while there are enough.
+        stay put. So most newcomers are a random sample of all violators, while there are enough.
         """
         free = self.up[self.up == self.down]
         intercept = free.mean() if len(free) else self.middle
@@ -62,8 +62,8 @@ class Point:
         worst = count // 2
         if len(violators) > count:
             worst = max(int(_WORST * count), 1)
-            sample = np.arange(count - 2 * worst) * len(violators) // (count - 2 * worst)
-            chosen[violators[sample]] = True
+            rng = np.random.default_rng(seed)
+            chosen[rng.choice(violators, count - 2 * worst, replace=False, shuffle=False)] = True
         for side in rising, falling:
             chosen[np.argpartition(side, worst)[:worst]] = True
         return np.flatnonzero(chosen)

@@ -8,8 +8,10 @@ from svrbench_plugins.backends.native.effort import Effort
 from svrbench_plugins.backends.native.point import Point
 
 _ALL_AT_ONCE = 2000  # up to this many rows are one block
-_NEWCOMERS = 768
-_GROWTH, _FAST_GROWTH, _MOSTLY_FREE = 0.3, 1.5, 0.7
+_NEWCOMERS = 768  # a block takes the free rows and at least this many more
+_CROWDED = 2800  # the size of a block when the free rows are too many to keep
+_GROWTH = 0.3  # or this many for each free row
+_MOSTLY_FREE, _FAST_GROWTH = 0.7, 1.5  # or more, where most support vectors turn out free
 _NEARLY_ALL = 0.75  # a block this large takes the remaining rows too, and is then computed once
 _BLOCK_GAIN = 0.1  # a block is solved to this share of the violation
 _SHRUNK = 0.4  # the settled rows are set aside when the others are at most this share
@@ -28,7 +30,7 @@ class Descent:
     def __init__(
         self, gram: Gram, point: Point, origin: Array, block: Block, effort: Effort
     ) -> None:
-        """`gram.dot` is called on β − `origin`, so that the last product costs nothing to repeat."""
+        """Products are taken of β − `origin`. With an origin of 0, the certificate shares them."""
         self._gram, self._origin, self._block, self._effort = gram, origin, block, effort
         self._base = point.pull + point.ridge * point.beta + gram.dot(point.beta - origin)
         self.point = point
@@ -43,7 +45,7 @@ class Descent:
         return cls(problem.gram, point, np.zeros(len(beta)), block, effort)
 
     def reach(self, goal: float, target: float) -> None:
-        """Go on until the violation is at most `goal`, or a decision is due. Blocks aim at `target`."""
+        """Go on to a violation of `goal`, or until a decision is due. Blocks aim at `target`."""
         while not self.stalled:
             self._move_to(self._propose(target))
             if self.point.violation <= goal or self._effort.due:
@@ -73,9 +75,9 @@ class Descent:
             return beta
 
         if len(kept) + count > block.capacity:
-            kept, count = kept[:0], min(block.capacity, _ALL_AT_ONCE)
+            kept, count = kept[:0], min(block.capacity, _CROWDED)
         gain = _SHRUNK_GAIN if len(rows) <= len(kept) + count else _BLOCK_GAIN
-        rows = point.working_set(kept, count)
+        rows = point.working_set(kept, count, seed=self._effort.steps)
         target = max(target, gain * point.violation)
         beta[rows] = block.solve(self._gram, point, rows, target, self._effort)
         return beta
