@@ -184,6 +184,7 @@ def main() -> None:
     parser.add_argument("out", help="the CSV file to write")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
+    SVR().fit(*load("concrete"))  # compiles, off the clock
     rows = []
     for part in arguments.parts:
         for row in PARTS[part]():
