@@ -25,14 +25,22 @@ def ratios(cases: pd.DataFrame, peer: str) -> str:
 def draw(cases: pd.DataFrame, path: str) -> None:
     sets = cases[["data", "rows"]].drop_duplicates().sort_values("rows")
     figure, axes = plt.subplots(figsize=(8, 4.2), layout="constrained")
-    for peer, shift, colour, marker in ("scikit-learn", -0.15, "#E69F00", "o"), ("intelex", 0.15, "#0072B2", "D"):
+    for peer, shift, colour, marker in (
+        ("scikit-learn", -0.15, "#E69F00", "o"),
+        ("intelex", 0.15, "#0072B2", "D"),
+    ):
         places = cases.data.map({name: i for i, name in enumerate(sets.data)}) + shift
-        axes.scatter(cases[peer] / cases.svrbench, places, 22, colour, marker, label=peer, alpha=0.8)
+        axes.scatter(
+            cases[peer] / cases.svrbench, places, 22, colour, marker=marker, label=peer, alpha=0.8
+        )
     axes.axvline(1, color="black", linewidth=1)
     axes.set_yticks(range(len(sets)), [f"{name}, {rows:,} rows" for name, rows in sets.to_numpy()])
     axes.set_xscale("log")
     axes.set_xticks(ticks := [1, 2, 5, 10, 20, 50], [f"{tick}×" for tick in ticks])
-    axes.set(xlabel="Peer's time ÷ svrbench's, at equal accuracy", title="SVR.fit with the RBF kernel, for each C and width")
+    axes.set(
+        xlabel="Peer's time ÷ svrbench's, at equal accuracy",
+        title="SVR.fit with the RBF kernel, for each C and width",
+    )
     axes.invert_yaxis()
     axes.grid(axis="x", alpha=0.3)
     axes.legend(loc="upper right")
@@ -44,21 +52,36 @@ def main() -> None:
     parser.add_argument("results")
     parser.add_argument("chart", help="the image to write")
     arguments = parser.parse_args()
-    results = pd.read_csv(arguments.results).reindex(columns=[*PEERS, "part", "data", "rows", "svrbench", "tol", "gap", "model", "GB"])
+    results = pd.read_csv(arguments.results).reindex(
+        columns=[*PEERS, "part", "data", "rows", "svrbench", "tol", "gap", "model", "GB"]
+    )
     missed = results.gap > results.tol * 1.001
     print(f"{missed.sum()} of {results.tol.count()} fits missed the peers' gap.\n")
-    print_table([
-        {"Part": part, "Peer": peer, "Cases": cases[peer].count(), "Times faster (worst)": ratios(cases, peer)}
-        for part, cases in results.groupby("part", sort=False)
-        for peer in PEERS
-        if cases[peer].count()
-    ])
+    print_table(
+        [
+            {
+                "Part": part,
+                "Peer": peer,
+                "Cases": cases[peer].count(),
+                "Times faster (worst)": ratios(cases, peer),
+            }
+            for part, cases in results.groupby("part", sort=False)
+            for peer in PEERS
+            if cases[peer].count()
+        ]
+    )
     rbf = results[results.part == "rbf"]
-    print_table([
-        {"Data": name, "Rows": f"{rows:,}", "Our time, s": f"{cases.svrbench.min():.2g} to {cases.svrbench.max():.2g}"}
-        | {peer: ratios(cases, peer) for peer in PEERS[:2]}
-        for (rows, name), cases in rbf.groupby(["rows", "data"])
-    ])
+    print_table(
+        [
+            {
+                "Data": name,
+                "Rows": f"{rows:,}",
+                "Our time, s": f"{cases.svrbench.min():.2g} to {cases.svrbench.max():.2g}",
+            }
+            | {peer: ratios(cases, peer) for peer in PEERS[:2]}
+            for (rows, name), cases in rbf.groupby(["rows", "data"])
+        ]
+    )
     print(results[results.part.isin(["predict", "large"])].dropna(axis=1, how="all").to_string())
     draw(rbf, arguments.chart)
 

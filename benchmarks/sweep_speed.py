@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from inputs import public_file
+from inputs import bike_day_file
 from svrbench import Problem
 from svrbench.data.prepared import Split
 from svrbench.fitting import training_gram
@@ -25,7 +25,7 @@ from svrbench.runner.cases import plan
 from svrbench.runner.spec import build_spec
 
 OPTIONS = {
-    "data": public_file("bike_day.csv"),
+    "data": bike_day_file(),
     "target": "cnt",
     "drop": "instant,dteday,casual,registered",
 }

@@ -10,6 +10,7 @@ from .api.model import Baseline as Baseline
 from .api.model import Model as Model
 from .api.parameters import param as param
 from .api.scores import Score as Score
+from .data.loading import read_table as read_table
 from .dual.arrays import Array as Array
 from .dual.arrays import Index as Index
 from .dual.arrays import Rows as Rows

@@ -13,7 +13,9 @@ def blocks(language):
     return [
         pytest.param(code, id=f"{page.name}:{number}")
         for page in PAGES
-        for number, code in enumerate(re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.S))
+        for number, code in enumerate(
+            re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+        )
     ]
 
 

@@ -1,10 +1,12 @@
 """The built-in data sets."""
 
 import svrbench
+from svrbench_datasets.catalogue import CATALOGUE
 from svrbench_datasets.diabetes import Diabetes
 from svrbench_datasets.generators import Friedman1, LinearEquation, Quadratic, Sinc
+from svrbench_datasets.openml import OpenMl
 
 
 @svrbench.hookimpl
 def svrbench_datasets() -> list[type[svrbench.Dataset]]:
-    return [Diabetes, LinearEquation, Quadratic, Friedman1, Sinc]
+    return [Diabetes, LinearEquation, Quadratic, Friedman1, Sinc, *CATALOGUE, OpenMl]

@@ -13,6 +13,11 @@ class Dataset(Plugin):
 
     kind: ClassVar[str] = "dataset"
 
+    @property
+    def title(self) -> str:
+        """What the results call it."""
+        return self.name
+
     @abstractmethod
     def load(self) -> tuple[Any, Any]:
         """The features (an array or a DataFrame) and the target, the same on every call."""

@@ -73,10 +73,12 @@ class Parameter:
     def read(self, value: Any, owner: str = "") -> Any:
         """`value` in this parameter's own type. Text is read as a command line would give it."""
         word = value.strip().casefold() if isinstance(value, str) else None
+        if value is None and types.NoneType in self.kinds:
+            return None
         for choice in self.words:
             if str(choice).casefold() == (word or str(value).casefold()):
                 return choice
-        if types.NoneType in self.kinds and (value is None or word == "none"):
+        if word == "none" and types.NoneType in self.kinds and str not in self.kinds:
             return None
         if bool in self.kinds and str(value).casefold() in ("true", "false"):
             return str(value).casefold() == "true"

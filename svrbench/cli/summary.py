@@ -26,6 +26,10 @@ def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:
         table = source.table
         size = f"{_count(len(table.y), 'row')}, {_count(len(table.features), 'feature')}"
         say(f"{_title(source, shown)}: {size}, target {table.target}")
+        for note in table.notes:
+            say(f"- {note}")
+        if source.leak:
+            say(f"Warning: {source.leak}")
     if in_full:
         header = [*cases[0].names, "parameters", "skipped"]
         rows = [
@@ -128,8 +132,8 @@ def _print_next(spec: Spec, boards: list[Board]) -> None:
     if spec.out:
         say(f"The table is in {spec.out}.")
     say(f"\nSee every run:    {shlex.join(ui)}", wrap=False)
-    if boards and spec.n_splits == 1:
-        say("Be surer:         add --repeats 10")
+    if boards and spec.n_splits == 1 and spec.test_data is None:
+        say(f"Be surer:         add {'--folds 5' if spec.split_kind == 'time' else '--repeats 10'}")
     if boards and not spec.params and not spec.grids:
         best = boards[0].entries[0].case
         flags = f"--model {best.model.name}" + (

@@ -1,20 +1,12 @@
 """`svrbench sweep`."""
 
-import csv
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import click
 
+from svrbench.cli.options import data_options, list_option
 from svrbench.errors import InputError
-
-_Command = TypeVar("_Command", bound=Callable[..., Any])
-
-
-def _names(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> list[str] | None:
-    """Split each use of a flag at its commas. A name with a comma goes in double quotes."""
-    rows = csv.reader(given, skipinitialspace=True)
-    return [name.strip() for row in rows for name in row if name.strip()] if given else None
 
 
 def _params(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -27,23 +19,12 @@ def _params(_ctx: click.Context, _option: click.Parameter, given: Sequence[str])
     return params
 
 
-def _list_option(*names: str, help: str) -> Callable[[_Command], _Command]:
-    return click.option(*names, multiple=True, callback=_names, metavar="A,B", help=help)
-
-
 @click.command()
 @click.argument("spec", required=False, metavar="[SPEC.toml]")
-@click.option(
-    "--data",
-    multiple=True,
-    metavar="NAME|PATH",
-    help="A data set or a CSV file; repeatable. [diabetes]",
-)
-@click.option("--target", metavar="COLUMN", help="The column of the file to predict.")
-@_list_option("--drop", help="Columns to leave out.")
-@_list_option("--model", "models", help="Models, or all. [l1,l2,glmm,sklearn]")
-@_list_option("--kernel", "kernels", help="Kernels, or all. [the six built in]")
-@_list_option("--backend", "backends", help="Backends, or all. [every built-in but libsvm]")
+@data_options
+@list_option("--model", "models", help="Models, or all. [l1,l2,glmm,sklearn]")
+@list_option("--kernel", "kernels", help="Kernels, or all. [the six built in]")
+@list_option("--backend", "backends", help="Backends, or all. [every built-in but libsvm]")
 @click.option(
     "--param",
     "params",

@@ -1,74 +1,65 @@
-"""Divide a table into training and test rows, and scale both by the training rows alone."""
+"""Divide a table into training and test rows."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from svrbench.data.preparation import prepare, standardiser
 from svrbench.data.prepared import Split
 from svrbench.data.table import Table
-from svrbench.dual.arrays import Array, Index
+from svrbench.dual.arrays import Index
 from svrbench.errors import InputError
 
-Scale = Literal["both", "x", "none"]
+_UNITS = {"random": "distinct rows", "group": "groups", "time": "distinct times"}
 
 
 @dataclass(frozen=True)
 class Splitter:
-    """An endless series of random splits, so that more repeats extend fewer.
+    """A series of splits, in which more repeats extend fewer.
 
-    Identical rows stay on one side. Otherwise a model could score by memorising them.
+    Copies of a row stay on one side, or a model could score by memorising them. So do the rows of
+    a group, and those of one time.
     """
 
     test_size: float
     folds: int | None
     seed: int
-    scale: Scale
+    scale: Literal["both", "x", "none"]
+    kind: Literal["random", "time", "group"] = "random"
 
-    def test_rows(self, table: Table, index: int) -> NDArray[np.bool_]:
-        """A mask of the test rows of one split."""
-        groups = _identical_rows(table)
-        count = int(groups.max()) + 1
+    def rows(self, table: Table, index: int) -> tuple[Index, Index]:
+        """The training rows and the test rows of one split."""
+        if table.test_rows:
+            train, test = np.split(np.arange(len(table.y)), [-table.test_rows])
+            return train, test
+        units = table.units
+        count = int(units.max()) + 1
         if count < (self.folds or 2):
-            wanted = f"{self.folds} folds. Lower --folds" if self.folds else "a split. Add rows"
-            raise InputError(f"{table.name} has {count} distinct rows, too few for {wanted}.")
+            wanted = f"{self.folds} folds. Lower --folds" if self.folds else "a split. Add some"
+            raise InputError(f"{table.name} has {count} {_UNITS[self.kind]}, too few for {wanted}.")
+        size = min(max(round(self.test_size * count), 1), count - 1)
+        if self.kind == "time":
+            # Each split tests on one window and trains on all before it, from the last backwards.
+            size = max(count // (self.folds + 1), 1) if self.folds else size
+            start = count - (index + 1) * size
+            if start < 1:
+                raise InputError(
+                    f"{table.name} has {count} distinct times, too few for {index + 1} test "
+                    f"windows of {size}. Lower --repeats, --folds or --test-size."
+                )
+            return np.flatnonzero(units < start), np.flatnonzero(
+                (units >= start) & (units < start + size)
+            )
         repeat, fold = divmod(index, self.folds or 1)
         order = np.random.default_rng([self.seed, repeat]).permutation(count)
-        if self.folds:
-            chosen = np.array_split(order, self.folds)[fold]
-        else:
-            chosen = order[: min(max(round(self.test_size * count), 1), count - 1)]
-        return np.isin(groups, chosen)
+        tested = np.zeros(count, bool)
+        tested[np.array_split(order, self.folds)[fold] if self.folds else order[:size]] = True
+        return np.flatnonzero(~tested[units]), np.flatnonzero(tested[units])
 
     def split(self, table: Table, index: int) -> Split:
-        """One split, scaled."""
-        test = self.test_rows(table, index)
-        x_train, y_train = table.x[~test], table.y[~test]
-        x_offset, x_unit = _standardiser(x_train) if self.scale != "none" else (0.0, 1.0)
-        y_offset, y_unit = _standardiser(y_train) if self.scale == "both" else (0.0, 1.0)
-        return Split(
-            x_train=(x_train - x_offset) / x_unit,
-            y_train=(y_train - y_offset) / y_unit,
-            x_test=(table.x[test] - x_offset) / x_unit,
-            y_test=table.y[test],
-            y_offset=float(y_offset),
-            y_unit=float(y_unit),
-        )
-
-
-def _standardiser(values: Array) -> tuple[Array, Array]:
-    """Each column's mean and standard deviation. A constant column is only centred."""
-    spread = values.std(axis=0)
-    varies = (np.ptp(values, axis=0) > 0) & (spread > 0)
-    return np.where(varies, values.mean(axis=0), values[0]), np.where(varies, spread, 1.0)
-
-
-@lru_cache(maxsize=1)
-def _identical_rows(table: Table) -> Index:
-    """Number the distinct rows in order of appearance, so that units do not affect a split."""
-    rows = np.column_stack([table.x, table.y]) + 0.0  # the sum turns -0.0 into 0.0
-    as_bytes = rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize))).ravel()
-    _, first, groups = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[groups]
+        """One split, ready to fit."""
+        train, test = self.rows(table, index)
+        x_train, x_test = prepare(table.columns, train, test, self.scale != "none")
+        offset, unit = standardiser(table.y[train]) if self.scale == "both" else (0.0, 1.0)
+        return Split(x_train, (table.y[train] - offset) / unit, x_test, table.y[test], offset, unit)

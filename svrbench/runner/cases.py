@@ -76,13 +76,14 @@ def plan(spec: Spec) -> list[Case]:
     check_size(spec.n_splits * sum(grid.size() for grid in grids))
 
     chooser = Chooser()
-    splitter = Splitter(spec.test_size, spec.folds, spec.seed, spec.scale)
+    splitter = Splitter(spec.test_size, spec.folds, spec.seed, spec.scale, spec.split_kind)
     cases: dict[str, Case] = {}
     for grid in grids:
         combinations = list(grid.combinations(chooser))
         datasets = chooser.expand(sources.plugins, grid.params)
         for source in [*sources.tables, *map(sources.load, datasets)]:
-            rows = int((~splitter.test_rows(source.table, 0)).sum())
+            splitter.rows(source.table, spec.n_splits - 1)  # the last is the first to run out
+            rows = len(splitter.rows(source.table, 0)[0])
             for model, kernel, backend in combinations:
                 case = Case(source, model, kernel, backend, splitter, spec.tol)
                 case = replace(case, skip=_obstacle(case, rows, grid.insisted))

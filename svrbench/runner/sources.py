@@ -1,27 +1,27 @@
 """Turn each thing that `--data` may name into a table."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from svrbench.api.plugin import Plugin
-from svrbench.data.reading import read_csv
-from svrbench.data.table import Table, from_frame, from_pair
+from svrbench.data.leaks import leak_warning
+from svrbench.data.loading import load, raw_of
+from svrbench.data.table import Table
 from svrbench.errors import InputError, SvrbenchError, describe, unknown
 from svrbench.registry import installed
 from svrbench.runner.choices import Choice, select
-from svrbench.runner.spec import Spec
+from svrbench.runner.spec import Spec, names_dataset
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A table, and the data-set plugin that made it, if any."""
+    """A table; the data-set plugin that made it, if any; and a warning if its target leaks."""
 
     table: Table
     choice: Choice | None = None
+    leak: str | None = None
 
 
 class Sources:
@@ -30,12 +30,13 @@ class Sources:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._loaded: dict[str, Source] = {}
-        plugins = [source for source in spec.data if _is_plugin(source)]
+        plugins = [_with_argument(source) for source in spec.data if _is_plugin(source)]
         own = [source for source in spec.data if not _is_plugin(source)]
         if spec.target is not None and all(isinstance(source, tuple) for source in own):
             raise InputError("--target names a column of your table. Give the table with --data.")
         self.plugins = select("dataset", plugins) if plugins or not own else []
-        self.tables = [Source(self._table(*pair)) for pair in zip(_names(own), own, strict=True)]
+        tables = [self._table(name, source) for name, source in zip(_names(own), own, strict=True)]
+        self.tables = [Source(table, leak=leak_warning(table)) for table in tables]
 
     def load(self, choice: Choice) -> Source:
         """The table of a data-set plugin."""
@@ -49,29 +50,36 @@ class Sources:
                 raise
             except Exception as error:
                 raise InputError(f"{choice.name} did not load. {describe(error)}") from error
-            self._loaded[key] = Source(from_pair(choice.name, x, y, self._spec.drop), choice)
+            self._loaded[key] = Source(self._table(choice.instance.title, (x, y)), choice)
         return self._loaded[key]
 
     def _table(self, name: str, source: Any) -> Table:
-        if isinstance(source, str | Path):
-            source = read_csv(_existing(source))
-        if isinstance(source, pd.DataFrame):
-            return from_frame(name, source, self._spec.target, self._spec.drop)
-        if isinstance(source, tuple) and len(source) == 2:
-            return from_pair(name, source[0], source[1], self._spec.drop)
-        raise InputError(
-            "data must be a name, a path, a DataFrame, a tuple (X, y) or a list of these, "
-            f"not {type(source).__name__}."
-        )
+        spec = self._spec
+        raw = raw_of(name, _located(source), spec)
+        if spec.test_data is None:
+            return load(name, raw, spec)
+        return load(name, raw, spec, raw_of("the test data", _located(spec.test_data), spec))
 
 
 def _is_plugin(source: Any) -> bool:
-    if isinstance(source, str):
-        return installed().knows("dataset", source)
-    return isinstance(source, Plugin | type)
+    return names_dataset(source) or isinstance(source, Plugin | type)
 
 
-def _existing(source: str | Path) -> Path:
+def _with_argument(source: Any) -> Any:
+    """`openml:189` is the plugin `openml` with 189 as its first parameter."""
+    if not isinstance(source, str) or ":" not in source:
+        return source
+    name, _, argument = source.partition(":")
+    plugin = installed().find("dataset", name)
+    if not plugin.parameters():
+        raise InputError(f"{plugin.name} has no parameter to set to {argument!r}.")
+    return replace(plugin(), **{next(iter(plugin.parameters())): argument})
+
+
+def _located(source: Any) -> Any:
+    """A file's path, once it is known to exist. Anything else is returned as it is."""
+    if not isinstance(source, str | Path):
+        return source
     path = Path(source).expanduser()
     if path.exists():
         return path
@@ -87,7 +95,8 @@ def _names(sources: list[Any]) -> list[str]:
     seen: Counter[str] = Counter()
     names = []
     for source in sources:
-        name = Path(source).stem if isinstance(source, str | Path) else "data"
+        is_file = isinstance(source, str | Path)
+        name = Path(str(source).removesuffix(".gz")).stem if is_file else "data"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
     return names

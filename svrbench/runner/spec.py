@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from svrbench.api.parameters import param, read_fields
+from svrbench.api.parameters import param
+from svrbench.data.options import Reading
 from svrbench.errors import InputError, unknown
 from svrbench.registry import installed
 from svrbench.runner.values import read_params
@@ -28,17 +29,15 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Spec(Grid):
+class Spec(Grid, Reading):
     """Everything that a sweep is asked to do. `svrbench.sweep` describes the fields."""
 
     grids: tuple[Grid, ...] = ()
     data: tuple[Any, ...] = ()
-    target: str | None = None
-    drop: tuple[str, ...] = ()
+    test_data: Any = None
     repeats: int = param(1, at_least=1)
     test_size: float = param(0.2, above=0, below=1)
     folds: int | None = param(None, at_least=2)
-    seed: int = param(0, at_least=0)
     scale: Literal["both", "x", "none"] = "both"
     tol: float = param(1e-6, above=0, below=1)
     timeout: float = param(300.0, above=0)
@@ -49,7 +48,21 @@ class Spec(Grid):
     force: bool = False
 
     def __post_init__(self) -> None:
-        read_fields(self)
+        super().__post_init__()
+        kind = self.split_kind
+        if (kind == "group") != bool(self.group) or (self.time and kind != "time"):
+            raise InputError(
+                "--split group goes with --group COLUMN, and --time with --split time."
+            )
+        if kind == "time" and self.folds and self.repeats > 1:
+            raise InputError("Folds in time are always the same. Give --folds or --repeats.")
+        if self.test_data is not None and (
+            self.n_splits > 1 or kind != "random" or len(self.data) > 1
+        ):
+            raise InputError(
+                "--test-data is the one split of one table. Leave out --repeats, --folds, --split "
+                "and any second --data."
+            )
         if not self.experiment.strip():
             raise InputError("The experiment needs a name. Give --experiment one, or leave it out.")
 
@@ -64,8 +77,10 @@ def build_spec(path: str | Path | None = None, **options: Any) -> Spec:
     given = _normalised(Spec, {k: v for k, v in options.items() if v is not None})
     stored = _read_file(Path(path)) if path is not None else {}
     for source in given, stored:
-        if {"folds", "test_size"} <= source.keys():
-            raise InputError("--folds and --test-size both set the test rows. Give only one.")
+        if len({"folds", "test_size", "test_data"} & source.keys()) > 1:
+            raise InputError(
+                "--folds, --test-size and --test-data set the test rows. Give only one."
+            )
     if "test_size" in given:
         stored.pop("folds", None)
     overridden = {name: () for name in PLUGIN_LISTS if name in given}
@@ -77,6 +92,11 @@ def build_spec(path: str | Path | None = None, **options: Any) -> Spec:
     return Spec(
         **{**stored, **given, "params": _without(stored.get("params", {}), params) | params}
     )
+
+
+def names_dataset(source: Any) -> bool:
+    """Whether `source` is a data set's name, perhaps with an argument, and so not a path."""
+    return isinstance(source, str) and installed().knows("dataset", source.partition(":")[0])
 
 
 def _without(params: Mapping[str, Any], names: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,11 +120,11 @@ def _read_file(path: Path) -> dict[str, Any]:
     options = _normalised(Spec, options)
     # Files are found from the spec's own folder, so that it runs from anywhere.
     options["data"] = tuple(
-        path.parent / source
-        if isinstance(source, str) and not installed().knows("dataset", source)
-        else source
+        path.parent / source if isinstance(source, str) and not names_dataset(source) else source
         for source in options.get("data", ())
     )
+    if isinstance(options.get("test_data"), str):
+        options["test_data"] = path.parent / options["test_data"]
     return options
 
 
@@ -121,7 +141,7 @@ def _normalised(cls: type, options: Any) -> dict[str, Any]:
             value = _items(value)
             if not value:
                 raise InputError(f"The list of {name} is empty. Name one, or leave it out.")
-        elif name == "drop":
+        elif name in ("features", "drop", "categorical", "na_values"):
             value = tuple(map(str, _items(value)))
         elif name == "params":
             value = read_params(value)
@@ -129,7 +149,7 @@ def _normalised(cls: type, options: Any) -> dict[str, Any]:
             value = tuple(Grid(**_normalised(Grid, grid)) for grid in _items(value))
         elif name == "data":
             value = _sources(value)
-        elif name in ("target", "out", "tracking_uri"):
+        elif name in ("target", "sheet", "time", "group", "out", "tracking_uri"):
             value = str(value)
         normal[name] = value
     return normal

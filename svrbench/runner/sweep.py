@@ -1,5 +1,6 @@
 """`svrbench.sweep`, and the steps that it shares with the command."""
 
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -42,10 +43,9 @@ def sweep(
     dry_run
         Fit nothing, and return one row for each combination.
     progress
-        Show a progress bar on a terminal or in a notebook.
+        Say what was decided about the data, and show a progress bar on a terminal or notebook.
     **options
-        `grids`, `target`, `drop`, `repeats`, `test_size`, `folds`, `seed`, `scale`, `tol`,
-        `timeout`, `jobs`, `tracking_uri`, `experiment`, `out` and `force`, as in a spec file.
+        `grids`, and any other flag of the command, such as `target`, `folds` or `test_data`.
 
     Returns
     -------
@@ -65,6 +65,11 @@ def sweep(
     for fault in installed().faults:
         warnings.warn(fault, stacklevel=2)
     cases = checked_plan(built)
+    for source in dict.fromkeys(case.source for case in cases):
+        if progress and source.table.notes:
+            print(f"{source.table.name}: {'; '.join(source.table.notes)}", file=sys.stderr)
+        if source.leak:
+            warnings.warn(source.leak, stacklevel=2)
     if dry_run:
         return plan_table(cases)
     outcome = run(built, cases, progress=progress)
@@ -76,7 +81,7 @@ def sweep(
 def checked_plan(spec: Spec) -> list[Case]:
     """The spec's cases, once all that can be refused in advance has been checked."""
     if spec.out is not None:
-        check_destination(spec.out, spec.data)
+        check_destination(spec.out, [*spec.data, spec.test_data])
     return plan(spec)
 
 

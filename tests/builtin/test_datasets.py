@@ -20,7 +20,8 @@ def test_a_generator_is_its_formula_plus_noise(name):
     assert (noise.mean(), noise.std()) == pytest.approx((0, 2), abs=0.1)
 
 
-@pytest.mark.parametrize("plugin", installed().plugins("dataset"))
-def test_loading_is_repeatable(plugin):
+@pytest.mark.parametrize("name", [*FORMULAS, "diabetes"])
+def test_loading_is_repeatable(name):
+    plugin = installed().find("dataset", name)
     for first, second in zip(plugin().load(), plugin().load(), strict=True):
         np.testing.assert_array_equal(first, second)

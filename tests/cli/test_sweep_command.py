@@ -51,7 +51,7 @@ def test_the_backends_agree_on_the_daily_bike_data(public_file):
         ("--backend osq", "Did you mean 'osqp'"),
         ("--data diabetis", "Did you mean 'diabetes'"),
         ("--data missing.csv --target y", "missing.csv"),
-        ("--data . --target y", "Is a directory"),
+        ("--data . --target y", "is a folder"),
         ("--param gama=1", "Did you mean 'gamma'"),
         ("--param osqp.ro=1", "Did you mean 'osqp.rho'"),
         ("--param C=1,-1", "C of l1 must be a number above 0, not '-1'"),

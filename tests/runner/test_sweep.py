@@ -16,8 +16,7 @@ import oracle
 from commands import SMALL, stored_runs
 from sample_plugins import Cauchy, Hangs, Huber, Lazy, Mean, NotANumber, Raises, Segfaults
 from svrbench import sweep
-from svrbench.data.splits import Splitter
-from svrbench.data.table import from_pair
+from tables import case_of
 
 
 def test_scores_match_a_scikit_learn_pipeline_in_the_targets_units():
@@ -26,10 +25,11 @@ def test_scores_match_a_scikit_learn_pipeline_in_the_targets_units():
     table = sweep(**SMALL | {"data": (x, y), "params": {"C": 3}, "folds": 2, "out": "r.json"})
 
     for row in table.itertuples():
-        test = Splitter(0.2, 2, 0, "both").test_rows(from_pair("data", x, y, ()), row.split)
+        case = case_of((x, y), folds=2)
+        train, test = case.splitter.rows(case.source.table, row.split)
         pipeline = make_pipeline(StandardScaler(), SVR(C=3, tol=1e-9))
         peer = TransformedTargetRegressor(pipeline, transformer=StandardScaler())
-        predicted = peer.fit(x[~test], y[~test]).predict(x[test])
+        predicted = peer.fit(x[train], y[train]).predict(x[test])
         scores = [
             f(y[test], predicted) for f in (r2_score, mean_squared_error, mean_absolute_error)
         ]

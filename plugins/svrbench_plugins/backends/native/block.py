@@ -26,6 +26,7 @@ _LANES = 64  # rows are padded to a multiple of this, so that no loop ends in sc
 _COMPACT = 0.7  # a compact copy is made if it holds at most this share of the rows
 _PHASE_GAIN = 0.25  # a phase ends when the violation has fallen to this share
 _PHASE_STEPS = 20  # or after this many steps for each row
+_MOST_OVERSHOOT, _OVERSHOOT_STEPS = 0.5, 6  # reached after this many steps for each row
 _STEP_TIME, _STEP_TIME_PER_ROW = 50.0, 0.17  # nanoseconds
 _MOST_GAIN = 1e-3  # what float32 can be trusted with before the slopes are refreshed
 _STRIP = 256
@@ -175,10 +176,12 @@ def _descend(
         step_time = _STEP_TIME + _STEP_TIME_PER_ROW * count
         most = min(_PHASE_STEPS * count, most_steps - steps, int(most_time / step_time) + 1)
         goal = max(target, _PHASE_GAIN * violation)
+        # Overshooting damps the zigzag of a block that takes many steps, and only slows the rest.
+        overshoot = 1 + _MOST_OVERSHOOT * min(steps / (_OVERSHOOT_STEPS * size), 1.0)
         if count == size:
-            taken = take_steps(matrix, state, limits, goal, most)
+            taken = take_steps(matrix, state, limits, goal, most, overshoot)
         else:
-            taken = _step_on_copy(rows[:count], matrix, state, limits, spare, goal, most)
+            taken = _step_on_copy(rows[:count], matrix, state, limits, spare, goal, most, overshoot)
         if taken == 0:
             break
         steps += taken
@@ -210,6 +213,7 @@ def _step_on_copy(
     spare: Single,
     target: float,
     most: int,
+    overshoot: float,
 ) -> int:
     """`take_steps` on some of the rows, with the others' slopes brought up to date at the end."""
     count = len(rows)
@@ -223,7 +227,7 @@ def _step_on_copy(
             part[a, b] = matrix[row, np.uint64(rows[b])]
         for b in range(count, part.shape[1]):
             part[a, b] = 0
-    taken = take_steps(part, part_state, part_limits, target, most)
+    taken = take_steps(part, part_state, part_limits, target, most, overshoot)
     for a in range(count):
         row = np.uint64(rows[a])
         change = np.float32(part_limits[BETA, a] - limits[BETA, row])

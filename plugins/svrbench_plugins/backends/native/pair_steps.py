@@ -23,8 +23,6 @@ MOST_ROWS = 2**14  # an index must fit in the low bits of a key
 BETA, TUBE, LOWER, UPPER = range(4)  # the rows of `limits`
 SLOPE, UP, DOWN, DIAGONAL = range(4)  # the rows of `state`; UP and DOWN are offsets from SLOPE
 _FLAT, _TINY = np.float32(5e-7), np.float32(1e-25)  # below this share of K, curvature is rounding
-# Going past the pair's minimum still descends, and damps the zigzag of ill-conditioned problems.
-_OVERSHOOT = 1.4
 
 
 @compiled(inline=True)
@@ -80,8 +78,13 @@ def _move(state: Single, limits: Array, k: int, beta: float) -> None:
 
 
 @compiled()
-def take_steps(matrix: Single, state: Single, limits: Array, target: float, most: int) -> int:
-    """Step until the violation is at most `target`, or `most` times. Return the steps taken."""
+def take_steps(
+    matrix: Single, state: Single, limits: Array, target: float, most: int, overshoot: float
+) -> int:
+    """Step until the violation is at most `target`, or `most` times. Return the steps taken.
+
+    Each goes `overshoot` times as far as its pair's minimum. Below 2, that still descends.
+    """
     i = _shift_slopes(matrix, state, 0, 0, np.float32(0))
     for taken in range(most):
         flat = _FLAT * state[DIAGONAL, i] + _TINY
@@ -93,7 +96,7 @@ def take_steps(matrix: Single, state: Single, limits: Array, target: float, most
         high, low = limits[BETA, i], limits[BETA, j]
         ceiling = 0.0 if high < 0 and limits[TUBE, i] > 0 else limits[UPPER, i]
         floor = 0.0 if low > 0 and limits[TUBE, j] > 0 else limits[LOWER, j]
-        step = min(_OVERSHOOT * rate / max(curvature, flat), ceiling - high, low - floor)
+        step = min(overshoot * rate / max(curvature, flat), ceiling - high, low - floor)
         _move(state, limits, i, ceiling if step == ceiling - high else high + step)
         _move(state, limits, j, floor if step == low - floor else low - step)
         i = _shift_slopes(matrix, state, i, j, np.float32(step))

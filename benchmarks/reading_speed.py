@@ -1,0 +1,62 @@
+"""Time reading and preparing a table of 20 columns, against `pandas.read_csv` alone.
+
+Our side is all that a sweep does before its first fit: reading, deciding each column, looking for
+leaks, hashing, splitting, imputing, encoding and scaling.
+"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from contest import timed
+from svrbench.runner.cases import plan
+from svrbench.runner.spec import build_spec
+
+
+def numbers(rows: int) -> pd.DataFrame:
+    values = np.random.default_rng(0).normal(100, 30, (rows, 20)).round(4)
+    return pd.DataFrame(values, columns=[*(f"x{j}" for j in range(19)), "y"])
+
+
+def mixed(rows: int) -> pd.DataFrame:
+    """With two categories, a date, an identifier, gaps, and a target of whole numbers."""
+    rng, frame = np.random.default_rng(1), numbers(rows)
+    return frame.assign(
+        x0=rng.choice(["north", "south", "east", "west"], rows),
+        x1=rng.choice(["yes", "no"], rows),
+        x2=np.datetime64("2020-01-01") + rng.integers(0, 1500, rows),
+        x3="order-" + frame.index.astype(str),
+        x4=frame.x4.mask(rng.random(rows) < 0.05),
+        y=frame.y.astype(int),
+    )
+
+
+def prepare(path: Path) -> None:
+    case = plan(build_spec(data=path, target="y", models="l1", kernels="rbf", backends="native"))[0]
+    case.splitter.split(case.source.table, 0)
+
+
+def main() -> None:
+    continental = {"sep": ";", "decimal": ","}
+    for title, make, style in [
+        ("numbers", numbers, {}),
+        ("mixed", mixed, {}),
+        ("decimal commas", numbers, continental),
+    ]:
+        for rows in 250_000, 1_000_000, 2_000_000:
+            with TemporaryDirectory() as folder:
+                path = Path(folder, "table.csv")
+                make(rows).to_csv(path, index=False, **style)
+                theirs, _ = timed(lambda path=path, style=style: len(pd.read_csv(path, **style)))
+                ours, _ = timed(lambda path=path: prepare(path))
+            print(
+                f"{title:15}{rows:10,} rows: pandas {theirs:.2f} s, "
+                f"svrbench {ours:.2f} s, ratio {ours / theirs:.2f}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, a sign or unit beside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from svrbench.data.cells.text import matches
+from svrbench.dual.arrays import Array
+
+_SAMPLED_CELLS = 40_000
+_CURRENCY = "[$€£¥₹]"
+_UNIT = r"(?:[\pL%°/$€£¥₹][\pL%°/$€£¥₹ .]*|[\pL/]*m[23])"
+
+
+def _pattern(mark: str, other: str) -> str:
+    group = f"[{other} '’]"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}}"
+    return rf"[-+]?(?:(?:{whole})(?:[{mark}]\d+)?|[{mark}]\d+|\d+\.)(?:[eE][-+]?\d+)?"
+
+
+PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+"""A number, for each decimal mark."""
+
+
+class AmbiguousError(Exception):
+    """The word at index `args[0]` has two readings, and nothing says which is meant."""
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a table writes its numbers.
+
+    Attributes
+    ----------
+    mark
+        The decimal mark, if the user gave it or the table's unambiguous numbers agree on one.
+    forced
+        The user gave it, so a column cannot show otherwise.
+    plain
+        "1.234" is a little over one, unless its own column shows otherwise.
+    """
+
+    mark: str | None
+    forced: bool
+    plain: bool
+
+    @classmethod
+    def of(cls, texts: Sequence[Any], given: str | None, may_be_continental: bool) -> Self:
+        """The style that the first rows of the text columns show."""
+        if given:
+            return cls(given, True, given == ".")
+        shown: set[str] = set()
+        for cells in texts:
+            head = pc.utf8_trim_whitespace(
+                cells[: max(_SAMPLED_CELLS // len(texts), 20)].drop_null()
+            )
+            fits = {mark: matches(head, pattern) for mark, pattern in PATTERNS.items()}
+            if 2 * (fits["."] | fits[","]).sum() > len(head):
+                shown |= _marks_shown(fits)
+        mark = next(iter(shown)) if len(shown) == 1 else None
+        return cls(mark, False, mark == "." or not (shown or may_be_continental))
+
+
+def read_plain(cells: Any, style: Style) -> Array | None:
+    """The quick way, for a column of nothing but bare numbers. None if it holds anything else."""
+    for part in cells[:20], cells:  # a cast is slow to fail, so a few cells go first
+        if not style.plain:
+            if style.mark != "," or pc.any(pc.match_substring(part, ".")).as_py():
+                return None
+            part = pc.replace_substring(part, ",", ".")
+        if pc.any(pc.match_substring(part[:20], " ")).as_py():
+            part = pc.ascii_trim_whitespace(part)
+        try:
+            values = part.cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
+    return np.asarray(values.to_numpy())
+
+
+def read_words(words: Any, style: Style) -> Array:
+    """Each word's value, or NaN for one that is no number."""
+    words = _bare(words)
+    fits = {mark: matches(words, pattern) for mark, pattern in PATTERNS.items()}
+    mark, shown = style.mark, set() if style.forced else _marks_shown(fits)
+    if shown:
+        mark = max(sorted(shown), key=lambda mark: fits[mark].sum())
+    elif mark is None:
+        doubtful = fits["."] & matches(words, ".*,.*" if style.plain else r".*[.,]\d.*")
+        if doubtful.any():
+            raise AmbiguousError(int(doubtful.argmax()))
+    mark = mark or "."
+    digits = pc.replace_substring_regex(words.filter(fits[mark]), rf"[^-+\deE{mark}]", "")
+    values = np.full(len(words), np.nan)
+    values[fits[mark]] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+    values[matches(words, "[-+]?(?i:inf|infinity|∞)")] = np.inf
+    return values
+
+
+def are_quantities(words: Any) -> Any:
+    """Which words are a number, with or without any unit or currency."""
+    return matches(words, rf"[-+]?{_CURRENCY}?\d[\d.,]* ?{_UNIT}?")
+
+
+def _marks_shown(fits: dict[str, Any]) -> set[str]:
+    """The decimal marks that some word needs."""
+    return {mark for mark, other in ((".", ","), (",", ".")) if (fits[mark] & ~fits[other]).any()}
+
+
+def _bare(words: Any) -> Any:
+    """Take off a unit or a currency that all the numbers share, and put each sign in front."""
+    parts = pc.extract_regex(
+        words, rf"^(?P<number>[-+−(]?[\d., ]*\d(?:[eE][-+]?\d+)?\)?) ?(?P<unit>{_UNIT})$"
+    )
+    units = pc.struct_field(parts, "unit")
+    if len(pc.unique(units.drop_null())) == 1 and 2 * units.null_count < len(words):
+        words = pc.coalesce(pc.struct_field(parts, "number"), words)
+    words = pc.replace_substring(words, "−", "-")
+    currencies = pc.struct_field(pc.extract_regex(words, f"^[-(]?(?P<sign>{_CURRENCY})"), "sign")
+    if len(pc.unique(currencies.drop_null())) == 1:
+        words = pc.replace_substring_regex(words, f"{_CURRENCY} ?", "")
+    return pc.replace_substring_regex(words, r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2")

@@ -1,0 +1,116 @@
+"""Text with any common separator, or with runs of spaces: find which, and where the rows start."""
+
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from svrbench.data.formats.layout import (
+    HEAD_ROWS,
+    assemble,
+    find_layout,
+    is_blank,
+    is_value,
+    value_columns,
+)
+from svrbench.data.formats.rows import SPACES, Body
+from svrbench.data.options import Reading
+from svrbench.data.raw import Raw, check_size
+from svrbench.errors import InputError
+
+_NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES}
+_HEAD_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class _Head:
+    """The first rows under one separator, and the offset in the text at which each starts."""
+
+    separator: str
+    rows: list[list[str]]
+    offsets: list[int]
+
+    @property
+    def body(self) -> list[list[str]]:
+        """Some rows that are surely below any title."""
+        used = [row for row in self.rows if any(map(str.strip, row))]
+        return used[len(used) // 2 :][-30:]
+
+    @property
+    def width(self) -> int:
+        """The usual number of cells in a row."""
+        return max(Counter(map(len, self.body)).items(), key=lambda c: c[::-1], default=(0,))[0]
+
+
+def read(title: str, text: str, options: Reading) -> Raw:
+    """The table in `text`."""
+    declared = re.match(r'"?sep=(.)"?[\r\n]', text)
+    given = options.separator or (declared and declared[1])
+    if declared:  # Excel's own hint; its line stays, empty, so that rows keep their numbers
+        text = text[declared.end() - 1 :]
+    if given and len(_NAMED.get(given, given).encode()) != 1:
+        raise InputError(f"--separator must be one character, 'tab' or 'space', not {given!r}.")
+    head = _head(text, _NAMED.get(given, given)) if given else _likeliest(text)
+    layout = find_layout(title, head.rows, options)
+    if head.width < 2:
+        raise InputError(f"{title} has only one column. If it should have more, give --separator.")
+    check_size(title, 0, head.width)
+
+    body = text[head.offsets[layout.start] :]
+    if not re.search(r"\S", body):
+        raise InputError(f"{title} has a header, but no rows below it.")
+    columns, rows, notes = Body(title, body, head.separator, head.width, layout.start + 1).split()
+    if layout.header is not None:
+        named = len(layout.header)
+        spare = [cell for cells in columns[named:] for cell in cells.drop_null()[:100].to_pylist()]
+        if any(str(cell).strip() for cell in [*layout.header[head.width :], *spare]):
+            raise InputError(
+                f"The header of {title} has {named} names, but its rows have {head.width} cells. "
+                "Give each column one name, or say where the names are with --header."
+            )
+    raw = assemble(title, replace(layout, notes=(*layout.notes, *notes)), columns, rows)
+    return replace(raw, may_be_continental=head.separator == ";")
+
+
+def _head(text: str, separator: str) -> _Head:
+    sample = text[:_HEAD_CHARACTERS]
+    lines = list(islice(io.StringIO(sample, newline=""), 4 * HEAD_ROWS))
+    starts = np.cumsum([0, *map(len, lines)])
+    if len(sample) < len(text) and len(lines) > 1:
+        lines.pop()  # it may be cut short
+    if separator == SPACES:
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, offsets = [], [0]
+    with suppress(csv.Error):  # under the wrong separator, a quote may open an endless cell
+        for row in islice(reader, HEAD_ROWS):
+            rows.append(row)
+            offsets.append(int(starts[reader.line_num]))
+    return _Head(separator, rows, offsets)
+
+
+def _likeliest(text: str) -> _Head:
+    """The separator that gives even rows with numbers in them.
+
+    A comma or a space is also found inside cells, so the others come first.
+    """
+
+    def merit(head: _Head) -> tuple[bool, ...]:
+        full = [row for row in head.body if len(row) == head.width]
+        even = head.width > 1 and len(full) >= 0.8 * len(head.body)
+        only_values = even and all(is_value(cell) or is_blank(cell) for row in full for cell in row)
+        has_values = head.width > 1 and bool(value_columns(full))
+        return (
+            only_values,
+            only_values and head.separator != ",",
+            has_values and even,
+            has_values,
+            even,
+        )
+
+    return max((_head(text, separator) for separator in "\t;|, "), key=merit)

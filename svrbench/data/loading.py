@@ -1,0 +1,233 @@
+"""From a raw table and the user's options to a regression task."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from loky import cpu_count
+
+from svrbench.data.cells.columns import Column, ColumnReader, Kind
+from svrbench.data.formats import read_file
+from svrbench.data.options import Reading
+from svrbench.data.raw import Raw, check_size
+from svrbench.data.table import Table
+from svrbench.dual.arrays import Array
+from svrbench.errors import InputError, listed
+
+_FEWEST_ROWS = 3  # two to train on, one to test
+
+
+def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
+    """Read a file as a sweep would, into columns of numbers, timestamps, categories and text.
+
+    Parameters
+    ----------
+    path
+        Delimited text, a workbook, Parquet, ARFF or LIBSVM, each perhaps gzipped.
+    **options
+        `sheet`, `header`, `separator`, `encoding`, `decimal`, `dates`, `categorical` and
+        `na_values`, as in a sweep.
+    """
+    reading = Reading(**options)
+    raw = read_file(Path(path), reading)
+    series = []
+    for column in _read_columns(ColumnReader(raw, reading), range(len(raw.names)), reading):
+        values: Any = column.values
+        if column.labels:
+            values = pd.Categorical.from_codes(
+                np.nan_to_num(values, nan=-1).astype(int), pd.Index(column.labels)
+            )
+        elif column.kind is Kind.DATE:
+            values = pd.to_datetime(values, unit="D").round("ms")
+        series.append(pd.Series(values, name=column.name))
+    frame = pd.concat(series, axis=1).dropna(how="all").reset_index(drop=True)
+    texts = [name for name, cells in frame.items() if cells.dtype == "category" and cells.is_unique]
+    return frame.astype(dict.fromkeys(texts, "string"))
+
+
+def raw_of(title: str, source: Any, options: Reading) -> Raw:
+    """A path, a DataFrame, or a tuple (X, y) whose rows are matched by position."""
+    if isinstance(source, Path):
+        return read_file(source, options)
+    if isinstance(source, pd.DataFrame):
+        return Raw.of_frame(title, source)
+    if not (isinstance(source, tuple) and len(source) == 2):
+        raise InputError(
+            "data must be a name, a path, a DataFrame, a tuple (X, y) or a list of these, "
+            f"not {type(source).__name__}."
+        )
+    x, y = (Raw.of_frame(title, _frame(title, values)) for values in source)
+    if (len(y.rows), len(y.names)) != (len(x.rows), 1):
+        raise InputError(
+            f"{title} has {len(x.rows):,} rows of features, but a target of shape "
+            f"{np.shape(source[1])}. Give one number for each row."
+        )
+    target = str(getattr(source[1], "name", None) or "y")
+    while target in x.names:
+        target += "'"
+    return replace(x, names=[*x.names, target], columns=[*x.columns, *y.columns], target=target)
+
+
+def load(name: str, raw: Raw, options: Reading, test: Raw | None = None) -> Table:
+    """The task that `options` ask for. The rows of `test` come last, and decide nothing."""
+    target = raw.target or options.target
+    if target is None:
+        raise InputError(
+            f"Name the column of {raw.title} to predict with --target: {listed(raw.names)}."
+        )
+    position = raw.position(target)
+    reader, y = _with_target(raw, position, options)
+    if len(y) < _FEWEST_ROWS:
+        raise InputError(
+            f"{raw.title} has {len(y)} rows with a target. A sweep needs at least {_FEWEST_ROWS}."
+        )
+    keys, split_note = _keys(reader, options)
+    columns = _read_columns(reader, _feature_positions(raw, position, options), options)
+    useful = tuple(c for c in columns if c.kind not in (Kind.IDENTIFIER, Kind.EMPTY))
+    notes = [*reader.raw.notes, *_describe(columns), *split_note]
+    if not useful:
+        raise InputError(
+            f"{raw.title} has no column left to predict from. {'; '.join(notes)}".strip()
+        )
+    table = Table(name, useful, y, raw.names[position], keys)
+
+    if options.max_rows and options.max_rows < len(y):
+        table = table.take(_sample(table, options))
+        which = "the latest" if options.split_kind == "time" else "a random"
+        notes.append(f"using {which} {options.max_rows:,} of {len(y):,} rows")
+    if test is not None:
+        table, test_notes = _followed_by(table, test, options)
+        notes.append(
+            "; ".join([f"testing on the {table.test_rows:,} rows of {test.title}", *test_notes])
+        )
+    check_size(name, len(table.y), sum(len(column.labels) or 1 for column in table.columns))
+    return replace(table, notes=tuple(notes))
+
+
+def _frame(title: str, values: Any) -> pd.DataFrame:
+    if hasattr(values, "toarray"):  # scaling would fill in its zeros anyway
+        check_size(title, *values.shape)
+        values = values.toarray()
+    try:
+        return pd.DataFrame(values)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"X and y must be arrays of one or two dimensions: {error}") from error
+
+
+def _with_target(raw: Raw, position: int, options: Reading) -> tuple[ColumnReader, Array]:
+    """The rows that have a target, and the target."""
+    reader = ColumnReader(raw, options)
+    y = reader.read(position, Kind.NUMBER).values
+    kept = np.flatnonzero(~np.isnan(y))
+    if len(kept) < len(y):
+        blanks = raw.take(np.flatnonzero(np.isnan(y))).columns
+        # A wholly empty row is not worth a note.
+        if count := int(np.any([cells.is_valid().to_numpy() for cells in blanks], axis=0).sum()):
+            raw = raw.noting(f"left out {count:,} row{'s' * (count > 1)} with no target")
+    if _ends_in_its_sum(y[kept]):
+        raw, kept = raw.noting(f"row {raw.rows[kept[-1]]} is a total, not data"), kept[:-1]
+    return (reader, y) if len(kept) == len(y) else (ColumnReader(raw.take(kept), options), y[kept])
+
+
+def _ends_in_its_sum(y: Array) -> bool:
+    """Whether the last value is a total, whatever its row is called. A centred target has none."""
+    stands_out = np.count_nonzero(y) > 10 and abs(y[-1]) > 2 * np.abs(y[:-1]).max()
+    return bool(stands_out and np.isclose(y[-1], y[:-1].sum(), rtol=1e-6, atol=0))
+
+
+def _feature_positions(raw: Raw, target: int, options: Reading) -> list[int]:
+    chosen, dropped = (
+        {raw.position(name) for name in names} for names in (options.features, options.drop)
+    )
+    if target in chosen | dropped:
+        flag = "--features" if target in chosen else "--drop"
+        raise InputError(f"{raw.names[target]!r} is the target. Take it out of {flag}.")
+    if options.group and not chosen:  # a test row's group is never among the training rows
+        dropped.add(raw.position(options.group))
+    return sorted((chosen or set(range(len(raw.names)))) - dropped - {target})
+
+
+def _read_columns(reader: ColumnReader, positions: Any, options: Reading) -> list[Column]:
+    forced = {reader.raw.position(name): Kind.CATEGORY for name in options.categorical}
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        return list(pool.map(lambda at: reader.read(at, forced.get(at)), positions))
+
+
+def _keys(reader: ColumnReader, options: Reading) -> tuple[Array | None, list[str]]:
+    """Each row's time or group, and a note on where they came from."""
+    raw, kind = reader.raw, options.split_kind
+    if kind == "random":
+        return None, []
+    if name := options.group if kind == "group" else options.time:
+        position = raw.position(name)
+    else:
+        dated = [at for at in range(len(raw.names)) if reader.holds_dates(at)]
+        if not dated:
+            return np.arange(len(raw.rows), dtype=float), [
+                "split by time, in the order of the rows"
+            ]
+        if len(dated) > 1:
+            names = listed(raw.names[at] for at in dated)
+            raise InputError(
+                f"{raw.title} has several columns of dates. Choose with --time: {names}."
+            )
+        position = dated[0]
+    wanted = (
+        Kind.CATEGORY
+        if kind == "group"
+        else Kind.DATE
+        if reader.holds_dates(position)
+        else Kind.NUMBER
+    )
+    keys = reader.read(position, wanted).values
+    if (missing := np.isnan(keys)).any():
+        raise reader.fault(
+            position, int(missing.argmax()), f"leaves its row without a {kind}. Fill it in."
+        )
+    return keys, [f"split by {kind}, on {raw.names[position]}"]
+
+
+def _sample(table: Table, options: Reading) -> Any:
+    if options.split_kind == "time":
+        order = np.argsort(table.units, kind="stable")[::-1]
+    else:
+        order = np.random.default_rng(options.seed).permutation(len(table.y))
+    return np.sort(order[: options.max_rows])
+
+
+def _followed_by(table: Table, test: Raw, options: Reading) -> tuple[Table, tuple[str, ...]]:
+    """Add the rows of `test`, whose columns are matched by name and read as the table's were."""
+    if test.is_sparse:
+        absent = [name for name in table.features if name not in test.names]
+        zeros = [pa.chunked_array([np.zeros(len(test.rows))])] * len(absent)
+        test = replace(test, names=[*test.names, *absent], columns=[*test.columns, *zeros])
+    reader, y = _with_target(test, test.position(test.target or table.target), options)
+    if not len(y):
+        raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
+    columns = tuple(
+        column.followed_by(reader.read(test.position(column.name), column.kind, column.date_order))
+        for column in table.columns
+    )
+    joined = replace(table, columns=columns, y=np.concatenate([table.y, y]), test_rows=len(y))
+    return joined, reader.raw.notes
+
+
+def _describe(columns: list[Column]) -> list[str]:
+    def of(kind: Kind) -> list[Column]:
+        return [column for column in columns if column.kind is kind]
+
+    gaps = [(c.name, np.isnan(c.values).sum()) for c in of(Kind.NUMBER) + of(Kind.DATE)]
+    lists = {
+        "categories, one-hot encoded": [f"{c.name} ({len(c.labels)})" for c in of(Kind.CATEGORY)],
+        "dates, as days": [
+            c.name + (f" ({c.date_order})" if c.date_order else "") for c in of(Kind.DATE)
+        ],
+        "missing values, set to the median": [f"{name} ({n:,})" for name, n in gaps if n],
+        "left out as identifiers": [column.name for column in of(Kind.IDENTIFIER)],
+        "left out as empty": [column.name for column in of(Kind.EMPTY)],
+    }
+    return [f"{what}: {listed(names)}" for what, names in lists.items() if names]

@@ -1,0 +1,105 @@
+"""A table as its source gave it: named columns whose meaning is not yet decided."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from svrbench.dual.arrays import Index
+from svrbench.errors import InputError, unknown
+
+MOST_COLUMNS = 20_000
+MOST_CELLS = 500_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Raw:
+    """Arrow columns of text, numbers or dates.
+
+    Attributes
+    ----------
+    title
+        What messages call the table.
+    rows
+        Each row's number as its owner sees it: in a file, the line or the sheet's row.
+    notes
+        What was decided in reading it, for the user to check.
+    target
+        The target, if the format defines it.
+    is_sparse
+        Whether a column that is not there is all zeros.
+    may_be_continental
+        Whether "1.234" may be a thousand and more, with nothing else in the table to say so.
+    """
+
+    title: str
+    names: Sequence[str]
+    columns: Sequence[Any]
+    rows: Index
+    notes: tuple[str, ...] = ()
+    target: str | None = None
+    is_sparse: bool = False
+    may_be_continental: bool = False
+
+    @classmethod
+    def of_frame(cls, title: str, frame: pd.DataFrame) -> Self:
+        """A DataFrame's columns. Those without names are called 1, 2, and so on."""
+        check_size(title, *frame.shape)
+        unnamed = isinstance(frame.columns, pd.RangeIndex)
+        names = [
+            str(i + 1) if unnamed else str(name).strip() for i, name in enumerate(frame.columns)
+        ]
+        columns = [_arrow(column) for _, column in frame.items()]
+        return cls(title, names, columns, np.arange(1, len(frame) + 1))
+
+    def take(self, positions: Index) -> Self:
+        """Some of the rows."""
+        columns = [column.take(positions) for column in self.columns]
+        return replace(self, columns=columns, rows=self.rows[positions])
+
+    def noting(self, note: str) -> Self:
+        """The same table, with one more note."""
+        return replace(self, notes=(*self.notes, note))
+
+    def position(self, name: str) -> int:
+        """Where a column is. Case and spacing matter only where nothing else tells names apart."""
+        spellings: list[Callable[[str], str]] = [str.strip, simplified]
+        for spelling in spellings:
+            wanted = spelling(name)
+            found = [i for i, other in enumerate(self.names) if spelling(other) == wanted]
+            if len(found) > 1:
+                raise InputError(
+                    f"{self.title} has {len(found)} columns called {name!r}. Rename one."
+                )
+            if found:
+                return found[0]
+        raise unknown(f"column of {self.title}", name, self.names)
+
+
+def simplified(name: str) -> str:
+    """A name without its case, and with one space for any run of spaces or underscores."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+
+
+def check_size(title: str, rows: int, columns: int) -> None:
+    """Refuse a table that is too large to sweep."""
+    if columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
+        raise InputError(
+            f"{title} comes to {rows:,} rows by {columns:,} columns. The limits are "
+            f"{MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells: use a part of it."
+        )
+
+
+def _arrow(column: "pd.Series[Any]") -> Any:
+    try:
+        values = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError):  # such as numbers mixed with words
+        values = pa.array(column.astype("string"), from_pandas=True)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        values = pa.array(column.dt.start_time, from_pandas=True)
+    return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])

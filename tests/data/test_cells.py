@@ -1,0 +1,144 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import oracle
+from commands import call
+from svrbench import InputError
+from tables import ROWS, as_text, case_of, column_of, table_of
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "2,000", "3"], [1234.5, 2000, 3]),
+        (["1.234,5", "2.000", "3"], [1234.5, 2000, 3]),
+        (["1\u00a0234,5", "1'000", "0,125"], [1234.5, 1000, 0.125]),
+        (["1,234,567", "1,000", "12,34,567"], [1234567, 1000, 1234567]),
+        (["1.234", "2.000", "3"], [1.234, 2, 3]),
+        (["−1.5", "(2.5)", "3.5-", "１２"], [-1.5, -2.5, -3.5, 12]),
+        (["$1.50", "-$2", "3"], [1.5, -2, 3]),
+        (["1.5 kg", "2kg", "3 kg"], [1.5, 2, 3]),
+        (["45%", "5%", "1.2E+02%"], [45, 5, 120]),
+        (["1", "?", "N/A", " null ", "#DIV/0!", "NaN", "", "2"], [1, *[np.nan] * 6, 2]),
+    ],
+)
+def test_numbers_as_people_write_them(cells, expected):
+    np.testing.assert_array_equal(column_of(*cells).values, expected)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["25/12/2023", "01/02/2024", "3/4/2024"],
+        ["12/25/2023", "2/1/2024", "04/03/24"],
+        ["25.12.2023", "01.02.2024", "03.04.2024"],
+        ["2023/12/25", "2024/02/01", "2024/4/3"],
+        ["25 Dec 2023", "01-Feb-24", "April 3, 2024"],
+        ["2023-12-25T00:00:00Z", "2024-02-01 05:30+05:30", "2024-04-02T20:00:00-0400"],
+        ["12/25/2023 12:00 AM", "2/1/2024 0:00", "4/3/2024"],
+    ],
+)
+def test_dates_become_days(cells):
+    expected = np.array(["2023-12-25", "2024-02-01", "2024-04-03"], "datetime64[D]").astype(float)
+    np.testing.assert_array_equal(column_of(*cells).values, expected)
+
+
+def test_what_is_ambiguous_names_the_flag_that_settles_it():
+    amounts, days = ["1,234", "5", "2,500"], ["03/04/2024", "05/04/2024", "01/04/2024"]
+    with pytest.raises(InputError, match=r"'1,234' in row 2 of column 'c' .* --decimal"):
+        column_of(*amounts)
+    assert [column_of(*amounts, decimal=mark).values[0] for mark in ".,"] == [1234, 1.234]
+    with pytest.raises(InputError, match=r"column 'c' .* --dates"):
+        column_of(*days)
+    spans = [np.ptp(column_of(*days, dates=order).values) for order in ("day-first", "month-first")]
+    assert spans == [4, 121]
+    with pytest.raises(InputError, match="--decimal"):
+        table_of("size;price\n1;1.234\n2;950\n3;10.500\n")
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1", "2", "about 3", "4"], "'about 3' in row 4 of column 'c' is not a number"),
+        (["oops", "2", "3", "4"], "'oops' in row 2"),
+        (["1.5", "2.5", "3,5", "4"], "'3,5' in row 4"),
+        (["1", "2", "inf", "4"], "'inf' in row 4 of column 'c' is beyond"),
+        (["1", "1e200", "3"], "'1e200' in row 3"),
+        (["25/01/2024", "26/01/2024", "01/27/2024"], "'01/27/2024' in row 4 .* not a date"),
+        (["2024-01-01", "2024-02-30", "2024-03-01"], "'2024-02-30' in row 3"),
+        ([f"{i} {'kg' if i % 2 else 'g'}" for i in range(50)], "is not a number"),
+    ],
+)
+def test_a_stray_cell_is_named(cells, message):
+    with pytest.raises(InputError, match=message):
+        column_of(*cells)
+
+
+def test_a_cell_is_named_by_its_row_in_the_file():
+    text = "Title\n\n" + as_text().replace("950\n", "950\n\n  \n").replace("4.5", "x")
+    with pytest.raises(InputError, match="'x' in row 9 of column 'size'"):
+        table_of(text)
+
+
+def test_overrides():
+    assert column_of("2", "4", "4.0", "5more", categorical="C").labels == ("2", "4", "5more")
+    found = column_of("1", "-999", "unknown", "2", na_values="-999,Unknown").values
+    np.testing.assert_array_equal(found, [1, np.nan, np.nan, 2])
+    assert table_of(as_text(), features="DAY,size").features == ("size", "day")
+    assert table_of(as_text(), drop="kind").features == ("size", "day")
+
+
+def test_identifiers_and_empty_columns_are_left_out_and_short_codes_keep_their_case():
+    assert column_of(*(f"order {i}" for i in range(30))) is None
+    assert column_of("", "NA", "") is None
+    assert column_of("AA", "Aa", "aa", "AA").labels == ("AA", "Aa", "aa")
+    with pytest.raises(InputError, match="1,500 categories"):
+        column_of(*(f"shop {i % 1500}" for i in range(4500)))
+
+
+def test_the_target_is_never_guessed():
+    with pytest.raises(InputError, match="--target: size, kind, day, price"):
+        table_of(as_text(), None)
+
+
+def test_the_sweep_says_what_it_decided(tmp_path):
+    rows = [
+        [*row, f"id-{i}"]
+        for i, row in enumerate([*ROWS, ["?", "Bar", "2024-06-01", "5"], ["1", "Bar", "", ""]])
+    ]
+    (tmp_path / "t.csv").write_text("Shops\n" + as_text(rows), "utf-8")
+    said = call("sweep --data t.csv --target price --dry-run").stdout
+    for note in (
+        "t: 6 rows, 3 features, target price",
+        "header in row 2",
+        "left out 1 row with no target",
+        "one-hot encoded: kind (2)",
+        "dates, as days: day",
+        "set to the median: size (1)",
+        "identifiers: id-0",
+    ):
+        assert note in said
+
+
+def test_features_that_give_the_target_away_are_pointed_out():
+    x, y = oracle.wave(200, 4)
+    frame = pd.DataFrame(x, columns=["a", "b", "c", "d"]).assign(y=y)
+    assert case_of(frame, target="y").source.leak is None
+    assert case_of(frame.assign(rest=y - 2 * frame.b), target="y").source.leak.endswith(
+        "--drop b,rest"
+    )
+    assert case_of(frame.assign(grown=np.exp(y)), target="y").source.leak.endswith("--drop grown")
+
+
+def test_a_total_is_known_by_its_sum_in_any_language():
+    frame = pd.DataFrame({"shop": ["a", "b"] * 10 + ["Summe"], "price": [*range(20), 190]})
+    assert list(table_of(frame).y) == list(range(20))
+
+
+def test_serial_dates_and_a_constant_word_change_no_feature():
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=30), "y": range(30)})
+    exported = frame.assign(day=45292 + frame.y, source="export")
+    first, second = (case_of(each, target="y") for each in (frame, exported))
+    found, expected = (c.splitter.split(c.source.table, 0).x_train for c in (first, second))
+    np.testing.assert_allclose(found, expected, strict=True)
