@@ -16,6 +16,7 @@ from svrbench.dual.pairwise import Profile
 from svrbench.dual.polish import polish
 from svrbench.dual.problem import Penalty, Problem, Solution
 from svrbench.dual.repair import convex
+from svrbench.dual.warm import Earlier
 from svrbench.errors import FitError
 from svrbench.results import Status
 
@@ -36,7 +37,7 @@ class Fit:
     support: Index
     coefficients: Array
     intercept: float
-    beta: Array
+    answer: Earlier
     status: Status
     message: str
     gap: float
@@ -59,10 +60,10 @@ def fit_dual(
     *,
     tol: float,
     weights: Array | None = None,
-    start: Array | None = None,
+    earlier: Earlier | None = None,
     thorough: bool = False,
 ) -> Fit:
-    """Solve, certify and polish.
+    """Solve, certify and polish; starting, without weights, from an `earlier` answer on `gram`.
 
     A sweep is `thorough`: the certificate computes Kβ from nothing, and the polish settles the
     count of support vectors. Otherwise the certificate builds on the last product that the
@@ -70,7 +71,9 @@ def fit_dual(
     """
     offset = float(y.mean())
     problem = Problem.of(penalty, gram, y - offset, weights)
-    gram.begin_fit()
+    known = earlier.start(penalty) if earlier else None
+    start = known[0].copy() if known else None
+    gram.begin_fit(known)
     began = perf_counter()
     trivial = problem.is_trivial
     solution = (
@@ -92,7 +95,7 @@ def fit_dual(
         support=support,
         coefficients=coefficients[support],
         intercept=answer.intercept + offset,
-        beta=answer.beta,
+        answer=Earlier(penalty, answer.beta, answer.product),
         status=Status.OPTIMAL if optimal else Status.INACCURATE,
         message=_TRIVIAL if trivial else "" if optimal else _shortfall(raw, solution, backend, tol),
         gap=0.0 if trivial else raw.gap,

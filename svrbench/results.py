@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 
 class Status(StrEnum):
@@ -37,7 +38,7 @@ FIGURES = (
 """The numeric columns of the results table."""
 
 COLUMNS_BEFORE_PARAMETERS = ("dataset", "model", "kernel", "backend", "split")
-COLUMNS_AFTER_PARAMETERS = ("status", "message", *FIGURES, "run_id")
+COLUMNS_AFTER_PARAMETERS = ("status", "message", *FIGURES, "hardware", "run_id")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Result:
         (actual, predicted) for some of the test rows.
     started, seconds
         When it began, in seconds since the epoch, and how long it took.
+    machine
+        The `cpu`, `threads`, `jobs` and library `versions` that it ran with.
     """
 
     status: Status
@@ -60,6 +63,12 @@ class Result:
     sample: tuple[tuple[float, float], ...] = ()
     started: float = 0.0
     seconds: float = 0.0
+    machine: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def hardware(self) -> str:
+        """Times are comparable only between fits that agree on this."""
+        return f"{self.machine['cpu']}, threads={self.machine['threads']}" if self.machine else ""
 
 
 def common_figures(results: Sequence[Result]) -> dict[str, list[float]]:

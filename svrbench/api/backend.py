@@ -13,16 +13,9 @@ from svrbench.dual.problem import Penalty, Problem, Solution
 
 @dataclass(frozen=True)
 class Backend(Plugin):
-    """A solver for `Problem`. The core checks its answer, so it need claim nothing.
-
-    Attributes
-    ----------
-    practical_rows
-        Past this many training rows, a sweep skips the backend unless it was named.
-    """
+    """A solver for `Problem`. The core checks its answer, so it need claim nothing."""
 
     kind: ClassVar[str] = "backend"
-    practical_rows: ClassVar[int | None] = None
 
     @abstractmethod
     def solve(self, problem: Problem, *, tol: float, start: Array | None = None) -> Solution:

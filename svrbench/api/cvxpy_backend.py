@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from svrbench.api.backend import Backend
+from svrbench.api.kernel import FeatureKernel
 from svrbench.dual.arrays import Array
 from svrbench.dual.problem import Problem, Solution
 from svrbench.errors import FitError
@@ -43,6 +44,9 @@ class CvxpyBackend(Backend):
     def verdict(self, raw: Any) -> str | None:
         """The solver's own word on how it ended, from its raw result. None uses cvxpy's."""
         return None
+
+    def memory(self, rows: int, kernel: Any) -> float:
+        return 0.0 if isinstance(kernel, FeatureKernel) else _BYTES_PER_ENTRY * rows**2
 
     def warm_up(self) -> None:
         self.rehearse()

@@ -28,6 +28,10 @@ class Kernel(Plugin):
         """Whether every Gram matrix is positive semi-definite. If None, a sample is tested."""
         return None
 
+    def memory(self, rows: int, kernel: Any) -> float:
+        """That of the repair's eigendecomposition, for a kernel that is known to need it."""
+        return 40.0 * rows**2 if self.definite is False else 0.0
+
     def resolve(self, x: Rows, weights: Array | None = None) -> Self:
         """This kernel with any default that depends on the training rows `x` filled in."""
         return self

@@ -20,6 +20,8 @@ class Plugin(ABC):
         Other accepted names.
     in_default_sweep
         Whether a sweep that names no plugin of this kind includes it.
+    practical_rows
+        Past this many training rows, a sweep skips the plugin unless it was named.
     requires
         The modules that it imports when it runs. If one is missing the plugin is unavailable;
         otherwise they are imported before the clock starts, and their versions are logged.
@@ -29,6 +31,7 @@ class Plugin(ABC):
     name: ClassVar[str]
     aliases: ClassVar[tuple[str, ...]] = ()
     in_default_sweep: ClassVar[bool] = False
+    practical_rows: ClassVar[int | None] = None
     requires: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
@@ -51,6 +54,10 @@ class Plugin(ABC):
     def values(self) -> dict[str, Any]:
         """The value of each parameter."""
         return {name: getattr(self, name) for name in self.parameters()}
+
+    def memory(self, rows: int, kernel: Any) -> float:
+        """Roughly the bytes that it adds to a fit on `rows` training rows with `kernel`."""
+        return 0.0
 
     def warm_up(self) -> None:  # noqa: B027 (optional, so not abstract)
         """Do any one-off work, such as compiling. A sweep calls this before it starts the clock."""

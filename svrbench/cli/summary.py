@@ -67,6 +67,10 @@ def print_outcome(spec: Spec, outcome: Outcome) -> None:
         say("R² is undefined on one test row or a constant target, so such fits are not ranked.")
     if boards:
         say("Each problem is shown once, with its fastest certified backend.")
+    if boards and len({fit.hardware for fit in fits} - {""}) > 1:
+        say("The fits ran on unlike machines, and times were compared only between like ones.")
+    if boards and spec.warm_start:
+        say("Times are those of warm starts, and cannot be compared with cold ones.")
     if boards and spec.n_splits == 1:
         say("This rests on one split, so small differences may be chance.")
     _print_next(spec, boards)

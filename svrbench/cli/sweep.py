@@ -47,6 +47,10 @@ def _params(_ctx: click.Context, _option: click.Parameter, given: Sequence[str])
 )
 @click.option("--timeout", metavar="SECONDS", help="The time limit of each fit. [300]")
 @click.option("--jobs", metavar="N", help="How many fits run at once. [all cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Fit on the workers of a Dask cluster.")
+@click.option(
+    "--warm-start", is_flag=True, default=None, help="Start each fit from a like one's answer."
+)
 @click.option("--tracking-uri", metavar="URI", help="The MLflow store. [SQLite in ./mlruns]")
 @click.option("--experiment", metavar="NAME", help="The MLflow experiment. [svrbench]")
 @click.option("--out", metavar="FILE", help="Write the results table: .csv, .json or .parquet.")

@@ -104,7 +104,7 @@ def load(name: str, raw: Raw, options: Reading, test: Raw | None = None) -> Tabl
         notes.append(
             "; ".join([f"testing on the {table.test_rows:,} rows of {test.title}", *test_notes])
         )
-    check_size(name, len(table.y), sum(len(column.labels) or 1 for column in table.columns))
+    check_size(name, len(table.y), table.width)
     return replace(table, notes=tuple(notes))
 
 

@@ -40,6 +40,11 @@ class Table:
         return tuple(column.name for column in self.columns)
 
     @cached_property
+    def width(self) -> int:
+        """About how many features there are, once categories are encoded."""
+        return sum(len(column.labels) or 1 for column in self.columns)
+
+    @cached_property
     def digest(self) -> str:
         """A hash of the content, whatever it is called."""
         kinds = [bool(column.labels) for column in self.columns]

@@ -21,6 +21,8 @@ class Certificate:
     ----------
     beta
         The answer, projected onto the constraints. The other figures describe this vector.
+    product
+        Kβ.
     residual
         y − Kβ − intercept.
     gap
@@ -32,6 +34,7 @@ class Certificate:
     """
 
     beta: Array
+    product: Array
     residual: Array
     intercept: float
     gap: float
@@ -62,6 +65,7 @@ def certify(problem: Problem, beta: Array) -> Certificate:
     primal = max(0.5 * float((beta * product).sum()), 0.0) + loss
     return Certificate(
         beta=beta,
+        product=product + product_mean,
         residual=residual,
         intercept=float(y_mean - product_mean + offset),
         gap=gap / primal if 0 < primal < math.inf else 0.0 if gap == 0 else math.inf,

@@ -59,6 +59,11 @@ class Gram:
         """Roughly the nanoseconds that one core takes to compute an entry."""
         return self._source.entry_time(self._rows)
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether `cache_rows` would pay."""
+        return self._source.is_costly(self._rows)
+
     def __len__(self) -> int:
         return int(self.x.shape[0])
 
@@ -140,18 +145,21 @@ class Gram:
         """The weights that prediction gives to the training rows, for the solution `beta`."""
         return beta
 
-    def begin_fit(self) -> None:
-        """Start a fit cold, and start counting what it uses."""
+    def begin_fit(self, known: tuple[Array, Array] | None = None) -> None:
+        """Start counting what a fit uses. It starts cold, but for a `known` pair (v, Kv)."""
         self.forget_product()
+        self._source, self._rows = self.kernel, self.x
+        if known is not None:
+            self._last, self._last_product = known
+            self._drift = np.abs(self._last).sum()
         self._used: set[Hashable] = set()
         self.building_time = 0.0
         """The seconds that this fit has really spent on building shared parts."""
 
     def forget_product(self) -> None:
-        """Drop the last product and any cached rows, so that the next `dot` starts from nothing."""
+        """Make the next `dot` start from nothing but the values of the kernel."""
         self._last = self._last_product = np.zeros(len(self))
         self._drift = 0.0
-        self._source, self._rows = self.kernel, self.x
 
     @property
     def charged_time(self) -> float:

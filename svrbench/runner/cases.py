@@ -1,6 +1,8 @@
 """Expand a spec into the combinations to fit. Every fault in the spec shows here, before work."""
 
+import hashlib
 import itertools
+import json
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -13,7 +15,6 @@ from svrbench.api.plugin import Plugin
 from svrbench.data.splits import Splitter
 from svrbench.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS
 from svrbench.runner.choices import Choice, Chooser, check_names, check_size, count, named, select
-from svrbench.runner.fingerprint import digest
 from svrbench.runner.sources import Source, Sources
 from svrbench.runner.spec import Grid, Spec
 
@@ -28,12 +29,26 @@ class Case:
     backend: Choice | None
     splitter: Splitter
     tol: float
+    warm: bool
+    train_rows: int
     skip: str = ""
 
     @property
     def choices(self) -> list[Choice]:
         """The model, kernel and backend, as far as it has them."""
         return [choice for choice in (self.model, self.kernel, self.backend) if choice]
+
+    @property
+    def plugins(self) -> list[type[Any]]:
+        """The classes of its choices."""
+        return [choice.plugin for choice in self.choices]
+
+    @cached_property
+    def memory(self) -> float:
+        """Roughly the bytes that one of its fits takes."""
+        table, kernel = self.source.table, self.kernel and self.kernel.instance
+        data = 32.0 * len(table.y) * (table.width + 20)  # a few copies, and the solver's vectors
+        return data + sum(float(c.instance.memory(self.train_rows, kernel)) for c in self.choices)
 
     @property
     def names(self) -> dict[str, str]:
@@ -65,7 +80,14 @@ class Case:
     @cached_property
     def key(self) -> str:
         """Identifies the question that this case answers, whatever code or machine answers it."""
-        return digest(self.source.table.digest, self.names, self.params, self.splitter, self.tol)
+        return digest(
+            self.source.table.digest, self.names, self.params, self.splitter, self.tol, self.warm
+        )
+
+
+def digest(*parts: Any) -> str:
+    """A stable hash of plain values and dataclasses."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
 def plan(spec: Spec) -> list[Case]:
@@ -85,8 +107,10 @@ def plan(spec: Spec) -> list[Case]:
             splitter.rows(source.table, spec.n_splits - 1)  # the last is the first to run out
             rows = len(splitter.rows(source.table, 0)[0])
             for model, kernel, backend in combinations:
-                case = Case(source, model, kernel, backend, splitter, spec.tol)
-                case = replace(case, skip=_obstacle(case, rows, grid.insisted))
+                case = Case(
+                    source, model, kernel, backend, splitter, spec.tol, spec.warm_start, rows
+                )
+                case = replace(case, skip=_obstacle(case, grid.insisted))
                 if case.key not in cases or cases[case.key].skip:
                     cases[case.key] = case
     chooser.check_values()
@@ -112,7 +136,11 @@ class _Selection:
         self._models = select("model", grid.models or spec.models)
         self._kernels = select("kernel", grid.kernels or spec.kernels)
         self._backends = select("backend", grid.backends or spec.backends)
-        self.insisted = named("backend", grid.backends or spec.backends)
+        self.insisted = {
+            plugin
+            for kind in ("model", "kernel", "backend")
+            for plugin in named(kind, getattr(grid, f"{kind}s") or getattr(spec, f"{kind}s"))
+        }
         self.plugins = [*sources.plugins, *self._models, *self._kernels, *self._backends]
         self.params = {**spec.params, **grid.params}
         check_names(grid.params, self.plugins)
@@ -137,16 +165,17 @@ class _Selection:
         return [model], self._kernels, self._backends
 
 
-def _obstacle(case: Case, rows: int, insisted: set[type[Any]]) -> str:
+def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
     """Why the case is skipped, if it is."""
     for choice in case.choices:
         if reason := choice.refusal or choice.plugin.unavailable():
             return reason
-    if case.backend and case.backend.plugin not in insisted:
-        name, limit = case.backend.name, case.backend.plugin.practical_rows
-        if limit is not None and rows > limit:
+    for choice in reversed(case.choices):
+        kind, limit = choice.plugin.kind, choice.plugin.practical_rows
+        if limit is not None and case.train_rows > limit and choice.plugin not in insisted:
+            instead = "the native backend" if kind == "backend" else "--max-rows"
             return (
-                f"{name} is practical up to {limit:,} training rows, and there are {rows:,}. "
-                f"Use the native backend, or insist with --backend {name}."
+                f"{choice.name} is practical up to {limit:,} training rows, and there are "
+                f"{case.train_rows:,}. Use {instead}, or insist with --{kind} {choice.name}."
             )
     return ""

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
-from typing import Any
+from statistics import fmean, mode
 
 from svrbench.api.scores import Score
 from svrbench.results import Result, Status, common_figures
@@ -18,6 +17,7 @@ class Entry:
     case: Case
     status: Status
     figures: dict[str, list[float]]
+    hardware: tuple[str, ...]
 
     def mean(self, name: str) -> float | None:
         """A figure's mean over the splits, if every split has it."""
@@ -42,7 +42,7 @@ def rank(results: dict[Case, list[Result]]) -> list[Board]:
         if not status.has_answer:
             continue
         score = case.model.instance.score()
-        entry = Entry(case, status, common_figures(fits))
+        entry = Entry(case, status, common_figures(fits), tuple(fit.hardware for fit in fits))
         if score.name in entry.figures:
             scores[score.name] = score
             problem = repr([case.model.instance, case.kernel and case.kernel.instance])
@@ -51,14 +51,16 @@ def rank(results: dict[Case, list[Result]]) -> list[Board]:
     boards = []
     for (source, name), answers in problems.items():
         sign = -1 if scores[name].higher_is_better else 1
-        best = [min(entries, key=_merit) for entries in answers.values()]
+        best = [_best(entries) for entries in answers.values()]
         best.sort(key=lambda entry: sign * fmean(entry.figures[name]))
         boards.append(Board(source, scores[name], best))
     return boards
 
 
-def _merit(entry: Entry) -> Any:
-    """Only a certified answer can win on speed. Among the rest, the smallest gap wins."""
-    if entry.status is Status.OPTIMAL:
-        return 0, entry.mean("solve_time")
-    return 1, entry.mean("gap") or 0.0
+def _best(entries: list[Entry]) -> Entry:
+    """Only a certified answer can win on speed, and only against those on like hardware."""
+    if certified := [entry for entry in entries if entry.status is Status.OPTIMAL]:
+        usual = mode(entry.hardware for entry in certified)
+        alike = (entry for entry in certified if entry.hardware == usual)
+        return min(alike, key=lambda entry: fmean(entry.figures["solve_time"]))
+    return min(entries, key=lambda entry: entry.mean("gap") or 0.0)

@@ -1,107 +1,160 @@
 """Keep every lane busy, and keep the fits that share a Gram matrix on one lane."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from queue import SimpleQueue
-from threading import Event, Lock, Thread
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from queue import Empty, SimpleQueue
+from threading import Condition, Thread
 
-from svrbench.results import Result
+from svrbench.errors import InputError
+from svrbench.results import Result, Status
 from svrbench.runner.cases import Case
-from svrbench.runner.lane import Lane
+from svrbench.runner.machines.environment import Environment
+from svrbench.runner.machines.job import Job
+from svrbench.runner.machines.machine import AnyLane, LaneLostError, Machine, Supply
+
+_SUPPLY_SECONDS = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One case on one split, with its key in the journal."""
+    """One case on one split."""
 
     case: Case
     split: int
-    key: str
-
-    @property
-    def split_key(self) -> Hashable:
-        """The same for tasks on the same rows."""
-        return self.case.source.table.digest, self.split
 
     @property
     def gram_key(self) -> Hashable:
         """The same for tasks with the same Gram matrix."""
-        return self.split_key, repr(self.case.kernel and self.case.kernel.instance)
+        kernel = self.case.kernel
+        return self.case.source.table.digest, self.split, repr(kernel and kernel.instance)
 
 
 class Backlog:
-    """The tasks that wait, grouped by Gram matrix."""
+    """The tasks that are not finished, grouped by Gram matrix."""
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         groups: dict[Hashable, deque[Task]] = {}
         for task in tasks:
             groups.setdefault(task.gram_key, deque()).append(task)
         self._unclaimed = deque(groups.values())
-        self._claimed: dict[Hashable, deque[Task]] = {}
-        self._lock = Lock()
+        self._claimed: dict[object, deque[Task]] = {}
+        self._changed = Condition()
+        self.closed = False
 
-    def take(self, lane: Hashable) -> Task | None:
-        """The next task of the lane's own group; else of a new group; else of the longest."""
-        with self._lock:
+    def take(self, lane: object) -> Task | None:
+        """The next task for `lane`. With none left it waits, for a lost lane's or for `close`."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self.closed or self._unclaimed or any(self._claimed.values())
+            )
+            if self.closed:
+                return None
             if not self._claimed.get(lane):
-                if self._unclaimed:
-                    self._claimed[lane] = self._unclaimed.popleft()
-                else:
-                    self._claimed[lane] = max(self._claimed.values(), key=len, default=deque())
-            group = self._claimed[lane]
-            return group.popleft() if group else None
+                self._claimed[lane] = (
+                    self._unclaimed.popleft() if self._unclaimed else self._share()
+                )
+            return self._claimed[lane].popleft()
+
+    def give_back(self, lane: object, task: Task) -> None:
+        """Return the task and the group of a lane that is lost."""
+        with self._changed:
+            self._unclaimed.appendleft(deque([task, *self._claimed.pop(lane)]))
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Hand out nothing more."""
+        with self._changed:
+            self.closed = True
+            self._changed.notify_all()
+
+    def _share(self) -> deque[Task]:
+        """The later half of the longest group, so that both halves keep their order."""
+        longest = max(self._claimed.values(), key=len)
+        return deque(reversed([longest.pop() for _ in range((len(longest) + 1) // 2)]))
 
 
-@contextmanager
-def running(
-    tasks: Sequence[Task], lanes: Sequence[Lane], record: Callable[[Task, Result], None]
-) -> Iterator[Iterator[tuple[Task, Result]]]:
-    """Start the tasks, and give an iterator over their results as they finish.
+class Schedule:
+    """Runs tasks on the lanes of each machine that it is given, with a thread for each lane.
 
-    The fits go on while the caller does other things, and `record` is called on each at once,
-    from its lane's thread. Leaving the block ends the workers.
+    `record` is called on each result at once, from its lane's thread.
     """
-    backlog = Backlog(tasks)
-    finished: SimpleQueue[tuple[Task, Result] | BaseException] = SimpleQueue()
-    stopping = Event()
 
-    def drive(lane: Lane) -> None:
+    def __init__(
+        self, tasks: Sequence[Task], record: Callable[[Task, Environment, Result], None]
+    ) -> None:
+        self._backlog, self._remaining, self._record = Backlog(tasks), len(tasks), record
+        self._finished: SimpleQueue[tuple[Task, Result] | BaseException] = SimpleQueue()
+        self._drivers: dict[AnyLane, Thread] = {}
+
+    @contextmanager
+    def running_on(self, machines: Sequence[Machine]) -> Iterator[None]:
+        """The fits go on while the block does other things. Leaving it ends every worker."""
         try:
-            while task := backlog.take(lane):
-                result = _fit(lane, task)
-                if stopping.is_set():
+            self._add(machines)
+            yield
+        finally:
+            self._backlog.close()
+            for lane in self._drivers:
+                lane.stop()
+            for lane in self._drivers:
+                lane.join()
+
+    def results(self, supply: Supply, patience: float) -> Iterator[tuple[Task, Result]]:
+        """Each result as it comes. New machines join in; `patience` seconds with none is an error."""
+        asked = manned = time.monotonic()
+        while self._remaining:
+            with suppress(Empty):
+                if isinstance(item := self._finished.get(timeout=_SUPPLY_SECONDS), BaseException):
+                    raise item
+                self._remaining -= 1
+                yield item
+            if (now := time.monotonic()) - asked >= _SUPPLY_SECONDS:
+                self._add(supply())
+                asked = now
+                if any(driver.is_alive() for driver in self._drivers.values()):
+                    manned = now
+                elif now - manned > patience and self._finished.empty():
+                    raise InputError(
+                        f"The cluster has had no worker for {patience:g} s. Start some with "
+                        "`dask worker`, and run the same sweep again: its finished fits are kept."
+                    )
+
+    def _add(self, machines: Sequence[Machine]) -> None:
+        for machine in machines:
+            for lane in machine.lanes:
+                self._drivers[lane] = Thread(target=self._drive, args=(machine, lane), daemon=True)
+                self._drivers[lane].start()
+
+    def _drive(self, machine: Machine, lane: AnyLane) -> None:
+        try:
+            while task := self._backlog.take(lane):
+                try:
+                    result = _fit(machine, lane, task)
+                except LaneLostError:
+                    self._backlog.give_back(lane, task)
                     return
-                record(task, result)
-                finished.put((task, result))
+                if self._backlog.closed and not result.status.has_answer:  # we ended it ourselves
+                    return
+                self._record(task, machine.environment, result)
+                self._finished.put((task, result))
         except BaseException as error:
-            finished.put(error)
-
-    def results() -> Iterator[tuple[Task, Result]]:
-        for _ in tasks:
-            if isinstance(item := finished.get(), BaseException):
-                raise item
-            yield item
-
-    try:
-        for lane in lanes:
-            Thread(target=drive, args=(lane,), daemon=True).start()
-        yield results()
-    finally:
-        stopping.set()
-        for lane in lanes:
-            lane.stop()
-        for lane in lanes:
-            lane.join()
+            self._backlog.close()
+            self._finished.put(error)
 
 
-def _fit(lane: Lane, task: Task) -> Result:
+def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
     case = task.case
-    plugins = {choice.plugin.kind: choice.instance for choice in case.choices}
-    return lane.fit(
-        task.split_key,
-        lambda: case.splitter.split(case.source.table, task.split),
-        plugins,
-        case.tol,
-    )
+    if case.memory > machine.memory:
+        return Result(
+            Status.SKIPPED,
+            f"On {case.train_rows:,} training rows this needs about {case.memory / 1e9:,.1f} GB, "
+            f"and the machine has {machine.memory / 1e9:,.1f} GB for fits. Use the native backend, "
+            "or --max-rows.",
+        )
+    job = Job({choice.plugin.kind: choice.instance for choice in case.choices}, case.tol, case.warm)
+    with machine.reserved(case.memory):
+        result = lane.fit(job, case.source.table, case.splitter, task.split)
+    return replace(result, machine=machine.environment.description(case.plugins))

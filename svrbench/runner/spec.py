@@ -42,6 +42,8 @@ class Spec(Grid, Reading):
     tol: float = param(1e-6, above=0, below=1)
     timeout: float = param(300.0, above=0)
     jobs: int | None = param(None, at_least=1, at_most=1024)
+    scheduler: str | None = None
+    warm_start: bool = False
     tracking_uri: str | None = None
     experiment: str = DEFAULT_EXPERIMENT
     out: str | None = None

@@ -28,6 +28,7 @@ def results_table(outcome: Outcome) -> pd.DataFrame:
             "status": str(result.status),
             "message": result.message,
             **result.figures,
+            "hardware": result.hardware,
             "run_id": outcome.run_ids.get(case),
         }
         for case, results in outcome.results.items()

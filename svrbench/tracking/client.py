@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -11,7 +12,7 @@ from typing import Any
 from filelock import FileLock
 
 from svrbench.errors import SvrbenchError, TrackingError, describe
-from svrbench.files import atomic
+from svrbench.files import DRAFT_PREFIX, atomic
 from svrbench.tracking.location import default_database, sqlite_uri, without_password
 
 ENVIRONMENT_DEFAULTS = {
@@ -41,6 +42,8 @@ def _create(database: Path) -> None:
     """Build the store aside. One that is interrupted half-way never opens again."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
+    for leftover in database.parent.glob(f"{DRAFT_PREFIX}*/{database.name}"):
+        shutil.rmtree(leftover.parent, ignore_errors=True)
     with atomic(database) as draft:
         artifacts = (database.parent / "artifacts").as_uri()
         SqlAlchemyStore(sqlite_uri(draft), artifacts).engine.dispose()

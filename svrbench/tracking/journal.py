@@ -1,6 +1,7 @@
 """The journal: every finished fit, on local disk, before anything else is done with it."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from svrbench.errors import TrackingError
 from svrbench.results import Result, Status
 
 FORMAT = 1
+_RESERVE_BYTES = 2**21  # room for the fits that are finishing when the disk fills
 
 
 class Journal:
@@ -21,6 +23,7 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "journal.db"
+        self._reserve = folder / ".journal.reserve"
         self._lock = Lock()
         with self._guarded():
             folder.mkdir(parents=True, exist_ok=True)
@@ -38,11 +41,22 @@ class Journal:
                     CREATE INDEX IF NOT EXISTS fits_by_key ON fits (key);
                     PRAGMA user_version = {FORMAT};
                 """)
+                if not self._reserve.exists() or self._reserve.stat().st_size < _RESERVE_BYTES:
+                    self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # zeros might compress
 
     def append(self, key: str, result: Result) -> None:
-        """Record one fit."""
+        """Record one fit. On a full disk it takes the reserve, and then ends the sweep."""
+        insert = "INSERT INTO fits VALUES (?, ?)", (key, json.dumps(asdict(result)))
         with self._guarded():
-            self._db.execute("INSERT INTO fits VALUES (?, ?)", (key, json.dumps(asdict(result))))
+            try:
+                self._db.execute(*insert)
+            except sqlite3.OperationalError as error:
+                self._reserve.unlink(missing_ok=True)
+                self._db.execute(*insert)
+                raise TrackingError(
+                    f"The disk of {self._path.parent} is full or failing ({error}), so the sweep "
+                    "has stopped. Its finished fits are kept: make room, and run it again."
+                ) from error
 
     def latest(self, key: str) -> Result | None:
         """The last result recorded under `key`."""

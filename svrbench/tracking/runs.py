@@ -46,7 +46,13 @@ class Run:
         """Each split's row of the results table, as JSON."""
         return {
             f"{SPLIT_TAG}{index}": _json(
-                {"status": r.status, "message": r.message, "started": r.started, **r.figures}
+                {
+                    "status": r.status,
+                    "message": r.message,
+                    "started": r.started,
+                    "hardware": r.hardware,
+                    **r.figures,
+                }
             )
             for index, r in enumerate(self.results)
         }
@@ -54,6 +60,7 @@ class Run:
     def tags(self) -> dict[str, str]:
         """Everything that is needed to rebuild the results table from one search."""
         context = {
+            **self.results[0].machine,
             **self.context,
             "params": self.params,
             "sample": self.results[0].sample,

@@ -1,16 +1,22 @@
 """Write runs to an MLflow experiment, so that writing one twice changes nothing."""
 
+import sqlite3
 import time
+import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+
+from filelock import FileLock
 
 from svrbench.errors import TrackingError
 from svrbench.results import Status
 from svrbench.tracking.client import connect, explained
-from svrbench.tracking.location import local_folder
+from svrbench.tracking.location import default_database, local_folder
 from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, Run
 from svrbench.tracking.view import view_tags
+
+_MANY_RUNS = 50
 
 
 @dataclass(frozen=True)
@@ -32,13 +38,15 @@ class Store:
     def __init__(self, uri: str | None, experiment: str) -> None:
         self._uri = uri
         self._stored: dict[str, list[_Stored]] = {}
+        self._lock = FileLock(local_folder() / ".writer.lock")
+        self._name, self._is_alone, self._created = uuid.uuid4().hex, True, 0
         with explained(uri):
             self._client = connect(uri)
-            self.experiment_id = self._experiment_id(experiment)
-            for run in self._search():
-                tags = {k: v for k, v in run.data.tags.items() if _worth_holding(k)}
-                stored = _Stored(run.info.run_id, run.info.status != "RUNNING", tags)
-                self._stored.setdefault(run.data.tags[KEY_TAG], []).append(stored)
+            with self._turn():
+                self.experiment_id = self._experiment_id(experiment)
+                for key, stored in self._search(""):
+                    self._stored.setdefault(key, []).append(stored)
+        self._is_alone = True
 
     def write(self, run: Run) -> str:
         """Make `run` the experiment's one run for its key, and return the run's id.
@@ -47,12 +55,14 @@ class Store:
         remove a metric, so a new run takes over the user's own tags and notes, and the old one
         moves to MLflow's list of deleted runs.
         """
-        earlier = self._stored.pop(run.key, [])
-        splits = run.split_tags().items()
-        kept = [s.run_id for s in earlier if s.complete and splits <= s.tags.items()]
-        if run.status is Status.SKIPPED:  # a skip is no reason to lose an answer
-            kept += [s.run_id for s in earlier if s.complete and s.tags["status"] != run.status]
-        with explained(self._uri):
+        with explained(self._uri), self._turn():
+            earlier = self._stored.pop(run.key, [])
+            if not self._is_alone:
+                earlier = [stored for _, stored in self._search(f"tags.`{KEY_TAG}` = '{run.key}'")]
+            splits = run.split_tags().items()
+            kept = [s.run_id for s in earlier if s.complete and splits <= s.tags.items()]
+            if run.status is Status.SKIPPED:  # a skip is no reason to lose an answer
+                kept += [s.run_id for s in earlier if s.complete and s.tags["status"] != run.status]
             run_id = kept[0] if kept else self._create(run, earlier)
             for stored in earlier:
                 if stored.run_id != run_id:
@@ -60,6 +70,12 @@ class Store:
                         self._client.set_terminated(stored.run_id, "KILLED")
                     self._client.delete_run(stored.run_id)
         return run_id
+
+    def tidy(self) -> None:
+        """Update the default store's statistics, without which the UI sorts many runs very slowly."""
+        if self._uri is None and self._created >= _MANY_RUNS:
+            with suppress(sqlite3.Error), closing(sqlite3.connect(default_database())) as db:
+                db.execute("ANALYZE")
 
     def lay_out(self, varied: Sequence[str]) -> None:
         """Store the table and charts that `svrbench ui` opens, showing the `varied` parameters."""
@@ -76,6 +92,7 @@ class Store:
             int(1000 * started),
             int(1000 * (started + sum(r.seconds for r in run.results))),
         )
+        self._created += 1
         tags = {**users, **run.tags()}
         run_id: str = self._client.create_run(self.experiment_id, start, tags, run.name).info.run_id
         self._client.log_batch(
@@ -107,12 +124,25 @@ class Store:
             )
         return str(experiment.experiment_id)
 
-    def _search(self) -> Iterator[Any]:
-        """Every run of ours, newest first. One search stops silently at 1,000."""
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Sweeps in one folder write by turns. Each signs, so that the others know to look again."""
+        signature = local_folder() / ".writer"
+        with self._lock:
+            if not signature.exists() or signature.read_text() != self._name:
+                self._is_alone = False
+                signature.write_text(self._name)
+            yield
+
+    def _search(self, condition: str) -> Iterator[tuple[str, _Stored]]:
+        """Our runs with their keys, newest first. One search would stop silently at 1,000."""
         token = None
         while True:
-            page = self._client.search_runs([self.experiment_id], page_token=token)
-            yield from (run for run in page if KEY_TAG in run.data.tags)
+            page = self._client.search_runs([self.experiment_id], condition, page_token=token)
+            for run in page:
+                if key := run.data.tags.get(KEY_TAG):
+                    tags = {k: v for k, v in run.data.tags.items() if _worth_holding(k)}
+                    yield key, _Stored(run.info.run_id, run.info.status != "RUNNING", tags)
             if not (token := page.token):
                 return
 

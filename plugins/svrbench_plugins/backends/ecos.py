@@ -13,6 +13,7 @@ class Ecos(CvxpyBackend):
     requires = ("cvxpy", "ecos")
     in_default_sweep = True
     takes_quadratic = False
+    practical_rows = 1_300
 
     max_iter: int = param(200, at_least=1)
 

@@ -1,5 +1,6 @@
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ class Libsvm(Backend):
     practical_rows = 10_000
 
     max_iter: int = param(10_000_000, at_least=1, below=2**31)
+
+    def memory(self, rows: int, kernel: Any) -> float:
+        return 16.0 * rows**2
 
     def solve(self, problem: Problem, *, tol: float, start: Array | None = None) -> Solution:
         from sklearn.svm import SVR

@@ -14,6 +14,7 @@ class Sigmoid(GammaKernel):
     name = "sigmoid"
     metric = "dot"
     definite = False
+    practical_rows = 4_000  # the repair takes cubic time
 
     coef0: float = param(0.0, search=(-1, 1))
 

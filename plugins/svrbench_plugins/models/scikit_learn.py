@@ -12,6 +12,7 @@ class ScikitLearn(Baseline):
 
     name = "sklearn"
     in_default_sweep = True
+    practical_rows = 20_000
     requires = ("sklearn.svm",)
 
     C: float = param(1.0, above=0, search=(1e-2, 1e3))
@@ -26,6 +27,10 @@ class ScikitLearn(Baseline):
             shared = kernel.values().keys() & {"gamma", "degree", "coef0"}
             regressor.set_params(kernel=kernel.name, **{k: getattr(kernel, k) for k in shared})
         return regressor
+
+    def memory(self, rows: int, kernel: Any) -> float:
+        """Its 200 MB cache; and for any other kernel than its own, the whole matrix."""
+        return min(2e8, 4.0 * rows**2) + (0 if kernel.name in _ITS_OWN_KERNELS else 9 * rows**2)
 
     def penalty(self) -> Penalty:
         return Penalty(tube=self.epsilon, box=self.C)

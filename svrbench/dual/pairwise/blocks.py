@@ -14,7 +14,7 @@ from svrbench.errors import FitError
 _BLOCK_ROWS, _BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
 _SHORTEST_STRIP, _LONGEST_STRIP = 1.5e5, 5e7  # in ns: to repay waking a thread; to heed Ctrl-C
 _FEWEST_ROWS, _TILE = 32, 250
-_FEATURE_TIME = 0.018
+_FEATURE_TIME, _COSTLY = 0.018, 1.2  # ns
 
 
 class Pairwise:
@@ -80,6 +80,10 @@ class Pairwise:
     def entry_time(self, a: Rows) -> float:
         """Roughly the nanoseconds that one core takes for an entry, on rows like `a`."""
         return self.cost + _FEATURE_TIME * (a.shape[1] if a.ndim > 1 else 0)
+
+    def is_costly(self, a: Rows) -> bool:
+        """Whether computing an entry takes so much longer than reading it that a cache pays."""
+        return self.entry_time(a) > _COSTLY and self.features(a[:1]) is None
 
     def features(self, a: Rows) -> Rows | None:
         """Φ(a) with k(a, b) = Φ(a) Φ(b)ᵀ, if the kernel has an explicit feature map."""

@@ -1,6 +1,7 @@
 """svrbench's own solver. `strategy` is the place to start reading."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from svrbench import Array, Backend, Problem, Solution, param
 
@@ -17,6 +18,9 @@ class Native(Backend):
 
     cache_size: float = param(1024.0, above=0)
     max_iter: int = param(100_000_000, at_least=1, below=2**62)
+
+    def memory(self, rows: int, kernel: Any) -> float:
+        return min(self.cache_size * 2**20, 14.0 * rows**2)
 
     def warm_up(self) -> None:
         self.rehearse()

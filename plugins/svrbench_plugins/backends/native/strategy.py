@@ -15,7 +15,6 @@ from svrbench_plugins.backends.native.block import Block
 from svrbench_plugins.backends.native.effort import Effort
 from svrbench_plugins.backends.native.working_sets import Descent
 
-_COSTLY = 1.2  # nanoseconds an entry, from which rows of K are cached and not computed again
 _FIRST_REVIEW = 4e6  # nanoseconds
 _CHECK_GAIN = 0.3  # the gap is checked whenever the violation has fallen to this share
 _GRACE = 4  # after the interior-point method, working sets may multiply the time by this
@@ -26,8 +25,7 @@ def solve(
 ) -> Solution:
     """Solve to a relative gap of `tol`, with about `megabytes` for K and at most `most_steps`."""
     gram, n = problem.gram, len(problem.y)
-    features = gram.kernel.features(gram.x[:1])
-    if features is None and gram.entry_time > _COSTLY:
+    if gram.is_costly:
         megabytes /= 2
         gram.cache_rows(megabytes)
     effort, block = Effort(most_steps), Block(gram, megabytes)

@@ -4,6 +4,7 @@ import gc
 import math
 import time
 import warnings
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -12,35 +13,62 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.api.backend import Backend
 from svrbench.api.kernel import Kernel
 from svrbench.api.model import Baseline, Model
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import MAE, MSE, R2, RMSE
 from svrbench.data.prepared import Split
 from svrbench.dual.arrays import Array
-from svrbench.dual.gram import Gram
+from svrbench.dual.warm import Earlier
 from svrbench.errors import FitError, NotApplicableError, describe
-from svrbench.fitting import fit_dual, training_gram, warm_up_core
+from svrbench.fitting import Fit, fit_dual, training_gram, warm_up_core
 from svrbench.results import Result, Status
+from svrbench.runner.machines.job import Job
 
+_KEPT_ANSWERS = 32
+_KEPT_TEST_ENTRIES = 20_000_000
 _SAMPLED_ROWS = 100
 _LONGEST_MESSAGE = 1_000
 
 
 @dataclass(frozen=True)
 class _Trained:
-    predict: Callable[[Array], Array]
+    predicted: Array
     status: Status
     message: str
     figures: dict[str, float]
 
 
+class _Shared:
+    """What the fits with one kernel on one split share: matrices, and answers to start from."""
+
+    def __init__(self, kernel: Kernel, split: Split) -> None:
+        self.kernel, self._split = kernel, split
+        self.gram = training_gram(kernel, split.x_train)
+        self.answers: dict[str, deque[Earlier]] = defaultdict(lambda: deque(maxlen=_KEPT_ANSWERS))
+        self._pairwise = kernel.pairwise()
+        self._test_matrix: Array | None = None
+        self._test_matrix_time = 0.0
+
+    def predict(self, fit: Fit) -> tuple[Array, float]:
+        """The predictions for the test rows, and the seconds that they would take unshared."""
+        x, x_test = self._split.x_train, self._split.x_test
+        is_small = len(x) * len(x_test) <= _KEPT_TEST_ENTRIES
+        if self._test_matrix is None and is_small and self._pairwise.is_costly(x):
+            self._test_matrix, self._test_matrix_time = _timed(self._pairwise.matrix, x, x_test)
+        if (matrix := self._test_matrix) is None:
+            sums, seconds = _timed(self._pairwise.product, x_test, x[fit.support], fit.coefficients)
+        else:
+            sums = np.bincount(fit.support, fit.coefficients, len(x)) @ matrix
+            seconds = self._test_matrix_time * len(fit.support) / len(x)
+        return sums + fit.intercept, seconds
+
+
 class Worker:
-    """Holds one split, and the Gram matrix of the last kernel used on it."""
+    """Holds one split, and what the fits with the last kernel on it can share."""
 
     _split: Split
-    _held: tuple[Kernel, Gram] | None = None
+    _held: _Shared | None = None
 
     def hold(self, split: Split) -> None:
         """Make `split` the data of the fits that follow."""
@@ -59,18 +87,18 @@ class Worker:
             gc.freeze()  # or a fit's time would include tracing the libraries' objects
             gc.enable()
 
-    def fit(self, tol: float, plugins: dict[str, Any]) -> Result:
-        """Fit and score one case, given its plugins by kind."""
+    def fit(self, job: Job) -> Result:
+        """Fit and score one job."""
         started = time.time()
         try:
             with warnings.catch_warnings(action="ignore"):  # the status says what matters
-                model = plugins["model"]
-                kernel: Any = plugins.get("kernel")
+                model = job.plugins["model"]
+                kernel: Any = job.plugins.get("kernel")
                 kernel = kernel and kernel.resolve(self._split.x_train)
                 if isinstance(model, Baseline):
                     trained = self._train_baseline(model, kernel)
                 else:
-                    trained = self._train_dual(model, kernel, plugins["backend"], tol)
+                    trained = self._train_dual(model, kernel, job)
                 figures, sample = self._score(model, trained)
         except Exception as error:
             status = Status.SKIPPED if isinstance(error, NotApplicableError) else Status.FAILED
@@ -79,39 +107,40 @@ class Worker:
         message = trained.message[:_LONGEST_MESSAGE]
         return Result(trained.status, message, figures, sample, started, time.time() - started)
 
-    def _train_dual(self, model: Model, kernel: Kernel, backend: Backend, tol: float) -> _Trained:
-        x, y = self._split.x_train, self._split.y_train
-        if self._held is None or self._held[0] != kernel:
+    def _train_dual(self, model: Model, kernel: Kernel, job: Job) -> _Trained:
+        if self._held is None or self._held.kernel != kernel:
             self._held = None  # free the last matrix before building the next
-            self._held = kernel, training_gram(kernel, x)
-        gram = self._held[1]
-        fit = fit_dual(model.penalty(), gram, y, backend, tol=tol, thorough=True)
+            self._held = _Shared(kernel, self._split)
+        gram, penalty, backend = self._held.gram, model.penalty(), job.plugins["backend"]
+        # A backend starts only from its own answers, or it would be timed on another's work.
+        answers = self._held.answers[f"{model.name} {backend!r}"]
+        earlier = min(answers, key=lambda answer: answer.distance(penalty), default=None)
+        fit = fit_dual(
+            penalty, gram, self._split.y_train, backend, tol=job.tol, earlier=earlier, thorough=True
+        )
+        if job.warm and fit.status is Status.OPTIMAL:
+            answers.append(fit.answer)
         names = ("gap", "objective", "solve_time", "fit_time")
         figures = {"n_support": len(fit.support), **{name: getattr(fit, name) for name in names}}
         if gram.negative_share is not None:
             figures["negative_share"] = gram.negative_share
-
-        def predict(rows: Array) -> Array:
-            return kernel.pairwise().product(rows, x[fit.support], fit.coefficients) + fit.intercept
-
-        return _Trained(predict, fit.status, fit.message, figures)
+        predicted, figures["predict_time"] = self._held.predict(fit)
+        return _Trained(predicted, fit.status, fit.message, figures)
 
     def _train_baseline(self, model: Baseline, kernel: Kernel | None) -> _Trained:
         regressor = model.regressor(kernel)
-        began = time.perf_counter()
-        regressor.fit(self._split.x_train, self._split.y_train)
-        figures = dict.fromkeys(["solve_time", "fit_time"], time.perf_counter() - began)
+        _, seconds = _timed(regressor.fit, self._split.x_train, self._split.y_train)
+        figures = {"solve_time": seconds, "fit_time": seconds}
         if hasattr(regressor, "support_"):
             figures["n_support"] = len(regressor.support_)
-        return _Trained(regressor.predict, Status.UNCERTIFIED, "", figures)
+        predicted, figures["predict_time"] = _timed(regressor.predict, self._split.x_test)
+        return _Trained(predicted, Status.UNCERTIFIED, "", figures)
 
     def _score(
         self, model: Model | Baseline, trained: _Trained
     ) -> tuple[dict[str, float], tuple[tuple[float, float], ...]]:
         split = self._split
-        began = time.perf_counter()
-        predicted = np.ravel(trained.predict(split.x_test)) * split.y_unit + split.y_offset
-        predict_time = time.perf_counter() - began
+        predicted = np.ravel(trained.predicted) * split.y_unit + split.y_offset
         if predicted.shape != split.y_test.shape or not np.isfinite(predicted).all():
             raise FitError(f"{model.name} did not predict a finite number for each test row.")
         mean = split.y_train.mean() * split.y_unit + split.y_offset
@@ -123,7 +152,6 @@ class Worker:
             },
             **trained.figures,
             **(asdict(penalty) if penalty else {}),
-            "predict_time": predict_time,
             "mse_of_mean": MSE.measure(split.y_test, np.full_like(predicted, mean)),
             "n_train": len(split.y_train),
             "n_test": len(split.y_test),
@@ -132,6 +160,11 @@ class Worker:
         rows = range(0, len(predicted), math.ceil(len(predicted) / _SAMPLED_ROWS))
         sample = tuple((float(split.y_test[row]), float(predicted[row])) for row in rows)
         return {name: float(v) for name, v in figures.items() if not math.isnan(v)}, sample
+
+
+def _timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    began = time.perf_counter()
+    return function(*arguments), time.perf_counter() - began
 
 
 _warm_up_core_once = cache(warm_up_core)

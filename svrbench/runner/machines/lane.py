@@ -4,11 +4,15 @@ The worker imports this file first, so it loads no numerical library: those read
 counts when they are imported.
 """
 
+import ctypes
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from concurrent.futures import CancelledError, wait
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -19,15 +23,18 @@ from pebble import ProcessExpired, ProcessPool
 
 from svrbench.errors import describe
 from svrbench.results import Result, Status
+from svrbench.runner.machines.job import Job
 
 if TYPE_CHECKING:
-    from svrbench.data.prepared import Split
-    from svrbench.runner.worker import Worker
+    from svrbench.data.splits import Splitter
+    from svrbench.data.table import Table
+    from svrbench.runner.machines.worker import Worker
 
 _THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
     *("NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"),
 )
+_SET_PARENT_DEATH_SIGNAL = 1
 _SET_UP_SECONDS = 600  # for imports and compiling, which are not charged to a fit's time limit
 
 
@@ -40,23 +47,25 @@ class Lane:
             1, initializer=_start, initargs=(threads, os.getpid()), context=get_context("loky")
         )
         self._timeout = timeout
+        self._stopped = False
         self._split_key: Hashable = None
         self._warm: set[type] = set()
 
-    def fit(
-        self, split_key: Hashable, split: "Callable[[], Split]", plugins: dict[str, Any], tol: float
-    ) -> Result:
-        """Fit one case. `split` is called only if the worker holds another."""
+    def fit(self, job: Job, table: "Table", splitter: "Splitter", split: int) -> Result:
+        """Fit one job on one split of a table. A time-out or a crash is a result like any other."""
+        split_key = table.digest, splitter, split
         started = time.time()
         try:
-            if cold := [plugin for plugin in plugins.values() if type(plugin) not in self._warm]:
+            if cold := [
+                plugin for plugin in job.plugins.values() if type(plugin) not in self._warm
+            ]:
                 self._call(_SET_UP_SECONDS, "warm_up", cold)
                 self._warm.update(map(type, cold))
             if split_key != self._split_key:
-                self._call(_SET_UP_SECONDS, "hold", split())
+                self._call(_SET_UP_SECONDS, "hold", splitter.split(table, split))
                 self._split_key = split_key
             started = time.time()
-            result: Result = self._call(self._timeout, "fit", tol, plugins)
+            result: Result = self._call(self._timeout, "fit", job)
             return result
         except TimeoutError:
             self._forget()
@@ -74,6 +83,7 @@ class Lane:
 
     def stop(self) -> None:
         """Begin to end the worker, whatever it is doing."""
+        self._stopped = True
         self._pool.stop()
 
     def join(self) -> None:
@@ -82,7 +92,11 @@ class Lane:
 
     def _call(self, timeout: float, method: str, *arguments: Any) -> Any:
         payload = cloudpickle.dumps(arguments)
-        return self._pool.schedule(_dispatch, (method, payload), timeout=timeout).result()
+        future = self._pool.schedule(_dispatch, (method, payload), timeout=timeout)
+        while not wait([future], timeout=1).done:
+            if self._stopped:  # a stopped pool never answers
+                raise CancelledError
+        return future.result()
 
     def _forget(self) -> None:
         self._split_key = None
@@ -93,11 +107,14 @@ def _start(threads: int, parent: int) -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
     # pebble's handler is Python code, which cannot run while a solver hangs in native code.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_leave_with, args=(psutil.Process(parent),), daemon=True).start()
+    if sys.platform == "linux":  # the kernel's own way works even while a solver holds the GIL
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 
 
-def _leave_with(parent: psutil.Process) -> None:
-    parent.wait()
+def _leave_with(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
     os._exit(1)
 
 
@@ -107,6 +124,6 @@ def _dispatch(method: str, payload: bytes) -> Any:
 
 @cache
 def _worker() -> "Worker":
-    from svrbench.runner.worker import Worker
+    from svrbench.runner.machines.worker import Worker
 
     return Worker()

@@ -1,0 +1,1 @@
+"""Where fits run: killable lanes, on this machine or on Dask workers."""

@@ -1,0 +1,70 @@
+"""A machine: some lanes that share its cores and its memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import Condition
+from typing import Any, Protocol
+
+import psutil
+from loky import cpu_count
+
+from svrbench.data.splits import Splitter
+from svrbench.data.table import Table
+from svrbench.results import Result
+from svrbench.runner.machines.environment import Environment
+from svrbench.runner.machines.job import Job
+from svrbench.runner.machines.lane import Lane
+
+_IDLE_LANE_BYTES = 3e8  # a worker with its libraries
+
+
+class LaneLostError(Exception):
+    """The lane's machine has gone, through no fault of the fit."""
+
+
+class AnyLane(Protocol):
+    """What a local and a remote lane both do. See `Lane`."""
+
+    def fit(self, job: Job, table: Table, splitter: Splitter, split: int) -> Result: ...
+    def stop(self) -> None: ...
+    def join(self) -> None: ...
+
+
+class Machine:
+    """Lanes, and the `memory` in bytes that their fits have between them."""
+
+    def __init__(
+        self, environment: Environment, lanes: Sequence[AnyLane], total_memory: float
+    ) -> None:
+        self.environment, self.lanes = environment, lanes
+        self.memory = max(0.9 * total_memory - len(lanes) * _IDLE_LANE_BYTES, total_memory / 4)
+        self._reservations: list[float] = []
+        self._freed = Condition()
+
+    @contextmanager
+    def reserved(self, needed: float) -> Iterator[None]:
+        """Wait until the fits that run beside this one leave it `needed` bytes."""
+        with self._freed:
+            self._freed.wait_for(lambda: sum(self._reservations) + needed <= self.memory)
+            self._reservations.append(needed)
+        try:
+            yield
+        finally:
+            with self._freed:
+                self._reservations.remove(needed)
+                self._freed.notify_all()
+
+
+Supply = Callable[[], list[Machine]]
+"""Gives the machines that have become available since it was last called."""
+
+
+@contextmanager
+def this_machine(
+    plugins: Sequence[type[Any]], jobs: int | None, timeout: float
+) -> Iterator[Supply]:
+    """Supply the machine that we are on. Its workers start when they are first needed."""
+    environment = Environment.here(plugins, cpu_count(), jobs)
+    lanes = [Lane(environment.threads, timeout) for _ in range(environment.jobs)]
+    waiting = [Machine(environment, lanes, psutil.virtual_memory().total)]
+    yield lambda: [waiting.pop()] if waiting else []
