@@ -40,8 +40,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     model, kernel, backend
-        A plugin's name, its class, or an instance, which is used as it is. `kernel` may also be
-        a function of two sets of rows, or "precomputed".
+        A plugin's name, its class, or an instance, which has its own parameters. `kernel` may
+        also be a function of two sets of rows, or "precomputed".
     C, epsilon, lam
         Passed to the model, if it has them.
     gamma, sigma, degree, coef0
@@ -111,6 +111,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
         A row of weight w counts as w copies of it.
         """
+        self.__dict__.pop("dual_coef_", None)  # if this fit fails, there is no half-updated model
         model, backend = self._plugin("model"), self._plugin("backend")
         if not isinstance(model, Model):
             raise InputError(
@@ -150,7 +151,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             sums = X[:, self.support_] @ self.dual_coef_[0]
         else:
             kernel = Pairwise.of(self.kernel) if self.kernel_ is None else self.kernel_.pairwise()
-            sums = kernel.product(X, self.support_vectors_, self.dual_coef_[0])
+            sums = kernel.predict(X, self.support_vectors_, self.dual_coef_[0])
         return np.asarray(sums + self.intercept_[0])
 
     @property
@@ -159,7 +160,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(getattr(self, "kernel_", None), FeatureKernel):
             raise AttributeError("coef_ is only available after a fit with a linear kernel.")
         assert isinstance(self.kernel_, FeatureKernel)
-        return np.asarray(self.dual_coef_ @ self.kernel_.features(self.support_vectors_))
+        return self.kernel_.pairwise().weights(self.support_vectors_, self.dual_coef_[0])[None, :]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -171,10 +172,20 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _precomputed(self) -> bool:
         return isinstance(self.kernel, str) and self.kernel == "precomputed"
 
+    @property
+    def _is_function(self) -> bool:
+        return callable(self.kernel) and not isinstance(self.kernel, Plugin | type)
+
     def _plugin(self, kind: str) -> Any:
         given, extra = getattr(self, kind), getattr(self, f"{kind}_params") or {}
         if isinstance(given, Plugin) and given.kind == kind:
             cls, values = type(given), given.values()
+            for name in values.keys() & _SHORTCUTS[kind]:
+                if getattr(self, name) not in (getattr(SVR(), name), values[name]):
+                    raise InputError(
+                        f"{name} has no effect on {given}, which has its own. Give the {kind} as a "
+                        "name or a class."
+                    )
         else:
             cls = installed().find(kind, given)
             shortcuts = {name: getattr(self, name) for name in _SHORTCUTS[kind]}
@@ -196,7 +207,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 raise InputError(f"A precomputed kernel must be square, but X has shape {X.shape}.")
             return convex(Gram(Lookup(X, "precomputed"), rows), None)
         x = X if len(rows) == X.shape[0] else X[rows]
-        if callable(self.kernel) and not isinstance(self.kernel, Plugin | type):
+        if self._is_function:
             return convex(Gram(self.kernel, x), None)
         self.kernel_ = kernel = self._plugin("kernel").resolve(x, weights)
         return training_gram(kernel, x)
@@ -220,7 +231,11 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 ensure_all_finite=False,  # the check below names the place
             )
         check_values(X, "X", getattr(self, "feature_names_in_", None))
-        if sparse.issparse(X) and X.nnz >= _DENSE_ENOUGH * X.shape[0] * X.shape[1]:
+        if (
+            sparse.issparse(X)
+            and not self._is_function
+            and X.nnz >= _DENSE_ENOUGH * X.shape[0] * X.shape[1]
+        ):
             return X.toarray()
         return X
 

@@ -10,9 +10,9 @@ from svrbench.api.kernel import Kernel
 from svrbench.api.parameters import Parameter
 from svrbench.dual.arrays import Array, Index, Rows
 from svrbench.dual.certificate import Certificate, certify
-from svrbench.dual.gram import Gram
+from svrbench.dual.gram import Centred, Gram
 from svrbench.dual.loss import responses
-from svrbench.dual.pairwise import Profile
+from svrbench.dual.pairwise import FeatureMap, Profile
 from svrbench.dual.polish import polish
 from svrbench.dual.problem import Penalty, Problem, Solution
 from svrbench.dual.repair import convex
@@ -49,7 +49,10 @@ class Fit:
 
 def training_gram(kernel: Kernel, x: Rows) -> Gram:
     """The positive semi-definite Gram matrix of a resolved kernel on the training rows."""
-    return convex(Gram(kernel.pairwise(), x), kernel.definite)
+    pairwise = kernel.pairwise()
+    if isinstance(pairwise, FeatureMap) and isinstance(pairwise.features(x[:1]), np.ndarray):
+        return Centred(pairwise, x)
+    return convex(Gram(pairwise, x), kernel.definite)
 
 
 def fit_dual(
@@ -67,7 +70,7 @@ def fit_dual(
 
     A sweep is `thorough`: the certificate computes Kβ from nothing, and the polish settles the
     count of support vectors. Otherwise the certificate builds on the last product that the
-    backend asked `gram` for, whose rounding error `Gram.dot` bounds.
+    backend asked `gram` for, and allows for its rounding error.
     """
     offset = float(y.mean())
     problem = Problem.of(penalty, gram, y - offset, weights)
@@ -86,15 +89,14 @@ def fit_dual(
     raw = certify(problem, _usable_beta(solution, backend, len(y)))
     began = perf_counter()
     answer = polish(problem, raw, thorough=thorough)
-    coefficients = gram.coefficients(answer.beta)
+    support, coefficients, intercept = gram.model(answer.beta, answer.intercept + offset)
     polish_time = perf_counter() - began
 
     optimal = trivial or raw.meets(tol)
-    support = np.flatnonzero(coefficients)
     return Fit(
         support=support,
-        coefficients=coefficients[support],
-        intercept=answer.intercept + offset,
+        coefficients=coefficients,
+        intercept=intercept,
         answer=Earlier(penalty, answer.beta, answer.product),
         status=Status.OPTIMAL if optimal else Status.INACCURATE,
         message=_TRIVIAL if trivial else "" if optimal else _shortfall(raw, solution, backend, tol),

@@ -10,7 +10,7 @@ from svrbench.api.plugin import Plugin
 from svrbench.dual.arrays import Array, Rows
 
 if TYPE_CHECKING:  # imported where it is used: listing plugins should not load Numba
-    from svrbench.dual.pairwise import Metric, Pairwise
+    from svrbench.dual.pairwise import FeatureMap, Metric, Pairwise
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class FeatureKernel(Kernel):
     def __call__(self, a: Array, b: Array) -> Array:
         return self.pairwise().matrix(a, b)
 
-    def pairwise(self) -> "Pairwise":
+    def pairwise(self) -> "FeatureMap":
         from svrbench.dual.pairwise import FeatureMap
 
         return FeatureMap(self.features, self.name)

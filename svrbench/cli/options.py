@@ -49,5 +49,5 @@ def data_options(command: _Command) -> _Command:
 
 def _names(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> list[str] | None:
     """Split each use of a flag at its commas. A name with a comma goes in double quotes."""
-    rows = csv.reader(given, skipinitialspace=True)
+    rows = csv.reader((line for text in given for line in text.splitlines()), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()] if given else None

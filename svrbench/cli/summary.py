@@ -144,7 +144,8 @@ def _print_next(spec: Spec, boards: list[Board]) -> None:
             f" --kernel {best.kernel.name}" if best.kernel else ""
         )
         if "C" in best.model.values:
-            say(f"Refine the best:  add {flags} --param C=0.1,1,10", wrap=False)
+            verb = "use" if spec.models or spec.kernels else "add"
+            say(f"Refine the best:  {verb} {flags} --param C=0.1,1,10", wrap=False)
 
 
 def _title(source: Source, shown: list[str]) -> str:

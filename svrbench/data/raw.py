@@ -48,12 +48,9 @@ class Raw:
 
     @classmethod
     def of_frame(cls, title: str, frame: pd.DataFrame) -> Self:
-        """A DataFrame's columns. Those without names are called 1, 2, and so on."""
+        """A DataFrame's columns, under its own labels."""
         check_size(title, *frame.shape)
-        unnamed = isinstance(frame.columns, pd.RangeIndex)
-        names = [
-            str(i + 1) if unnamed else str(name).strip() for i, name in enumerate(frame.columns)
-        ]
+        names = [str(name).strip() for name in frame.columns]
         columns = [_arrow(column) for _, column in frame.items()]
         return cls(title, names, columns, np.arange(1, len(frame) + 1))
 

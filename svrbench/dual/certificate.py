@@ -26,9 +26,10 @@ class Certificate:
     residual
         y − Kβ − intercept.
     gap
-        (primal + F(β)) / primal, which bounds the relative distance of both from the optimum.
-    objective
-        F(β).
+        (primal + F(β)) / primal, which bounds the relative distance of both from the optimum. It
+        allows for the rounding of Kβ.
+    objective, primal
+        F(β), and the primal value of the model.
     infeasibility
         The projection's largest move, as a share of max|β|.
     """
@@ -39,6 +40,7 @@ class Certificate:
     intercept: float
     gap: float
     objective: float
+    primal: float
     infeasibility: float
 
     def is_feasible(self, tol: float) -> bool:
@@ -60,16 +62,19 @@ def certify(problem: Problem, beta: Array) -> Certificate:
     residual = problem.y - y_mean - product
     offset = best_offset(residual, *problem.penalties)
     residual -= offset
-    loss, gap = loss_sums(beta, residual, *problem.penalties)
+    loss, gap = loss_sums(beta, residual, problem.gram.rounding(), *problem.penalties)
     # Not `@`: it would wake the BLAS threads, which then spin on the cores that a solver needs.
-    primal = max(0.5 * float((beta * product).sum()), 0.0) + loss
+    quadratic = 0.5 * float((beta * product).sum())
+    primal = max(quadratic, 0.0) + loss
+    penalty = problem.tube * np.sign(beta) + problem.ridge * beta / 2
     return Certificate(
         beta=beta,
         product=product + product_mean,
         residual=residual,
         intercept=float(y_mean - product_mean + offset),
         gap=gap / primal if 0 < primal < math.inf else 0.0 if gap == 0 else math.inf,
-        objective=gap - primal,
+        objective=quadratic + float((beta * (penalty - problem.y + y_mean)).sum()),
+        primal=primal,
         infeasibility=infeasibility,
     )
 

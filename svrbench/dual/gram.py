@@ -14,9 +14,8 @@ from svrbench.errors import NotApplicableError
 
 _Part = TypeVar("_Part")
 
-# A product's rounding error is proportional to Σ|v|, and an updated one's to the sum of Σ|change|
-# over its updates. Past this multiple of a fresh product's bound, it is computed afresh.
-_MOST_DRIFT = 32
+_TERM_ERROR = 5e-16  # relative: a kernel's value is off by a few units in the last place
+_MOST_DRIFT = 16  # a product whose updates have this many times a fresh one's error is redone
 _CACHED_WHOLE = 8_192  # up to this many rows, symmetry saves more than leaving rows out would
 
 
@@ -39,7 +38,7 @@ class Gram:
 
     _last: Array
     _last_product: Array
-    _drift: float
+    _noise: float
     _source: Pairwise
     _rows: Rows
 
@@ -47,6 +46,7 @@ class Gram:
         self.kernel = kernel if isinstance(kernel, Pairwise) else Pairwise.of(kernel)
         self.x = x
         self._parts: dict[Hashable, tuple[Any, float]] = {}
+        self._factor_limit: int | None = None
         self.begin_fit()
 
     @staticmethod
@@ -91,17 +91,23 @@ class Gram:
         The cost is in proportion to the non-zeros of v, or to the entries that differ from the
         last call's if those are fewer. So a solver may call this after every step.
         """
-        change = v - self._last
-        drift = self._drift + np.abs(change).sum()
-        size = np.abs(v).sum()
-        base = self._last_product
-        if np.count_nonzero(change) >= np.count_nonzero(v) or drift > _MOST_DRIFT * size:
-            change, drift, base = v, size, np.zeros(len(v))
+        change, base, scale = v - self._last, self._last_product, np.abs(self.diagonal())
+        fresh = (scale * v * v).sum()
+        noise = self._noise + (scale * change * change).sum()
+        if np.count_nonzero(change) >= np.count_nonzero(v) or noise > _MOST_DRIFT**2 * fresh:
+            change, noise, base = v, fresh, np.zeros(len(v))
         columns = np.flatnonzero(change)
         if len(columns):
             base = base + self._source.product(self._rows, self._rows[columns], change[columns])
-        self._last, self._last_product, self._drift = v.copy(), base, drift
+        self._last, self._last_product, self._noise = v.copy(), base, noise
         return base.copy()
+
+    def rounding(self) -> Array:
+        """How far rounding may have moved each entry of the last product, with all its updates.
+
+        |K[i, j]| is at most √(K[i, i] K[j, j]), and the terms' errors add as a random walk does.
+        """
+        return np.asarray(_TERM_ERROR * np.sqrt(self._noise * np.abs(self.diagonal())))
 
     def factor(self, max_rank: int | None = None) -> Array | None:
         """F of shape (n, rank) with K = F Fᵀ to rounding, or None if rank exceeds `max_rank`."""
@@ -113,7 +119,12 @@ class Gram:
                 return np.array(features, np.float64)
             return pivoted_cholesky(self.kernel, self.x, limit)
 
-        return self._shared(("factor", limit), build)
+        if self._factor_limit is None:
+            if self._shared(("factor", limit), build) is None:
+                return None
+            self._factor_limit = limit  # this one copy now serves every limit that it meets
+        factor = self._shared(("factor", self._factor_limit), build)
+        return factor if factor is not None and factor.shape[1] <= limit else None
 
     def dense(self) -> Array:
         """All of K."""
@@ -141,9 +152,10 @@ class Gram:
                 "Use the native backend, which needs no such matrix."
             )
 
-    def coefficients(self, beta: Array) -> Array:
-        """The weights that prediction gives to the training rows, for the solution `beta`."""
-        return beta
+    def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
+        """The rows, their coefficients and the intercept that predict, for an answer on this K."""
+        support = np.flatnonzero(beta)
+        return support, beta[support], intercept
 
     def begin_fit(self, known: tuple[Array, Array] | None = None) -> None:
         """Start counting what a fit uses. It starts cold, but for a `known` pair (v, Kv)."""
@@ -151,7 +163,7 @@ class Gram:
         self._source, self._rows = self.kernel, self.x
         if known is not None:
             self._last, self._last_product = known
-            self._drift = np.abs(self._last).sum()
+            self._noise = (np.abs(self.diagonal()) * self._last**2).sum()
         self._used: set[Hashable] = set()
         self.building_time = 0.0
         """The seconds that this fit has really spent on building shared parts."""
@@ -159,7 +171,7 @@ class Gram:
     def forget_product(self) -> None:
         """Make the next `dot` start from nothing but the values of the kernel."""
         self._last = self._last_product = np.zeros(len(self))
-        self._drift = 0.0
+        self._noise = 0.0
 
     @property
     def charged_time(self) -> float:
@@ -176,3 +188,20 @@ class Gram:
             self.building_time += self._parts[name][1]
         self._used.add(name)
         return cast("_Part", self._parts[name][0])
+
+
+class Centred(Gram):
+    """The Gram matrix of explicit features, less their mean.
+
+    While Σβ = 0 this changes only the intercept, and an offset in a feature then costs no digits.
+    """
+
+    def __init__(self, kernel: FeatureMap, x: Array) -> None:
+        features = kernel.features(x)
+        self._plain, self._plain_rows, self._mean = kernel, x, features.mean(axis=0)
+        super().__init__(FeatureMap(lambda rows: rows, kernel.name), features - self._mean)
+
+    def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
+        support, coefficients, _ = super().model(beta, intercept)
+        weights = self._plain.weights(self._plain_rows[support], coefficients)
+        return support, coefficients, intercept - float(self._mean @ weights)

@@ -59,16 +59,23 @@ def best_offset(r: Array, tube: Array, ridge: Array, lower: Array, upper: Array)
     return ((left[0] + left[1]) / 2 + (right[0] + right[1]) / 2) / 2
 
 
+@compiled(inline=True)
+def _gain(u: float, r: float, tube: float, ridge: float) -> float:
+    return u * r - tube * abs(u) - 0.5 * ridge * u * u
+
+
 @compiled(reorder=True)
 def loss_sums(
-    beta: Array, r: Array, tube: Array, ridge: Array, lower: Array, upper: Array
+    beta: Array, r: Array, error: Array, tube: Array, ridge: Array, lower: Array, upper: Array
 ) -> tuple[float, float]:
-    """Σρ(r), and the absolute duality gap as a sum of terms that are each at least zero."""
+    """Σρ(r), and the absolute duality gap: the largest that it is for r ± error."""
     loss = gap = 0.0
     for i in range(len(r)):
-        u = _response(r[i], tube[i], ridge[i], lower[i], upper[i])
-        rho = u * r[i] - tube[i] * abs(u) - 0.5 * ridge[i] * u * u
-        gain = beta[i] * r[i] - tube[i] * abs(beta[i]) - 0.5 * ridge[i] * beta[i] * beta[i]
-        loss += rho
-        gap += max(rho - gain, 0.0)
+        t, d, low, high = tube[i], ridge[i], lower[i], upper[i]
+        loss += _gain(_response(r[i], t, d, low, high), r[i], t, d)
+        worst = 0.0
+        for end in (r[i] - error[i], r[i] + error[i]):  # a row's share is convex in its residual
+            best = _gain(_response(end, t, d, low, high), end, t, d)
+            worst = max(worst, best - _gain(beta[i], end, t, d))
+        gap += worst
     return loss, gap

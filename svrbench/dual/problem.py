@@ -82,7 +82,8 @@ class Problem:
         """
         from svrbench.dual.loss import loss_sums
 
-        loss, _ = loss_sums(np.zeros(len(self.y)), self.y - self.y.mean(), *self.penalties)
+        zeros = np.zeros(len(self.y))
+        loss, _ = loss_sums(zeros, self.y - self.y.mean(), zeros, *self.penalties)
         with np.errstate(divide="ignore"):
             reach = 2 * np.sqrt(2 * loss / self.ridge)
         return np.maximum(self.lower, -reach), np.minimum(self.upper, reach)

@@ -3,17 +3,19 @@
 With K = U Λ Uᵀ, training uses U |Λ| Uᵀ, and prediction the weights U sign(Λ) Uᵀ β on plain K.
 """
 
+from concurrent.futures import Future
+from threading import Thread
 from time import perf_counter
 
 import numpy as np
 
-from svrbench.dual.arrays import Array
+from svrbench.dual.arrays import Array, Index
 from svrbench.dual.gram import Gram
 from svrbench.dual.pairwise import Lookup
 from svrbench.errors import FitError, NotApplicableError
 
 MOST_REPAIRED_ROWS = 10_000
-_PROBED_ROWS = 400
+_PROBED_ROWS = 2_000
 _ROUNDING = 1e-12  # an eigenvalue this small against the largest has no sign
 _PROBE_ROUNDING = 1e-6  # lets through a definite kernel that was computed in float32
 
@@ -50,13 +52,27 @@ def _looks_definite(gram: Gram) -> bool:
     return True
 
 
+def _interruptible_eigh(matrix: Array) -> tuple[Array, Array]:
+    """LAPACK may take minutes and does not heed Ctrl-C, but a thread that waits for it does."""
+    answer: Future[tuple[Array, Array]] = Future()
+
+    def work() -> None:
+        try:
+            answer.set_result(np.linalg.eigh(matrix))
+        except Exception as error:
+            answer.set_exception(error)
+
+    Thread(target=work, daemon=True).start()
+    return answer.result()
+
+
 class Flipped(Gram):
     """U |Λ| Uᵀ in place of K = U Λ Uᵀ."""
 
     def __init__(self, gram: Gram) -> None:
         start = perf_counter()
         matrix = gram.kernel.square(gram.x)
-        values, vectors = np.linalg.eigh(matrix)
+        values, vectors = _interruptible_eigh(matrix)
         negative = values < -_ROUNDING * np.abs(values).max()
         self._flipped = vectors[:, negative]
         root = self._flipped * np.sqrt(-2 * values[negative])
@@ -66,8 +82,8 @@ class Flipped(Gram):
             self.negative_share = float(-values[negative].sum() / np.abs(values).sum())
         self._repair_time = perf_counter() - start
 
-    def coefficients(self, beta: Array) -> Array:
-        return np.asarray(beta - 2 * (self._flipped @ (self._flipped.T @ beta)))
+    def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
+        return super().model(beta - 2 * (self._flipped @ (self._flipped.T @ beta)), intercept)
 
     @property
     def charged_time(self) -> float:

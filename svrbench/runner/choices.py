@@ -70,10 +70,16 @@ class Chooser:
         keys = _keys_for(cls, params)
         choices = []
         for combination in itertools.product(*(params[key] for key in keys.values())):
-            choice = _build(cls, plugin.values() | dict(zip(keys, combination, strict=True)))
+            given = dict(zip(keys, combination, strict=True))
+            choice = _build(cls, plugin.values() | given)
             choices.append(choice)
-            for key, value in zip(keys.values(), combination, strict=True):
-                if choice.instance is None:
+            # Blame the values that are wrong in themselves; failing that, all of them together.
+            blamed = [
+                n for n in given if choice.refusal and _build(cls, {n: given[n]}).refusal
+            ] or given
+            for name, value in given.items():
+                key = keys[name]
+                if choice.instance is None and name in blamed:
                     self._refusals.setdefault((key, repr(value)), choice.refusal)
                 else:
                     self._accepted.add((key, repr(value)))

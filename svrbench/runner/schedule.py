@@ -103,7 +103,7 @@ class Schedule:
                 lane.join()
 
     def results(self, supply: Supply, patience: float) -> Iterator[tuple[Task, Result]]:
-        """Each result as it comes. New machines join in; `patience` seconds with none is an error."""
+        """Each result as it comes. Machines may join; `patience` seconds with none is an error."""
         asked = manned = time.monotonic()
         while self._remaining:
             with suppress(Empty):

@@ -76,6 +76,8 @@ class Spec(Grid, Reading):
 
 def build_spec(path: str | Path | None = None, **options: Any) -> Spec:
     """The spec in the file at `path`, with each option that is not None put in its place."""
+    if not isinstance(path, str | Path | None):
+        raise InputError("The first argument is a spec file. Pass a table as data=….")
     given = _normalised(Spec, {k: v for k, v in options.items() if v is not None})
     stored = _read_file(Path(path)) if path is not None else {}
     for source in given, stored:
@@ -122,11 +124,13 @@ def _read_file(path: Path) -> dict[str, Any]:
     options = _normalised(Spec, options)
     # Files are found from the spec's own folder, so that it runs from anywhere.
     options["data"] = tuple(
-        path.parent / source if isinstance(source, str) and not names_dataset(source) else source
+        path.parent / Path(source).expanduser()
+        if isinstance(source, str) and not names_dataset(source)
+        else source
         for source in options.get("data", ())
     )
     if isinstance(options.get("test_data"), str):
-        options["test_data"] = path.parent / options["test_data"]
+        options["test_data"] = path.parent / Path(options["test_data"]).expanduser()
     return options
 
 
@@ -169,4 +173,6 @@ def _sources(value: Any) -> tuple[Any, ...]:
     several = isinstance(value, list) or (
         isinstance(value, tuple) and all(isinstance(item, str | Path) for item in value)
     )
+    if several and not value:
+        raise InputError("The list of data is empty. Name a data set or a file, or leave it out.")
     return tuple(value) if several else (value,)

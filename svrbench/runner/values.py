@@ -24,6 +24,7 @@ def read_params(params: Any, prefix: str = "") -> dict[str, tuple[Any, ...]]:
             continue
         if isinstance(given, str):
             given = [item.strip() for item in given.split(",") if item.strip()]
+        given = given.tolist() if isinstance(given, np.ndarray) else given
         items = list(given) if isinstance(given, Iterable) else [given]
         if not items:
             raise InputError(f"The parameter {name!r} has no values. Give some, as in {name}=1,10.")

@@ -35,20 +35,26 @@ def connect(uri: str | None) -> Any:
     with FileLock(database.with_name(".mlflow.lock")):
         if not database.exists():
             _create(database)
+    # MLflow keeps its connections for good, and the file may since have been replaced.
+    _open_and_release(database)
     return MlflowClient(sqlite_uri(database))
 
 
 def _create(database: Path) -> None:
     """Build the store aside. One that is interrupted half-way never opens again."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
     for leftover in database.parent.glob(f"{DRAFT_PREFIX}*/{database.name}"):
         shutil.rmtree(leftover.parent, ignore_errors=True)
     with atomic(database) as draft:
-        artifacts = (database.parent / "artifacts").as_uri()
-        SqlAlchemyStore(sqlite_uri(draft), artifacts).engine.dispose()
+        _open_and_release(draft)
         with closing(sqlite3.connect(draft)) as db:
             db.execute("PRAGMA journal_mode = WAL")
+
+
+def _open_and_release(database: Path) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    artifacts = (default_database().parent / "artifacts").as_uri()
+    SqlAlchemyStore(sqlite_uri(database), artifacts).engine.dispose()
 
 
 @contextmanager

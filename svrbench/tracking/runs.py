@@ -24,7 +24,7 @@ class Run:
     Attributes
     ----------
     key
-        Identifies the combination. An experiment holds one run for each key.
+        Identifies the combination. A new run replaces those with its key that it outdates.
     params
         The plugins' names and parameters.
     context
@@ -90,6 +90,20 @@ class Run:
                 metrics.append((f"{name}_std", stdev(values), 0))
                 metrics += [(f"{name}_split", value, step) for step, value in enumerate(values)]
         return metrics
+
+
+def answers(split_tags: Mapping[str, str]) -> int:
+    """How many of a run's splits have an answer."""
+    return sum(Status(json.loads(text)["status"]).has_answer for text in split_tags.values())
+
+
+def outdates(new: Mapping[str, str], old: Mapping[str, str]) -> bool:
+    """Whether a run with the split tags `old` has nothing that one with `new` lacks."""
+
+    def processors(tags: Mapping[str, str]) -> set[str]:
+        return {json.loads(text)["hardware"].partition(",")[0] for text in tags.values()} - {""}
+
+    return answers(new) >= answers(old) and processors(new) >= processors(old)
 
 
 def _json(value: Any) -> str:

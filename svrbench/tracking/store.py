@@ -13,7 +13,7 @@ from svrbench.errors import TrackingError
 from svrbench.results import Status
 from svrbench.tracking.client import connect, explained
 from svrbench.tracking.location import default_database, local_folder
-from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, Run
+from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, Run, answers, outdates
 from svrbench.tracking.view import view_tags
 
 _MANY_RUNS = 50
@@ -23,7 +23,8 @@ _MANY_RUNS = 50
 class _Stored:
     run_id: str
     complete: bool
-    tags: dict[str, str]
+    splits: dict[str, str]
+    users_tags: dict[str, str]
 
 
 class Store:
@@ -49,30 +50,32 @@ class Store:
         self._is_alone = True
 
     def write(self, run: Run) -> str:
-        """Make `run` the experiment's one run for its key, and return the run's id.
+        """See that the experiment has `run`, and return its id.
 
-        A stored run that already holds these fits stays. Any other is replaced: MLflow cannot
-        remove a metric, so a new run takes over the user's own tags and notes, and the old one
-        moves to MLflow's list of deleted runs.
+        A stored run that already holds these fits stays. MLflow cannot remove a metric, so one
+        that they outdate is replaced: a new run takes over the user's own tags and notes, and the
+        old one moves to MLflow's list of deleted runs.
         """
         with explained(self._uri), self._turn():
             earlier = self._stored.pop(run.key, [])
             if not self._is_alone:
                 earlier = [stored for _, stored in self._search(f"tags.`{KEY_TAG}` = '{run.key}'")]
-            splits = run.split_tags().items()
-            kept = [s.run_id for s in earlier if s.complete and splits <= s.tags.items()]
-            if run.status is Status.SKIPPED:  # a skip is no reason to lose an answer
-                kept += [s.run_id for s in earlier if s.complete and s.tags["status"] != run.status]
-            run_id = kept[0] if kept else self._create(run, earlier)
+            splits = run.split_tags()
+            kept = [s for s in earlier if s.complete and splits.items() <= s.splits.items()]
+            if run.status is Status.SKIPPED:
+                kept += [s for s in earlier if s.complete and answers(s.splits)]
+            run_id = kept[0].run_id if kept else self._create(run, earlier)
             for stored in earlier:
-                if stored.run_id != run_id:
+                if stored.run_id != run_id and (
+                    not stored.complete or outdates(splits, stored.splits)
+                ):
                     if not stored.complete:
                         self._client.set_terminated(stored.run_id, "KILLED")
                     self._client.delete_run(stored.run_id)
         return run_id
 
     def tidy(self) -> None:
-        """Update the default store's statistics, without which the UI sorts many runs very slowly."""
+        """Update the default store's statistics, without which the UI is slow to sort."""
         if self._uri is None and self._created >= _MANY_RUNS:
             with suppress(sqlite3.Error), closing(sqlite3.connect(default_database())) as db:
                 db.execute("ANALYZE")
@@ -86,7 +89,7 @@ class Store:
     def _create(self, run: Run, earlier: Sequence[_Stored]) -> str:
         from mlflow.entities import Metric, Param
 
-        users = {k: v for s in earlier for k, v in s.tags.items() if not k.startswith(SPLIT_TAG)}
+        users = {k: v for s in earlier for k, v in s.users_tags.items()}
         started = min(result.started or time.time() for result in run.results)
         start, end = (
             int(1000 * started),
@@ -126,7 +129,7 @@ class Store:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """Sweeps in one folder write by turns. Each signs, so that the others know to look again."""
+        """Sweeps in one folder write by turns. Each signs, so that the others look again."""
         signature = local_folder() / ".writer"
         with self._lock:
             if not signature.exists() or signature.read_text() != self._name:
@@ -141,13 +144,13 @@ class Store:
             page = self._client.search_runs([self.experiment_id], condition, page_token=token)
             for run in page:
                 if key := run.data.tags.get(KEY_TAG):
-                    tags = {k: v for k, v in run.data.tags.items() if _worth_holding(k)}
-                    yield key, _Stored(run.info.run_id, run.info.status != "RUNNING", tags)
+                    splits = {k: v for k, v in run.data.tags.items() if k.startswith(SPLIT_TAG)}
+                    users = {k: v for k, v in run.data.tags.items() if _is_users(k)}
+                    yield key, _Stored(run.info.run_id, run.info.status != "RUNNING", splits, users)
             if not (token := page.token):
                 return
 
 
-def _worth_holding(tag: str) -> bool:
-    """The splits, to compare; and the tags that a replacement inherits."""
-    inherited = tag == "mlflow.note.content" or not tag.startswith(("svrbench.", "mlflow."))
-    return inherited or tag.startswith(SPLIT_TAG)
+def _is_users(tag: str) -> bool:
+    ours = tag in ("status", "message") or tag.startswith(("svrbench.", "mlflow."))
+    return tag == "mlflow.note.content" or not ours

@@ -30,6 +30,7 @@ def view_tags(varied: Sequence[str]) -> dict[str, str]:
         *(f"metrics.`{name}`" for name in [*_METRICS, "gap"]),
         "tags.`status`",
         *(f"params.`{name}`" for name in dict.fromkeys(["dataset", *varied[:_MOST_VARIED]])),
+        *(f"tags.`svrbench.{name}`" for name in ("target", "n_splits", "scale", "data_hash")),
     ]
     parallel = {
         "type": "PARALLEL",

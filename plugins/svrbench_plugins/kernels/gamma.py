@@ -34,7 +34,7 @@ class DecayKernel(GammaKernel):
 
     definite = True
 
-    sigma: float | None = param(None, above=0)
+    sigma: float | None = param(None, above=1e-100, below=1e100)
 
     def __post_init__(self) -> None:
         super().__post_init__()

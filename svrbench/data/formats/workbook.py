@@ -27,9 +27,14 @@ def read(title: str, content: bytes, options: Reading) -> Raw:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     names = book.sheet_names
     name = _named(names, options.sheet) if options.sheet else _likeliest(book, options)
-    sheet = book.get_sheet_by_name(name)
+    is_excel = b"opendocument" not in content[:100]  # the library reads merged cells only there
+    sheet = book.get_sheet_by_name(name, load_merged_cells=is_excel)
     layout = find_layout(title, _head(sheet), options)
     rows = sheet.to_python(skip_empty_area=False)[layout.start :]
+    for (top, left), (bottom, _) in (is_excel and sheet.merged_cell_ranges) or []:
+        merged = rows[top - layout.start : bottom + 1 - layout.start] if top >= layout.start else []
+        for row in merged[1:]:  # a cell merged downwards holds for each row that it spans
+            row[left : left + 1] = merged[0][left : left + 1]
     if not rows:
         raise InputError(f"{title} has a header, but no rows below it.")
     if len(names) > 1 and not options.sheet:
@@ -52,7 +57,7 @@ def _named(names: Sequence[str], wanted: str) -> str:
 def _likeliest(book: CalamineWorkbook, options: Reading) -> str:
     merits = {}
     for name in book.sheet_names:
-        head = _head(book.get_sheet_by_name(name))
+        head = _head(book.get_sheet_by_name(name, load_merged_cells=False))
         is_table = len(head) > 3 and bool(value_columns(head))
         merits[name] = is_table, any(names_target(row, options.target) for row in head), bool(head)
         if all(merits[name]):

@@ -72,6 +72,10 @@ class Pairwise:
         in_parallel(lambda rows: self._add(a[rows], b, v, out[rows]), self._strips(a, b))
         return self._finite(out)
 
+    def predict(self, a: Rows, b: Rows, coefficients: Array) -> Array:
+        """`product`, for coefficients that sum to zero."""
+        return self.product(a, b, coefficients)
+
     def diagonal(self, a: Rows) -> Array:
         """k(a[i], a[i]) for each row."""
         blocks = (a[rows] for rows in slices(a.shape[0], 64))
@@ -141,6 +145,17 @@ class FeatureMap(Pairwise):
 
     def product(self, a: Rows, b: Rows, v: Array) -> Array:
         return self._finite(self._map(a) @ (self._map(b).T @ v))
+
+    def predict(self, a: Rows, b: Rows, coefficients: Array) -> Array:
+        return self._finite(self._map(a) @ self.weights(b, coefficients))
+
+    def weights(self, b: Rows, coefficients: Array) -> Array:
+        """Each feature's weight, for coefficients that sum to zero."""
+        # They do so only to rounding, which an offset in the features would magnify.
+        phi = self._map(b)
+        if isinstance(phi, np.ndarray) and len(phi):
+            phi = phi - phi.mean(axis=0)
+        return np.asarray(phi.T @ coefficients)
 
     def diagonal(self, a: Rows) -> Array:
         phi = self._map(a)

@@ -13,6 +13,7 @@ from svrbench.dual.pairwise import fused
 from svrbench.dual.pairwise.blocks import Pairwise
 from svrbench.dual.pairwise.measure import ABSOLUTE, DOT, SQUARES
 from svrbench.dual.pairwise.trace import trace
+from svrbench.errors import InputError
 
 Metric = Literal["dot", "sqeuclidean", "euclidean", "manhattan"]
 
@@ -46,6 +47,10 @@ class Profile(Pairwise):
         return super().entry_time(a) + (0 if _dense(a, a) else Pairwise.cost)
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
+        if a.shape[1] != b.shape[1]:  # compiled code would read past the end
+            raise InputError(
+                f"Rows of {a.shape[1]} and of {b.shape[1]} features cannot be compared."
+            )
         return self._even_strips(a, b) if self._fuses(a, b) else super()._strips(a, b)
 
     def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
@@ -82,6 +87,7 @@ class Profile(Pairwise):
             out = np.empty((len(a), len(b)))
             fused.fill_matrix(self._measure, _NO_STEPS, plain(a, float), plain(b, float), out)
             return out
+        from scipy.sparse import csr_matrix
         from sklearn.metrics.pairwise import linear_kernel, manhattan_distances
 
         if self._measure == ABSOLUTE:
@@ -91,8 +97,10 @@ class Profile(Pairwise):
             return dots
         norms = _square_norms(a)[:, None] + _square_norms(b)
         squares = norms - 2 * dots
-        # What is left of two equal rows is rounding, which a square root would magnify.
-        return np.where(squares > 1e-14 * norms, squares, 0.0)
+        # Where the rows are close against their size, that difference has lost its digits.
+        i, j = np.nonzero(squares < 1e-3 * norms)
+        squares[i, j] = _square_norms(csr_matrix(a)[i] - csr_matrix(b)[j])
+        return np.asarray(squares)
 
 
 def _dense(a: Rows, b: Rows) -> bool:

@@ -2,17 +2,21 @@
 
 import hashlib
 import platform
+import site
 import sys
+import sysconfig
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
+from inspect import ismodule
 from pathlib import Path
 from typing import Any, Self
 
 import cloudpickle
 
 _CORE_MODULES = ("svrbench", "numpy", "scipy", "numba")
+_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _KNOWN = {"sklearn": "scikit-learn", "svrbench_plugins": "svrbench"}  # saves the slow search below
 
 
@@ -80,11 +84,23 @@ def _origin(cls: type) -> Any:
 def _source(origin: Any) -> bytes:
     if origin is None or isinstance(origin, type):
         return hashlib.sha256(cloudpickle.dumps(origin)).digest()
-    folders = getattr(origin, "__path__", [])
-    files = [path for folder in folders for path in sorted(Path(folder).rglob("*.py"))]
-    return hashlib.sha256(
-        b"\0".join(path.read_bytes() for path in files or [Path(origin.__file__)])
-    ).digest()
+    files = sorted(_files(origin, set()))
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).digest()
+
+
+def _files(module: Any, seen: set[str]) -> set[Path]:
+    """All of a package; or a lone module, and the user's other code that it has imported."""
+    seen.add(module.__name__)
+    if folders := getattr(module, "__path__", []):
+        return {path for folder in folders for path in Path(folder).rglob("*.py")}
+    files = {Path(module.__file__)}
+    for value in list(vars(module).values()):
+        name = value.__name__ if ismodule(value) else getattr(value, "__module__", None)
+        other = sys.modules.get(str(name).partition(".")[0])
+        file = getattr(other, "__file__", None)
+        if other and file and other.__name__ not in seen and not file.startswith(_INSTALLED):
+            files |= _files(other, seen)
+    return files
 
 
 @cache

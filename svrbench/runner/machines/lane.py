@@ -14,11 +14,13 @@ from collections.abc import Hashable
 from concurrent.futures import CancelledError, wait
 from contextlib import suppress
 from functools import cache
+from multiprocessing import resource_tracker
 from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 import psutil
 from loky.backend import get_context
+from loky.backend import resource_tracker as loky_tracker
 from pebble import ProcessExpired, ProcessPool
 
 from svrbench.errors import describe
@@ -42,6 +44,11 @@ class Lane:
     """Runs one fit at a time, with `threads` threads, for at most `timeout` seconds each."""
 
     def __init__(self, threads: int, timeout: float) -> None:
+        # A process that starts while another thread changes the environment may fail to start, and
+        # importing MLflow changes it. Workers get a copy, but these helpers would not.
+        if os.name == "posix":
+            resource_tracker.ensure_running()
+            loky_tracker.ensure_running()
         # loky's start method, unlike "spawn", does not run the user's script again.
         self._pool = ProcessPool(
             1, initializer=_start, initargs=(threads, os.getpid()), context=get_context("loky")

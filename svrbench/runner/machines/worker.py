@@ -57,7 +57,7 @@ class _Shared:
         if self._test_matrix is None and is_small and self._pairwise.is_costly(x):
             self._test_matrix, self._test_matrix_time = _timed(self._pairwise.matrix, x, x_test)
         if (matrix := self._test_matrix) is None:
-            sums, seconds = _timed(self._pairwise.product, x_test, x[fit.support], fit.coefficients)
+            sums, seconds = _timed(self._pairwise.predict, x_test, x[fit.support], fit.coefficients)
         else:
             sums = np.bincount(fit.support, fit.coefficients, len(x)) @ matrix
             seconds = self._test_matrix_time * len(fit.support) / len(x)

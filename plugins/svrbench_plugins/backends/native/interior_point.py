@@ -52,21 +52,24 @@ def _candidates(problem: Problem, design: Array, effort: Effort) -> Iterator[Arr
     slacks = np.array([start, cap - start])
     cost = problem.tube - _SIGN * problem.y
     prices = np.maximum([cost, -cost], 0) + problem.y.std()
-    intercept, factor = 0.0, design[:, :-1]
+    # The weights and the intercept are kept beside β. Derived from it, they would have its rounding
+    # times the square of the largest feature.
+    weights = np.zeros(design.shape[1])
 
     for _ in range(min(_MOST_STEPS, effort.most_steps - effort.steps)):
         effort.steps += 1
         beta = slacks[0, 0] - slacks[0, 1]
-        fitted = factor @ (beta @ factor) + problem.ridge * beta
-        size = abs(beta @ (problem.y - fitted / 2) - problem.tube @ np.abs(beta))
-        complementarity = np.vdot(slacks, prices)
+        gain = beta * (problem.y - problem.ridge * beta / 2) - problem.tube * np.abs(beta)
+        size = abs(gain.sum() - weights[:-1] @ weights[:-1] / 2)
+        complementarity = (slacks * prices).sum()
         if complementarity < _NEAR * size:
-            yield _finish(problem, design, cap, slacks, prices)
+            yield _finish(problem, design, cap, slacks, prices, weights)
             if complementarity < 1e-15 * size:
                 return
-        error = _SIGN * (fitted + intercept) + cost - prices[0] + prices[1]
+        error = _SIGN * (design @ weights + problem.ridge * beta) + cost - prices[0] + prices[1]
+        excess = _excess(design, beta, weights)
         try:
-            moves, changes, shift = _direction(problem, design, slacks, prices, error, beta.sum())
+            moves, changes, shift = _direction(problem, design, slacks, prices, error, excess)
         except np.linalg.LinAlgError:
             break
         length = 0.995 * _longest_step(slacks, prices, moves, changes)
@@ -74,30 +77,35 @@ def _candidates(problem: Problem, design: Array, effort: Effort) -> Iterator[Arr
             break
         slacks += length * moves
         prices += length * changes
-        intercept += length * shift
-    yield _finish(problem, design, cap, slacks, prices)
+        weights += length * shift
+    yield _finish(problem, design, cap, slacks, prices, weights)
     yield slacks[0, 0] - slacks[0, 1]
 
 
+def _excess(design: Array, beta: Array, weights: Array) -> Array:
+    """Fᵀβ − w, and then Σβ. Both are zero at the answer."""
+    return np.asarray(beta @ design - np.append(weights[:-1], 0.0))
+
+
 def _direction(
-    problem: Problem, design: Array, slacks: Array, prices: Array, error: Array, total: float
-) -> tuple[Array, Array, float]:
-    """A predictor and a corrector on one factorisation: the moves of slacks, prices and b."""
+    problem: Problem, design: Array, slacks: Array, prices: Array, error: Array, excess: Array
+) -> tuple[Array, Array, Array]:
+    """A predictor, then a corrector: the moves of the slacks, the prices and the weights."""
     stiffness = prices / slacks
     give = 1 / (stiffness[0] + stiffness[1])
     barrier = 1 / (give[0] + give[1])
     newton = _newton_solver(design, problem.ridge + barrier)
 
-    def towards(aim: Array) -> tuple[Array, Array, float]:
+    def towards(aim: Array) -> tuple[Array, Array, Array]:
         force = (aim[0] - aim[1] - error) * give
-        step, response, shift = newton(barrier * (force[0] - force[1]), total)
+        step, response, shift = newton(barrier * (force[0] - force[1]), excess)
         move = force - _SIGN * (response + problem.ridge * step) * give
         moves = np.array([move, -move])
         return moves, aim - stiffness * moves, shift
 
     moves, changes, _ = towards(-prices)
     length = _longest_step(slacks, prices, moves, changes)
-    now, second_order = np.vdot(slacks, prices), moves * changes
+    now, second_order = (slacks * prices).sum(), moves * changes
     ahead = (1 - length) * now + length**2 * second_order.sum()
     centre = (ahead / now) ** 3 * now / slacks.size
     return towards((centre - second_order) / slacks - prices)
@@ -109,10 +117,11 @@ def _longest_step(slacks: Array, prices: Array, moves: Array, changes: Array) ->
 
 def _newton_solver(
     design: Array, diagonal: Array
-) -> Callable[[Array, float], tuple[Array, Array, float]]:
-    """Factorise (K + diag(diagonal)) d + b = side, Σd = −total, through its small dual system.
+) -> Callable[[Array, Array], tuple[Array, Array, Array]]:
+    """Factorise the system design · v + diagonal · d = side, where the moves d of β and v of the weights
+    also remove an excess.
 
-    The returned function gives d, K d + b, and b.
+    The returned function gives d, design · v, and v.
     """
     weight = 1 / diagonal
     system = np.diag(np.append(np.ones(design.shape[1] - 1), 0.0))
@@ -122,18 +131,19 @@ def _newton_solver(
     system[np.diag_indices_from(system)] *= 1 + 1e-14  # keeps it definite under rounding
     triangle = np.linalg.cholesky(system)
 
-    def solve_for(side: Array, total: float) -> tuple[Array, Array, float]:
-        small = (weight * side) @ design
-        small[-1] += total
+    def solve_for(side: Array, excess: Array) -> tuple[Array, Array, Array]:
+        small = (weight * side) @ design + excess
         # dtrsv starts no threads, so SciPy's pool does not spin against NumPy's.
         small = dtrsv(triangle.T, dtrsv(triangle.T, small, trans=1))
         response = design @ small
-        return weight * (side - response), response, small[-1]
+        return weight * (side - response), response, small
 
     return solve_for
 
 
-def _finish(problem: Problem, design: Array, cap: Array, slacks: Array, prices: Array) -> Array:
+def _finish(
+    problem: Problem, design: Array, cap: Array, slacks: Array, prices: Array, weights: Array
+) -> Array:
     """Put each row where its slacks and prices say that it belongs, and solve for the free ones."""
     unit = np.abs(slacks[0, 0] - slacks[0, 1]).max() / problem.y.std()
     empty, full = slacks < unit * prices
@@ -142,13 +152,12 @@ def _finish(problem: Problem, design: Array, cap: Array, slacks: Array, prices: 
     free = np.flatnonzero((~empty & ~full).any(axis=0))
     if len(free):
         rows, ridge = design[free], problem.ridge[free]
-        side = np.sign(beta[free]) * problem.tube[free]
+        aim = problem.y[free] - np.sign(beta[free]) * problem.tube[free]
         with suppress(np.linalg.LinAlgError):
-            newton = _newton_solver(
-                rows, ridge + 1e-9 / unit + 1e-12 * np.vdot(rows, rows) / len(rows)
-            )
-            for _ in range(2):  # the second step mends the first one's rounding
-                fitted = rows[:, :-1] @ (beta @ design)[:-1] + ridge * beta[free]
-                pull = problem.y[free] - side - fitted
-                beta[free] += newton(pull - pull.mean(), beta.sum())[0]
+            newton = _newton_solver(rows, ridge + 1e-9 / unit)
+            for _ in range(3):  # the later steps mend the first one's rounding
+                pull = aim - rows @ weights - ridge * beta[free]
+                step, _, shift = newton(pull, _excess(design, beta, weights))
+                beta[free] += step
+                weights = weights + shift
     return np.asarray(np.clip(np.nan_to_num(beta), problem.lower, problem.upper))

@@ -87,9 +87,11 @@ def take_steps(
     """
     i = _shift_slopes(matrix, state, 0, 0, np.float32(0))
     for taken in range(most):
+        if i >= limits.shape[1]:  # a padding row, which only an overflow can pick
+            return taken
         flat = _FLAT * state[DIAGONAL, i] + _TINY
         j, violation = _partner(matrix, state, i, flat)
-        if violation <= target:
+        if violation <= target or j >= limits.shape[1]:
             return taken
         rate = state[SLOPE, i] + state[UP, i] - (state[SLOPE, j] + state[DOWN, j])
         curvature = state[DIAGONAL, i] + state[DIAGONAL, j] - np.float32(2) * matrix[i, j]

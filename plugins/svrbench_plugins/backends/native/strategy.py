@@ -17,6 +17,7 @@ from svrbench_plugins.backends.native.working_sets import Descent
 
 _FIRST_REVIEW = 4e6  # nanoseconds
 _CHECK_GAIN = 0.3  # the gap is checked whenever the violation has fallen to this share
+_FAR = 0.1
 _GRACE = 4  # after the interior-point method, working sets may multiply the time by this
 
 
@@ -56,6 +57,8 @@ def solve(
         found = problem.certify(descent.point.beta)
         best, gap = _better(best, found), found.gap
 
+    if gap > max(tol, _FAR):
+        best = _better(best, problem.certify(np.zeros(n)))
     word = "converged" if gap <= tol else "stopped by rounding error"
     if gap > tol and effort.exhausted:
         word = f"stopped at max_iter={most_steps}"
@@ -80,4 +83,8 @@ def _by_factor(
 
 
 def _better(old: Certificate | None, new: Certificate) -> Certificate:
-    return new if old is None or new.gap <= old.gap else old
+    if old is None:
+        return new
+    if all(_FAR < gap <= 1.01 for gap in (old.gap, new.gap)):  # the primal still tells them apart
+        return new if new.primal <= old.primal else old
+    return new if new.gap <= old.gap else old
