@@ -1,6 +1,5 @@
 """From a raw table and the user's options to a regression task."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from loky import cpu_count
 
 from svrbench.data.cells.columns import Column, ColumnReader, Kind
 from svrbench.data.formats import read_file
 from svrbench.data.options import Reading
 from svrbench.data.raw import Raw, check_size
 from svrbench.data.table import Table
+from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, listed
 
@@ -35,18 +34,19 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     reading = Reading(**options)
     raw = read_file(Path(path), reading)
     series = []
-    for column in _read_columns(ColumnReader(raw, reading), range(len(raw.names)), reading):
+    columns = _read_columns(ColumnReader(raw, reading), range(len(raw.names)), reading)
+    for column, cells in zip(columns, raw.columns, strict=True):
         values: Any = column.values
-        if column.labels:
+        if column.kind is Kind.IDENTIFIER:
+            values = cells.to_pandas()
+        elif column.labels:
             values = pd.Categorical.from_codes(
                 np.nan_to_num(values, nan=-1).astype(int), pd.Index(column.labels)
             )
         elif column.kind is Kind.DATE:
             values = pd.to_datetime(values, unit="D").round("ms")
         series.append(pd.Series(values, name=column.name))
-    frame = pd.concat(series, axis=1).dropna(how="all").reset_index(drop=True)
-    texts = [name for name, cells in frame.items() if cells.dtype == "category" and cells.is_unique]
-    return frame.astype(dict.fromkeys(texts, "string"))
+    return pd.concat(series, axis=1).dropna(how="all").reset_index(drop=True)
 
 
 def raw_of(title: str, source: Any, options: Reading) -> Raw:
@@ -153,8 +153,7 @@ def _feature_positions(raw: Raw, target: int, options: Reading) -> list[int]:
 
 def _read_columns(reader: ColumnReader, positions: Any, options: Reading) -> list[Column]:
     forced = {reader.raw.position(name): Kind.CATEGORY for name in options.categorical}
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        return list(pool.map(lambda at: reader.read(at, forced.get(at)), positions))
+    return in_threads(lambda at: reader.read(at, forced.get(at)), positions)
 
 
 def _keys(reader: ColumnReader, options: Reading) -> tuple[Array | None, list[str]]:

@@ -3,34 +3,39 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from svrbench.data.cells.columns import Column, Kind
+from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
 
-_STRIP = 4_096
+_STRIP = 16_384
 
 
 def prepare(
     columns: Sequence[Column], train: Index, test: Index, standardise: bool
 ) -> tuple[Array, Array]:
     """The training and the test features, each of shape (rows, features)."""
-    features: list[tuple[Array, Array]] = []
-    for column in columns:
+
+    def features_of(column: Column) -> list[tuple[Array, Array]]:
         seen, unseen = column.values[train], column.values[test]
         if column.kind is Kind.CATEGORY:
             # Missing is a category too. One that training did not see gets no feature.
-            seen, unseen = np.nan_to_num(seen, nan=-1), np.nan_to_num(unseen, nan=-1)
-            if len(levels := np.sort(pd.unique(seen))) > 1:
-                features += [(seen == level, unseen == level) for level in levels]
-        elif not np.isnan(seen).all():
-            seen, unseen = _imputed(seen, unseen)
-            offset, unit = standardiser(seen) if standardise else (0.0, 1.0)
-            features.append(((seen - offset) / unit, (unseen - offset) / unit))
-    features = features or [(np.zeros(len(train)), np.zeros(len(test)))]
-    return _side_by_side([pair[0] for pair in features]), _side_by_side(
-        [pair[1] for pair in features]
-    )
+            seen, unseen = np.fmax(seen, -1), np.fmax(unseen, -1)
+            levels = np.flatnonzero(np.bincount(seen.astype(np.intp) + 1)) - 1
+            return [(seen == level, unseen == level) for level in levels if len(levels) > 1]
+        if np.isnan(seen).all():
+            return []
+        pair = _imputed(seen, unseen)
+        if standardise:
+            offset, unit = standardiser(pair[0])
+            for values in pair:
+                values -= offset
+                values /= unit
+        return [pair]
+
+    features = [pair for pairs in in_threads(features_of, columns) for pair in pairs]
+    seen, unseen = zip(*features or [(np.zeros(len(train)), np.zeros(len(test)))], strict=True)
+    return _side_by_side(seen), _side_by_side(unseen)
 
 
 def standardiser(values: Array) -> tuple[float, float]:
@@ -42,14 +47,17 @@ def standardiser(values: Array) -> tuple[float, float]:
 def _imputed(seen: Array, unseen: Array) -> tuple[Array, Array]:
     if not (np.isnan(seen).any() or np.isnan(unseen).any()):
         return seen, unseen
-    median = float(np.nanmedian(seen))
-    return np.nan_to_num(seen, nan=median), np.nan_to_num(unseen, nan=median)
+    median = float(np.median(seen[~np.isnan(seen)]))
+    return np.where(np.isnan(seen), median, seen), np.where(np.isnan(unseen), median, unseen)
 
 
 def _side_by_side(features: Sequence[Array]) -> Array:
     """`np.column_stack`, a few rows at a time so that the writes stay in cache."""
     out = np.empty((len(features[0]), len(features)))
-    for start in range(0, len(out), _STRIP):
+
+    def fill(start: int) -> None:
         for j, feature in enumerate(features):
             out[start : start + _STRIP, j] = feature[start : start + _STRIP]
+
+    in_threads(fill, range(0, len(out), _STRIP))
     return out

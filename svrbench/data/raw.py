@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from svrbench.data.cells.numbers import Style
 from svrbench.dual.arrays import Index
 from svrbench.errors import InputError, unknown
 
@@ -33,8 +34,8 @@ class Raw:
         The target, if the format defines it.
     is_sparse
         Whether a column that is not there is all zeros.
-    may_be_continental
-        Whether "1.234" may be a thousand and more, with nothing else in the table to say so.
+    style
+        How it writes numbers, if that had to be decided in order to read it.
     """
 
     title: str
@@ -44,7 +45,7 @@ class Raw:
     notes: tuple[str, ...] = ()
     target: str | None = None
     is_sparse: bool = False
-    may_be_continental: bool = False
+    style: Style | None = None
 
     @classmethod
     def of_frame(cls, title: str, frame: pd.DataFrame) -> Self:

@@ -55,7 +55,8 @@ class Splitter:
         order = np.random.default_rng([self.seed, repeat]).permutation(count)
         tested = np.zeros(count, bool)
         tested[np.array_split(order, self.folds)[fold] if self.folds else order[:size]] = True
-        return np.flatnonzero(~tested[units]), np.flatnonzero(tested[units])
+        tested = tested[units]
+        return np.flatnonzero(~tested), np.flatnonzero(tested)
 
     def split(self, table: Table, index: int) -> Split:
         """One split, ready to fit."""

@@ -3,13 +3,16 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from svrbench.data.cells.columns import Column
+from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
+
+_STRIP = 65_536
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +51,10 @@ class Table:
     def digest(self) -> str:
         """A hash of the content, whatever it is called."""
         kinds = [bool(column.labels) for column in self.columns]
-        digest = hashlib.sha256(repr((len(self.y), kinds, self.test_rows)).encode())
-        for values in [*(column.values for column in self.columns), self.y, self.keys]:
-            digest.update(b"" if values is None else np.ascontiguousarray(values).data)
-        return digest.hexdigest()
+        arrays = [*(column.values for column in self.columns), self.y]
+        arrays += [] if self.keys is None else [self.keys]
+        hashes = in_threads(lambda a: hashlib.sha256(np.ascontiguousarray(a).data).digest(), arrays)
+        return hashlib.sha256(repr((kinds, self.test_rows, hashes)).encode()).hexdigest()
 
     @cached_property
     def units(self) -> Index:
@@ -61,11 +64,19 @@ class Table:
         """
         if self.keys is not None:
             return np.unique(self.keys, return_inverse=True)[1]
-        hashes = np.zeros(len(self.y), np.uint64)
-        for values in [self.y, *(column.values for column in self.columns)]:
-            hashes = pd.util.hash_array(hashes ^ (values + 0.0).view(np.uint64))  # -0.0 becomes 0.0
-            if values is self.y and pd.Index(hashes).is_unique:
-                break
+        arrays = [self.y, *(column.values for column in self.columns)]
+
+        def hashed(start: int) -> Any:
+            hashes: Any = np.uint64(0)
+            for values in arrays:  # the sum turns -0.0 into 0.0
+                hashes = pd.util.hash_array(
+                    hashes ^ (values[start : start + _STRIP] + 0.0).view("u8")
+                )
+            return hashes
+
+        hashes = np.concatenate(in_threads(hashed, range(0, len(self.y), _STRIP)))
+        if np.diff(np.sort(hashes)).all():  # far quicker than the general way
+            return np.arange(len(hashes))
         # In order of appearance, so that the values themselves do not affect a split.
         return pd.factorize(hashes)[0]
 

@@ -104,8 +104,8 @@ def plan(spec: Spec) -> list[Case]:
         combinations = list(grid.combinations(chooser))
         datasets = chooser.expand(sources.plugins, grid.params)
         for source in [*sources.tables, *map(sources.load, datasets)]:
-            splitter.rows(source.table, spec.n_splits - 1)  # the last is the first to run out
-            rows = len(splitter.rows(source.table, 0)[0])
+            # The last split is the first to run out of rows, and the first is the largest.
+            rows = max(len(splitter.rows(source.table, i)[0]) for i in {0, spec.n_splits - 1})
             for model, kernel, backend in combinations:
                 case = Case(
                     source, model, kernel, backend, splitter, spec.tol, spec.warm_start, rows

@@ -68,7 +68,11 @@ def test_thousands_of_rows_in_any_memory(model, kernel, features, cache_size):
     assert (np.abs(y - svr.predict(x))[svr.support_] > 0.099).all()
 
 
-@pytest.mark.parametrize("kernel", ["rbf", Cauchy])
+class DefiniteCauchy(Cauchy):
+    definite = True
+
+
+@pytest.mark.parametrize("kernel", ["rbf", DefiniteCauchy])
 def test_memory_stays_within_the_budget(kernel):
     x, y = oracle.wave(6000, 4)  # its matrix would take 288 MB
     SVR(kernel=kernel).fit(x[:2500], y[:2500])

@@ -86,8 +86,9 @@ def test_a_second_sweep_fits_only_what_is_new():
     more = sweep(**SMALL, repeats=2)
     assert more.solve_time[0] == first.solve_time[0]
     assert sweep(**SMALL).run_id[0] == more.run_id[0]
-    assert sweep(**SMALL, force=True).solve_time[0] != first.solve_time[0]
-    assert len(stored_runs()) == 1
+    forced = sweep(**SMALL, repeats=2, force=True)
+    assert forced.solve_time[0] != first.solve_time[0]
+    assert [run.info.run_id for run in stored_runs()] == [forced.run_id[0]]
 
 
 def test_changed_data_or_code_is_fitted_again(tmp_path, monkeypatch):

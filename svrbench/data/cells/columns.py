@@ -19,6 +19,7 @@ from svrbench.dual.arrays import LARGEST_VALUE, Array
 from svrbench.errors import InputError
 
 MOST_CATEGORIES = 1_000
+_MANY = 5_000
 _FEW = 20  # this many distinct words are categories, whatever they look like
 
 
@@ -55,7 +56,7 @@ class ColumnReader:
     def __init__(self, raw: Raw, options: Reading) -> None:
         self.raw, self._options = raw, options
         texts = [cells for cells in raw.columns if _is_text(cells.type)]
-        self._style = numbers.Style.of(texts, options.decimal, raw.may_be_continental)
+        self._style = raw.style or numbers.Style.of(texts, options.decimal)
 
     def read(
         self, position: int, kind: Kind | None = None, date_order: str | None = None
@@ -69,6 +70,8 @@ class ColumnReader:
         try:
             if kind is not Kind.CATEGORY and (typed := self._typed(name, cells)) is not None:
                 column = typed
+            elif kind is None and self._starts_with_identifiers(cells):
+                return Column(name, Kind.IDENTIFIER, np.empty(0))
             else:
                 column = self._of_text(
                     position, Distinct.of(cells, self._options.na_values), kind, date_order
@@ -104,6 +107,18 @@ class ColumnReader:
             f"In {self.raw.title}, {shown} in row {self.raw.rows[row]} of column "
             f"{self.raw.names[position]!r} {problem}"
         )
+
+    def _starts_with_identifiers(self, cells: Any) -> bool:
+        """Whether a long column's first rows settle it, which saves tidying a million words."""
+        if len(cells) < 10 * _MANY:
+            return False
+        words = Distinct.of(cells[:_MANY], self._options.na_values).words
+        is_value = (
+            matches(words, dates.PATTERN)
+            | matches(words, r"\PL*\d\PL*")
+            | numbers.are_quantities(words)
+        )
+        return len(words) > 0.9 * _MANY and not is_value.any()
 
     def _typed(self, name: str, cells: Any) -> Column | None:
         """The column, if it needs no look at its words."""
@@ -167,7 +182,7 @@ class ColumnReader:
         for mark in self._options.na_values:
             with suppress(ValueError):
                 values = np.where(values == float(mark), np.nan, values)
-        if (huge := np.abs(values) > LARGEST_VALUE).any():
+        if (huge := (values > LARGEST_VALUE) | (values < -LARGEST_VALUE)).any():
             problem = f"is beyond ±{LARGEST_VALUE:g}. Correct it, or give it to --na-values."
             raise self.fault(position, int(huge.argmax()), problem)
         return values

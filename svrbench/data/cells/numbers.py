@@ -49,8 +49,13 @@ class Style:
     plain: bool
 
     @classmethod
-    def of(cls, texts: Sequence[Any], given: str | None, may_be_continental: bool) -> Self:
-        """The style that the first rows of the text columns show."""
+    def of(
+        cls, texts: Sequence[Any], given: str | None, *, may_be_continental: bool = False
+    ) -> Self:
+        """The style that the first rows of the text columns show.
+
+        With `may_be_continental`, "1.234" is in doubt until some other number settles it.
+        """
         if given:
             return cls(given, True, given == ".")
         shown: set[str] = set()

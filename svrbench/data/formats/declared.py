@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,8 @@ import pyarrow as pa
 
 from svrbench.data.raw import Raw, check_size
 
-_HEAD_CHARACTERS = 100_000
 
-
-def read_parquet(title: str, content: bytes) -> Raw:
+def read_parquet(title: str, content: Any) -> Raw:
     """A Parquet file, without the row labels that pandas may have stored in it."""
     from pyarrow.parquet import ParquetFile
 
@@ -26,7 +25,7 @@ def read_parquet(title: str, content: bytes) -> Raw:
 
 def is_arff(text: str) -> bool:
     """Whether `text` starts as an ARFF file does."""
-    return bool(re.match(r"(?i)(?:\s++|%.*+)*+@relation\b", text[:_HEAD_CHARACTERS]))
+    return bool(re.match(r"(?i)(?:\s++|%.*+)*+@relation\b", text))
 
 
 def read_arff(title: str, text: str) -> Raw:
@@ -45,17 +44,17 @@ def read_arff(title: str, text: str) -> Raw:
 
 def is_libsvm(text: str) -> bool:
     """Whether `text` starts with a label and INDEX:VALUE pairs, which are not times of day."""
-    lines = [line.partition("#")[0].split() for line in text[:_HEAD_CHARACTERS].splitlines()[:50]]
+    lines = [line.partition("#")[0].split() for line in text.split("\n", 50)[:50]]
     pairs = [pair for line in lines for pair in line[1:]][:-1]  # the last may be cut short
     is_pairs = bool(pairs) and all(re.fullmatch(r"(?:\d+|qid):[-+.\deE]+", pair) for pair in pairs)
     return is_pairs and not all(re.fullmatch(r"\d\d?:\d\d", pair) for pair in pairs)
 
 
-def read_libsvm(title: str, text: str) -> Raw:
+def read_libsvm(title: str, content: bytes) -> Raw:
     """A LIBSVM file. Each feature is called by its index, and the target is `label`."""
     from sklearn.datasets import load_svmlight_file
 
-    x, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
+    x, y = load_svmlight_file(io.BytesIO(content), zero_based=True)
     used = np.unique(x.indices)
     check_size(title, len(y), len(used))
     frame = pd.DataFrame(x[:, used].toarray(), columns=used).assign(label=y)

@@ -7,9 +7,12 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from svrbench.data.cells.numbers import Style, read_plain
 from svrbench.data.formats.layout import (
     HEAD_ROWS,
     assemble,
@@ -24,12 +27,11 @@ from svrbench.data.raw import Raw, check_size
 from svrbench.errors import InputError
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES}
-_HEAD_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True)
 class _Head:
-    """The first rows under one separator, and the offset in the text at which each starts."""
+    """The first rows under one separator, and the offset in bytes at which each starts."""
 
     separator: str
     rows: list[list[str]]
@@ -47,24 +49,39 @@ class _Head:
         return max(Counter(map(len, self.body)).items(), key=lambda c: c[::-1], default=(0,))[0]
 
 
-def read(title: str, text: str, options: Reading) -> Raw:
-    """The table in `text`."""
-    declared = re.match(r'"?sep=(.)"?[\r\n]', text)
+def read(title: str, content: Any, start: str, options: Reading) -> Raw:
+    """The table in a buffer of UTF-8, whose `start` is given as text too."""
+    declared = re.match(r'"?sep=(.)"?[\r\n]', start)
     given = options.separator or (declared and declared[1])
     if declared:  # Excel's own hint; its line stays, empty, so that rows keep their numbers
-        text = text[declared.end() - 1 :]
+        start, content = start[declared.end() - 1 :], content[declared.end() - 1 :]
+    lines = list(islice(io.StringIO(start, newline=""), 2 * HEAD_ROWS))
+    if len(start.encode()) < len(content) and len(lines) > 1:
+        lines.pop()  # it may be cut short
     if given and len(_NAMED.get(given, given).encode()) != 1:
         raise InputError(f"--separator must be one character, 'tab' or 'space', not {given!r}.")
-    head = _head(text, _NAMED.get(given, given)) if given else _likeliest(text)
+    head = _head(lines, _NAMED.get(given, given)) if given else _likeliest(lines)
     layout = find_layout(title, head.rows, options)
     if head.width < 2:
         raise InputError(f"{title} has only one column. If it should have more, give --separator.")
     check_size(title, 0, head.width)
 
-    body = text[head.offsets[layout.start] :]
-    if not re.search(r"\S", body):
+    first_rows = [row for row in head.rows[layout.start :] if len(row) == head.width]
+    if not any(cell.strip() for row in head.rows[layout.start :] for cell in row):
         raise InputError(f"{title} has a header, but no rows below it.")
-    columns, rows, notes = Body(title, body, head.separator, head.width, layout.start + 1).split()
+    samples = [
+        pa.chunked_array([[None if is_blank(c) else c for c in cells]], pa.string())
+        for cells in zip(*first_rows, strict=True)
+    ]
+    style = Style.of(samples, options.decimal, may_be_continental=head.separator == ";")
+    # Bare numbers can be parsed on the way in, unless they may be labels, such as 007.
+    typed = [j for j, cells in enumerate(samples) if read_plain(cells, style) is not None]
+    body = Body(
+        title, content[head.offsets[layout.start] :], head.separator, head.width, layout.start + 1
+    )
+    columns, rows, notes = body.split(
+        [] if options.categorical or options.group else typed, "." if style.plain else ","
+    )
     if layout.header is not None:
         named = len(layout.header)
         spare = [cell for cells in columns[named:] for cell in cells.drop_null()[:100].to_pylist()]
@@ -74,15 +91,11 @@ def read(title: str, text: str, options: Reading) -> Raw:
                 "Give each column one name, or say where the names are with --header."
             )
     raw = assemble(title, replace(layout, notes=(*layout.notes, *notes)), columns, rows)
-    return replace(raw, may_be_continental=head.separator == ";")
+    return replace(raw, style=style)
 
 
-def _head(text: str, separator: str) -> _Head:
-    sample = text[:_HEAD_CHARACTERS]
-    lines = list(islice(io.StringIO(sample, newline=""), 4 * HEAD_ROWS))
-    starts = np.cumsum([0, *map(len, lines)])
-    if len(sample) < len(text) and len(lines) > 1:
-        lines.pop()  # it may be cut short
+def _head(lines: list[str], separator: str) -> _Head:
+    starts = np.cumsum([0, *(len(line.encode()) for line in lines)])
     if separator == SPACES:
         lines = [line.replace("\t", " ").strip() for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -94,7 +107,7 @@ def _head(text: str, separator: str) -> _Head:
     return _Head(separator, rows, offsets)
 
 
-def _likeliest(text: str) -> _Head:
+def _likeliest(lines: list[str]) -> _Head:
     """The separator that gives even rows with numbers in them.
 
     A comma or a space is also found inside cells, so the others come first.
@@ -113,4 +126,4 @@ def _likeliest(text: str) -> _Head:
             even,
         )
 
-    return max((_head(text, separator) for separator in "\t;|, "), key=merit)
+    return max((_head(lines, separator) for separator in "\t;|, "), key=merit)

@@ -1,8 +1,9 @@
 """Split the rows of delimited text into columns, refusing uneven ones."""
 
-import io
 import re
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,27 +25,49 @@ SPACES = " "
 _MOST_ODD_ROWS = 1_000
 
 
+class _NotNumbersError(Exception):
+    """A column that starts with bare numbers has something else further down."""
+
+
 @dataclass(frozen=True)
 class Body:
-    """The text below the header. It starts at row `first_row` of the file called `title`."""
+    """The bytes below the header. They start at row `first_row` of the file called `title`."""
 
     title: str
-    text: str
+    content: Any
     separator: str
     width: int
     first_row: int
 
-    def split(self) -> tuple[list[Any], Index, list[str]]:
-        """The columns, each row's number in the file, and notes."""
-        return self._split_on_spaces() if self.separator == SPACES else self._split_on_character()
+    def split(self, numeric: Sequence[int], mark: str) -> tuple[list[Any], Index, list[str]]:
+        """The columns, each row's number in the file, and notes.
 
-    def _split_on_character(self) -> tuple[list[Any], Index, list[str]]:
-        text, padded = self.text, f'{self.separator} "'
-        if padded in text[:100_000]:  # Arrow sees a quote only at the very start of a cell
-            text = text.replace(padded, f'{self.separator}"')
-        table, odd = self._parse(text, threads=True)
-        if odd:
-            table, odd = self._parse(text, threads=False)  # only this way has the rows' numbers
+        The columns `numeric` are parsed with the decimal `mark`, if all their cells allow it.
+        """
+        split = self._split_on_spaces if self.separator == SPACES else self._split_on_character
+        if numeric:
+            with suppress(_NotNumbersError):
+                return split(numeric, mark)
+        return split([], ".")
+
+    def _split_on_character(
+        self, numeric: Sequence[int], mark: str
+    ) -> tuple[list[Any], Index, list[str]]:
+        content, padded = self.content, f'{self.separator} "'.encode()
+        if padded in content[:100_000].to_pybytes():  # Arrow sees a quote only at a cell's start
+            content = pa.py_buffer(content.to_pybytes().replace(padded, padded.replace(b" ", b"")))
+        conversion = csv.ConvertOptions(
+            column_types={
+                str(j): pa.float64() if j in numeric else pa.string() for j in range(self.width)
+            },
+            null_values=[*MISSING, "NA", "N/A"],
+            strings_can_be_null=True,
+            decimal_point=mark,
+            check_utf8=False,
+        )
+        table, odd = self._parse(content, conversion, threads=True)
+        if odd:  # only a single thread knows the rows' numbers
+            table, odd = self._parse(content, conversion, threads=False)
         positions = np.delete(np.arange(len(table) + len(odd)), [row.number - 1 for row in odd])
         notes = []
         for row in filter(self._has_content, odd):
@@ -57,7 +80,7 @@ class Body:
         self._check_quotes(table.columns[-1], positions + self.first_row)
         return table.columns, positions + self.first_row, notes[:1]
 
-    def _parse(self, text: str, *, threads: bool) -> tuple[Any, list[Any]]:
+    def _parse(self, content: Any, conversion: Any, *, threads: bool) -> tuple[Any, list[Any]]:
         """The rows of the usual width, as text; and the others."""
         names, odd = [str(j) for j in range(self.width)], []
 
@@ -68,22 +91,19 @@ class Body:
 
         try:
             table = csv.read_csv(
-                pa.py_buffer(text.encode()),
+                content,
                 csv.ReadOptions(column_names=names, use_threads=threads, block_size=2**22),
                 csv.ParseOptions(
                     delimiter=self.separator,
-                    newlines_in_values='"' in text,
+                    newlines_in_values=_has_quotes(content),
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside,
                 ),
-                csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()),
-                    null_values=[*MISSING, "NA", "N/A"],
-                    strings_can_be_null=True,
-                    check_utf8=False,
-                ),
+                conversion,
             )
-        except pa.ArrowInvalid:
+        except pa.ArrowInvalid as error:
+            if "conversion error" in str(error):
+                raise _NotNumbersError from error
             if not odd:
                 raise
             if threads:
@@ -97,7 +117,7 @@ class Body:
 
     def _check_quotes(self, last: Any, rows: Index) -> None:
         """A quote left open in the last column swallows the rows below, and makes none uneven."""
-        if pc.any(pc.match_substring(last, "\n")).as_py():
+        if last.type == pa.string() and pc.any(pc.match_substring(last, "\n")).as_py():
             mark = re.escape(self.separator)
             whole_row = rf"\n(?:[^\n{mark}]*{mark}[^ \n]){{{min(self.width - 1, 5)}}}"
             if (found := pc.index(pc.match_substring_regex(last, whole_row), True).as_py()) >= 0:
@@ -106,12 +126,16 @@ class Body:
                     "below. Close it or remove it."
                 )
 
-    def _split_on_spaces(self) -> tuple[list[Any], Index, list[str]]:
+    def _split_on_spaces(
+        self, numeric: Sequence[int], mark: str
+    ) -> tuple[list[Any], Index, list[str]]:
         """Arrow cannot split on runs of spaces, so pandas does."""
         try:
             with warnings.catch_warnings(action="ignore"):  # of a long row, which is found below
                 frame = pd.read_csv(
-                    io.BytesIO(self.text.encode()),
+                    pa.BufferReader(self.content),
+                    dtype={j: float if j in numeric else str for j in range(self.width + 1)},
+                    decimal=mark,
                     sep=r"\s+",
                     header=None,
                     names=range(self.width + 1),
@@ -125,6 +149,8 @@ class Body:
             if long := re.search(r"in line (\d+), saw (\d+)", str(error)):
                 raise self._ragged(self.first_row + int(long[1]) - 1, int(long[2])) from None
             raise
+        except ValueError as error:
+            raise _NotNumbersError from error
         # No cell can be empty here, so the spare column and the gaps show the uneven rows.
         cells = frame.notna().sum(axis=1).to_numpy()
         if (uneven := (cells != self.width) & (cells > 0)).any():
@@ -137,3 +163,9 @@ class Body:
             f"Row {row} of {self.title} has {cells} cell{'s' * int(cells != 1)}, where the others "
             f"have {self.width}. Correct it, and put quotes around any cell with a separator in it."
         )
+
+
+def _has_quotes(content: Any) -> bool:
+    """Without any, no cell can span lines, and Arrow can then divide the work faster."""
+    strips = np.array_split(np.frombuffer(content, np.uint8), len(content) // 2**19 + 1)
+    return any((strip == ord('"')).any() for strip in strips)

@@ -19,7 +19,7 @@ _SIGN = np.array([[1.0], [-1.0]])
 _MOST_STEPS = 80
 _USUAL_STEPS = 18
 _NEAR = 1e-4  # the relative gap from which an exact finish is tried
-_STRIP = 4096
+_STRIP = 2048
 
 
 def affordable_rank(rows: int, time: float) -> int:
@@ -118,10 +118,9 @@ def _longest_step(slacks: Array, prices: Array, moves: Array, changes: Array) ->
 def _newton_solver(
     design: Array, diagonal: Array
 ) -> Callable[[Array, Array], tuple[Array, Array, Array]]:
-    """Factorise the system design · v + diagonal · d = side, where the moves d of β and v of the weights
-    also remove an excess.
+    """Factorise design · v + diagonal · d = side, for moves d of β and v of the weights.
 
-    The returned function gives d, design · v, and v.
+    The moves also remove an `_excess`. The returned function gives d, design · v, and v.
     """
     weight = 1 / diagonal
     system = np.diag(np.append(np.ones(design.shape[1] - 1), 0.0))
