@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from command import run_python
 from inputs import bike_day_file
 from svrbench import Problem
 from svrbench.data.prepared import Split
@@ -31,18 +32,9 @@ OPTIONS = {
 }
 
 
-def timed(command: list[object], folder: str) -> float:
-    environment = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_TRACKING_URI": ""}
-    start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, *command], cwd=folder, env=environment, check=True, capture_output=True
-    )
-    return time.perf_counter() - start
-
-
 def ours(folder: str, _split: Split) -> tuple[float, pd.Series]:
     flags = [f"--{name}={value}" for name, value in OPTIONS.items()]
-    seconds = timed(["-m", "svrbench", "sweep", *flags, "--out=table.csv"], folder)
+    seconds, _ = run_python(["-m", "svrbench", "sweep", *flags, "--out=table.csv"], folder)
     table = pd.read_csv(Path(folder, "table.csv"))
     return seconds, table.set_index(
         table.model + "-" + table.kernel + "-" + table.backend
@@ -52,7 +44,7 @@ def ours(folder: str, _split: Split) -> tuple[float, pd.Series]:
 def plain(folder: str, split: Split) -> tuple[float, pd.Series]:
     np.savez(Path(folder, "split.npz"), **asdict(split))
     script = Path(__file__).resolve().with_name("plain_sweep.py")
-    seconds = timed([script, "split.npz", "answers.npz"], folder)
+    seconds, _ = run_python([script, "split.npz", "answers.npz"], folder)
     gaps = {}
     for name, beta in np.load(Path(folder, "answers.npz")).items():
         model, kernel = (

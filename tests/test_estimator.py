@@ -7,7 +7,7 @@ from joblib import parallel_config
 from scipy import sparse
 from sklearn import svm
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import oracle
-from sample_plugins import Cauchy, Lazy
+from sample_plugins import Cauchy, Huber, Lazy
 from svrbench import SVR, InputError
 
 X, Y = oracle.wave(80)
@@ -80,6 +80,7 @@ def test_stopping_short_warns():
         ({"kernel": "rfb"}, "Did you mean 'rbf'"),
         ({"model": "sklearn"}, "is a baseline"),
         ({"C": 0}, "C of l1 must be a number above 0"),
+        ({"model": Huber(), "C": 5}, "C has no effect"),
         ({"tol": 0}, "tol must be"),
         ({"kernel_params": {"gama": 1}}, "Did you mean 'gamma'"),
         ({"kernel": "precomputed"}, "must be square"),
@@ -109,3 +110,18 @@ def test_a_grid_search_in_threads_or_processes(workers):
             search = GridSearchCV(pipeline, {"svr__C": [0.3, 3]}, cv=3, n_jobs=2).fit(x, y)
         scores.append(search.cv_results_["mean_test_score"])
     np.testing.assert_allclose(*scores, atol=1e-5)
+
+
+def test_a_sparse_column_with_a_large_offset_keeps_its_distances():
+    x = np.hstack([X[:, :1] + 1.7e9, np.eye(40)[np.arange(len(Y)) % 40]])
+    expected = SVR(gamma=0.5, tol=1e-9).fit(x, Y).predict(x)
+    found = SVR(gamma=0.5, tol=1e-9).fit(sparse.csr_matrix(x), Y).predict(sparse.csr_matrix(x))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_a_failed_refit_leaves_no_model():
+    svr = SVR().fit(X, Y)
+    with pytest.raises(InputError):
+        svr.fit(X[:, :2], np.full(len(Y), np.nan))
+    with pytest.raises(NotFittedError):
+        svr.predict(X[:, :2])

@@ -36,6 +36,9 @@ class Gram:
     negative_share: float | None = None
     """The negative share of the spectrum, if this matrix is the repair of an indefinite one."""
 
+    building_time: float
+    """The seconds that the present fit has really spent on building shared parts."""
+
     _last: Array
     _last_product: Array
     _noise: float
@@ -159,14 +162,13 @@ class Gram:
 
     def begin_fit(self, known: tuple[Array, Array] | None = None) -> None:
         """Start counting what a fit uses. It starts cold, but for a `known` pair (v, Kv)."""
+        self._used: set[Hashable] = set()
+        self.building_time = 0.0
         self.forget_product()
         self._source, self._rows = self.kernel, self.x
         if known is not None:
             self._last, self._last_product = known
             self._noise = (np.abs(self.diagonal()) * self._last**2).sum()
-        self._used: set[Hashable] = set()
-        self.building_time = 0.0
-        """The seconds that this fit has really spent on building shared parts."""
 
     def forget_product(self) -> None:
         """Make the next `dot` start from nothing but the values of the kernel."""

@@ -180,3 +180,23 @@ def test_an_iteration_limit_is_reported_in_the_solvers_words(backend):
     }[backend]
     with pytest.raises((ConvergenceWarning, FitError), match=f"{backend} .*{word}"):
         SVR(backend=backend, max_iter=2).fit(*oracle.wave())
+
+
+@each_backend
+@pytest.mark.parametrize("model", ["l1", "l2"])
+def test_a_timestamp_leaves_the_linear_kernel_as_it_was(backend, model):
+    x, y = oracle.wave()
+    x, offset = np.round(x * 256) / 256, np.array([1.7e9, 0, 0])
+    _, weights, intercept = oracle.by_primal(x, y, *oracle.penalty(model, 1, 0.1, 0))
+    svr = SVR(model=model, kernel="linear", backend=backend, tol=1e-6).fit(x + offset, y)
+    np.testing.assert_allclose(svr.predict(x + offset), x @ weights + intercept, atol=2e-3)
+    np.testing.assert_allclose((x + offset) @ svr.coef_[0] + svr.intercept_, svr.predict(x + offset))
+
+
+@pytest.mark.parametrize("rows", [100, 3000])
+def test_a_feature_in_millions_fits_well_but_is_not_certified_beyond_rounding(rows):
+    x, _ = oracle.wave(rows, 2)
+    y = x.sum(axis=1) + 0.2 * np.cos(40 * x[:, 0])
+    with pytest.warns(ConvergenceWarning, match="Scale the data"):
+        svr = SVR(kernel="linear").fit(x * [1e6, 1], y)
+    assert svr.score(x * [1e6, 1], y) > 0.98

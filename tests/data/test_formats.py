@@ -214,3 +214,24 @@ def test_a_file_that_unpacks_beyond_the_limit_is_refused(monkeypatch):
 def test_a_published_file_needs_only_its_target(public_file, file, target, rows, kinds):
     table = table_of(public_file(file), target)
     assert (len(table.y), "".join(column.kind[0] for column in table.columns)) == (rows, kinds)
+
+
+def test_a_cell_merged_downwards_holds_for_each_row():
+    book = openpyxl.load_workbook(workbook(data=CELLS))
+    book.active.merge_cells("B3:B5")
+    book.save("t.xlsx")
+    assert list(table_of(Path("t.xlsx")).columns[1].values) == [1, 0, 0, 0, 1]
+
+
+def test_a_frame_keeps_its_own_integer_labels():
+    frame = pd.DataFrame(np.arange(20.0).reshape(5, 4) ** 2)
+    table = table_of(frame, target=2, drop=[1])
+    assert (table.features, list(table.y)) == (("0", "3"), list(frame[2]))
+
+
+@pytest.mark.parametrize(("late", "value"), [("7", 7), ("n/A", np.nan), ('"1,250.5"', 1250.5)])
+def test_a_long_file_may_change_its_ways_far_down(late, value):
+    rows = [f"{i}.5,order {i},{i % 7}\n" for i in range(60_000)]
+    table = table_of("".join(["size,id,price\n", *rows, f"{late},last,3\n"]))
+    assert table.features == ("size",)
+    np.testing.assert_array_equal(table.columns[0].values[-2:], [59_999.5, value])

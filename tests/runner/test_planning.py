@@ -23,7 +23,7 @@ def test_ranges_and_qualified_names():
 
 
 def test_a_value_that_only_some_accept_skips_the_others():
-    cases = plan(models="l1,glmm", params={"epsilon": "2"}).set_index("model")
+    cases = plan(models="l1,glmm", params={"epsilon": "2", "lam": 0.5}).set_index("model")
     assert cases.skip["l1"] == ""
     assert "at most 1" in cases.skip["glmm"]
     assert list(cases.epsilon) == [2, 2]
@@ -48,6 +48,8 @@ def test_a_large_table_skips_the_dense_backends_unless_they_are_named():
     skips = plan(data=data, models="l1", backends=["all", "scs"]).set_index("backend").skip
     assert "there are 36,000. Use the native backend" in skips["osqp"]
     assert skips["scs"] == skips["native"] == ""
+    bare = sweep(data=data, dry_run=True).query("skip == ''")
+    assert (set(bare.backend), len(bare)) == ({"native"}, 3 * 5)
 
 
 def test_a_spec_lists_grids_and_finds_its_files_from_its_own_folder():

@@ -94,12 +94,15 @@ def test_a_second_sweep_fits_only_what_is_new():
 def test_changed_data_or_code_is_fitted_again(tmp_path, monkeypatch):
     source = "import svrbench\nclass Mine(svrbench.Model):\n name = 'mine'\n def penalty(self):\n"
     module = tmp_path / "edited.py"
-    module.write_text(f"{source}  return svrbench.Penalty(box=1)")
+    module.write_text(f"import helper\n{source}  return svrbench.Penalty(box=helper.BOX)")
+    (tmp_path / "helper.py").write_text("BOX = 1")
     monkeypatch.syspath_prepend(tmp_path)
     x, y = oracle.wave()
     options = SMALL | {"models": __import__("edited").Mine, "data": (x, y)}
     first = sweep(**options)
     assert sweep(**options | {"data": (x, y**2)}).r2[0] != first.r2[0]
+    (tmp_path / "helper.py").write_text("BOX = 0.5")
+    assert sweep(**options).box[0] == 0.5
     module.write_text(f"{source}  return svrbench.Penalty(box=0.25)")
     assert sweep(**options).box[0] == 0.25
 

@@ -2,6 +2,7 @@ import os
 import socket
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -121,3 +122,22 @@ def test_fits_outlive_a_store_that_fails_on_the_way():
     second = sweep(**SMALL, params={"C": [1, 2]})
     assert list(second.solve_time) == list(first.solve_time)
     assert [run.info.status for run in stored_runs()] == ["FINISHED"] * 3
+
+
+def test_a_run_with_more_answers_or_from_another_machine_is_kept():
+    here, there = ({"cpu": cpu, "threads": 1} for cpu in ("one", "other"))
+    thorough = write(*[replace(GOOD, machine=here)] * 2)
+    others = [
+        write(replace(GOOD, machine=here, started=2e9)),
+        write(*[replace(GOOD, machine=there)] * 2),
+        write(Result(Status.TIMEOUT, machine=here)),
+    ]
+    assert {run.info.run_id for run in stored_runs()} == {thorough, *others}
+
+
+def test_the_first_of_1001_runs_is_found_again():
+    first = write(GOOD)
+    store = client()
+    for number in range(1000):
+        store.create_run("1", tags={"svrbench.key": str(number)})
+    assert write(GOOD) == first

@@ -17,7 +17,7 @@ from svrbench_plugins.backends.native.working_sets import Descent
 
 _FIRST_REVIEW = 4e6  # nanoseconds
 _CHECK_GAIN = 0.3  # the gap is checked whenever the violation has fallen to this share
-_FAR = 0.1
+_FAR = 0.1  # gaps between this and 1 say little about which answer is better
 _GRACE = 4  # after the interior-point method, working sets may multiply the time by this
 
 
@@ -85,6 +85,6 @@ def _by_factor(
 def _better(old: Certificate | None, new: Certificate) -> Certificate:
     if old is None:
         return new
-    if all(_FAR < gap <= 1.01 for gap in (old.gap, new.gap)):  # the primal still tells them apart
+    if all(_FAR < gap <= 1.01 for gap in (old.gap, new.gap)):
         return new if new.primal <= old.primal else old
     return new if new.gap <= old.gap else old

@@ -9,9 +9,9 @@ from svrbench_plugins.backends.native.point import Point
 
 _ALL_AT_ONCE = 2000  # up to this many rows are one block
 _NEWCOMERS = 768  # a block takes the free rows and at least this many more
-_CROWDED = 2800  # the size of a block when the free rows are too many to keep
 _GROWTH = 0.3  # or this many for each free row
 _MOSTLY_FREE, _FAST_GROWTH = 0.7, 1.5  # or more, where most support vectors turn out free
+_CROWDED = 2800  # the size of a block when the free rows are too many to keep
 _NEARLY_ALL = 0.75  # a block this large takes the remaining rows too, and is then computed once
 _BLOCK_GAIN = 0.1  # a block is solved to this share of the violation
 _SHRUNK = 0.4  # the settled rows are set aside when the others are at most this share

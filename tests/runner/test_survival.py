@@ -1,0 +1,107 @@
+"""Sweeps that are killed, or whose disk fills, lose nothing and leave nothing behind."""
+
+import os
+import random
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+from commands import SMALL, SMALL_FLAGS, call, start, stored_runs, wait_for
+from svrbench import TrackingError, sweep
+from svrbench.results import Result, Status
+from svrbench.tracking import journal as journal_module
+from svrbench.tracking.journal import Journal
+
+KILLS = int(os.environ.get("SVRBENCH_KILLS", "3"))
+LINE = "sweep --data quadratic --kernel rbf --backend native --param C=log:0.1:10:12 --folds 2"
+
+
+def _has_ended(process):
+    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_sweep_killed_at_any_moment_ends_like_an_unbroken_one():
+    began = time.monotonic()
+    assert start(f"{LINE} --out whole.csv").communicate()[1] == ""
+    length = time.monotonic() - began
+    figures = ["model", "C", "split", "status", "r2", "n_support", "objective"]
+    expected, rng = pd.read_csv("whole.csv")[figures], random.Random(0)
+
+    for kill in range(KILLS):
+        folder = Path(f"killed-{kill}").absolute()
+        folder.mkdir()
+        process = start(LINE, cwd=folder)
+        if kill == 0:  # while the store is being created
+            wait_for(lambda folder=folder: list(folder.glob("mlruns/.svrbench-*/mlflow.db")))
+        else:
+            time.sleep(length * (kill + rng.random() - 0.5) / KILLS)
+        process.kill()
+        process.communicate()
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(folder)
+            assert call(f"{LINE} --out again.csv").exit_code == 0
+            table, runs = pd.read_csv("again.csv"), stored_runs()
+            assert not list(Path("mlruns").glob(".svrbench-*"))
+        pd.testing.assert_frame_equal(table[figures], expected)
+        logged = {run.info.run_id: run.data.metrics["r2"] for run in runs}
+        assert logged == pytest.approx(table.groupby("run_id").r2.mean().to_dict())
+        assert [run.info.status for run in runs] == ["FINISHED"] * 48
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker needs the GIL to leave")
+def test_a_hung_worker_does_not_outlive_a_killed_parent():
+    code = f"import svrbench, sample_plugins as s; svrbench.sweep(**{SMALL} | dict(backends=s.Hangs))"
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
+    with subprocess.Popen([sys.executable, "-c", code], env=environment, stderr=subprocess.DEVNULL) as parent:
+        try:
+            wait_for(lambda: Path("hanging.pid").exists() and Path("hanging.pid").read_text())
+            family = psutil.Process(parent.pid).children(recursive=True)
+        finally:
+            parent.kill()
+    assert int(Path("hanging.pid").read_text()) in [process.pid for process in family]
+    wait_for(lambda: all(map(_has_ended, family)), 30)
+
+
+def test_a_full_disk_stops_the_sweep_but_keeps_the_fit(tmp_path, monkeypatch):
+    """SQLite's page limit stands in for the disk, and lifts when the reserve is given up."""
+    result = Result(Status.OPTIMAL, "x" * 20_000)
+    with closing(Journal(tmp_path)) as journal:
+        journal._db.execute("PRAGMA max_page_count = 1")
+
+        def unlink(path, missing_ok):
+            assert path.stat().st_size == journal_module._RESERVE_BYTES
+            journal._db.execute("PRAGMA max_page_count = 100000")
+
+        monkeypatch.setattr(Path, "unlink", unlink)
+        with pytest.raises(TrackingError, match=r"is full.*finished fits are kept"):
+            journal.append("key", result)
+        assert journal.latest("key") == result
+
+
+def test_failures_are_tried_again_and_time_outs_only_with_more_time():
+    flags = "sweep --data quadratic --model sklearn --kernel poly --jobs 1 --param gamma=1000,1e200"
+    reused = ["came from the journal" in call(f"{flags} --timeout {limit}").stdout for limit in (0.5, 0.3, 0.7)]
+    assert reused == [False, True, False]
+    assert "1 timeout, 1 failed. 1 came" in call(f"{flags} --timeout 0.7").stdout
+
+
+def test_four_copies_of_one_sweep_leave_one_run_each():
+    processes = [start(f"sweep {SMALL_FLAGS} --param C=log:1:9:12") for _ in range(4)]
+    errors = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 4, errors
+    assert [run.info.status for run in stored_runs()] == ["FINISHED"] * 12
+
+
+def test_a_store_that_was_deleted_is_made_again_in_the_same_process():
+    sweep(**SMALL)
+    Path("mlruns").rename("discarded")
+    run_id = sweep(**SMALL).run_id[0]
+    count = "import sqlite3; print(*sqlite3.connect('mlruns/mlflow.db').execute('SELECT run_uuid FROM runs'))"
+    assert run_id in subprocess.check_output([sys.executable, "-c", count], text=True)
