@@ -13,7 +13,9 @@ def run_python(arguments: list[object], folder: str) -> tuple[float, float]:
     """The seconds that it took, and the most megabytes that its main process held."""
     environment = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_TRACKING_URI": ""}
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
+    )
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)

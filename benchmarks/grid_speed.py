@@ -64,7 +64,10 @@ def main() -> None:
                 frame.to_csv(Path(folder, "data.csv"), index=False)
                 runs.append(SIDES[side](folder))
         seconds, scores = np.array(runs).T
-        print(f"{side:13}{median(seconds):6.1f} s (median of {len(runs)}), best R² {scores[0]:.3f}", flush=True)
+        print(
+            f"{side:13}{median(seconds):6.1f} s (median of {len(runs)}), best R² {scores[0]:.3f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

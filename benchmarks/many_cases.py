@@ -11,7 +11,7 @@ for count in 500, 5000:
     with TemporaryDirectory() as folder:
         first, again = (run_python([*SWEEP.split(), *grid], folder) for _ in range(2))
     print(
-        f"{count:,} combinations: {1000 * first[0] / count:.1f} ms each, at most {first[1]:.0f} MB; "
+        f"{count:,} combinations: {1000 * first[0] / count:.1f} ms each, up to {first[1]:.0f} MB; "
         f"again, {again[0]:.1f} s and {again[1]:.0f} MB",
         flush=True,
     )

@@ -4,10 +4,6 @@ Each side runs in an empty folder, from the start of Python to its exit, and the
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import time
 from dataclasses import asdict
 from pathlib import Path
 from statistics import median

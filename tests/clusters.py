@@ -26,7 +26,9 @@ def dask_cluster(folder, workers=2):
 
     def start(*arguments):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        processes.append(psutil.Popen([*DASK, *arguments, *local], cwd=folder, env=environment, **quiet))
+        processes.append(
+            psutil.Popen([*DASK, *arguments, *local], cwd=folder, env=environment, **quiet)
+        )
 
     try:
         start("scheduler", "--port=0")
@@ -36,7 +38,7 @@ def dask_cluster(folder, workers=2):
         for _ in range(workers):
             start("worker", "--nthreads=1")
         with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(workers, timeout=120)
+            wait_for(lambda: len(client.nthreads()) == workers)
             yield SimpleNamespace(address=address, client=client)
     finally:
         for process in processes:

@@ -190,7 +190,9 @@ def test_a_timestamp_leaves_the_linear_kernel_as_it_was(backend, model):
     _, weights, intercept = oracle.by_primal(x, y, *oracle.penalty(model, 1, 0.1, 0))
     svr = SVR(model=model, kernel="linear", backend=backend, tol=1e-6).fit(x + offset, y)
     np.testing.assert_allclose(svr.predict(x + offset), x @ weights + intercept, atol=2e-3)
-    np.testing.assert_allclose((x + offset) @ svr.coef_[0] + svr.intercept_, svr.predict(x + offset))
+    np.testing.assert_allclose(
+        (x + offset) @ svr.coef_[0] + svr.intercept_, svr.predict(x + offset)
+    )
 
 
 @pytest.mark.parametrize("rows", [100, 3000])

@@ -29,7 +29,9 @@ def test_a_cluster_isolates_faults_and_gives_the_local_figures(cluster):
     assert table.hardware.str.endswith("threads=1").all()
 
     remote = sweep(**GRID, scheduler=cluster.address, experiment="remote")
-    assert list(sweep(**GRID, scheduler=cluster.address, experiment="remote").solve_time) == list(remote.solve_time)
+    assert list(sweep(**GRID, scheduler=cluster.address, experiment="remote").solve_time) == list(
+        remote.solve_time
+    )
     np.testing.assert_allclose(remote.r2, sweep(**GRID, force=True).r2, atol=1e-8)
 
     def traces(dask_worker):
@@ -61,7 +63,9 @@ def test_a_sweep_that_loses_a_worker_ends_like_an_unbroken_one(cluster, tmp_path
 
 
 def test_a_worker_without_the_plugin_is_named(cluster, tmp_path, monkeypatch):
-    (tmp_path / "only_here.py").write_text("from sample_plugins import Huber\nclass Mine(Huber): pass")
+    (tmp_path / "only_here.py").write_text(
+        "from sample_plugins import Huber\nclass Mine(Huber): pass"
+    )
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(InputError, match=r"worker at tcp://127\.0\.0\.1.*'only_here'.*Install"):
         sweep(**SMALL | {"models": __import__("only_here").Mine}, scheduler=cluster.address)

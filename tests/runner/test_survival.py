@@ -2,6 +2,7 @@
 
 import os
 import random
+import sqlite3
 import subprocess
 import sys
 import time
@@ -57,9 +58,13 @@ def test_a_sweep_killed_at_any_moment_ends_like_an_unbroken_one():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker needs the GIL to leave")
 def test_a_hung_worker_does_not_outlive_a_killed_parent():
-    code = f"import svrbench, sample_plugins as s; svrbench.sweep(**{SMALL} | dict(backends=s.Hangs))"
+    code = (
+        f"import svrbench, sample_plugins as s; svrbench.sweep(**{SMALL} | dict(backends=s.Hangs))"
+    )
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
-    with subprocess.Popen([sys.executable, "-c", code], env=environment, stderr=subprocess.DEVNULL) as parent:
+    with subprocess.Popen(
+        [sys.executable, "-c", code], env=environment, stderr=subprocess.DEVNULL
+    ) as parent:
         try:
             wait_for(lambda: Path("hanging.pid").exists() and Path("hanging.pid").read_text())
             family = psutil.Process(parent.pid).children(recursive=True)
@@ -87,7 +92,10 @@ def test_a_full_disk_stops_the_sweep_but_keeps_the_fit(tmp_path, monkeypatch):
 
 def test_failures_are_tried_again_and_time_outs_only_with_more_time():
     flags = "sweep --data quadratic --model sklearn --kernel poly --jobs 1 --param gamma=1000,1e200"
-    reused = ["came from the journal" in call(f"{flags} --timeout {limit}").stdout for limit in (0.5, 0.3, 0.7)]
+    reused = [
+        "came from the journal" in call(f"{flags} --timeout {limit}").stdout
+        for limit in (0.5, 0.3, 0.7)
+    ]
     assert reused == [False, True, False]
     assert "1 timeout, 1 failed. 1 came" in call(f"{flags} --timeout 0.7").stdout
 
@@ -103,5 +111,5 @@ def test_a_store_that_was_deleted_is_made_again_in_the_same_process():
     sweep(**SMALL)
     Path("mlruns").rename("discarded")
     run_id = sweep(**SMALL).run_id[0]
-    count = "import sqlite3; print(*sqlite3.connect('mlruns/mlflow.db').execute('SELECT run_uuid FROM runs'))"
-    assert run_id in subprocess.check_output([sys.executable, "-c", count], text=True)
+    with closing(sqlite3.connect("mlruns/mlflow.db")) as db:
+        assert db.execute("SELECT run_uuid FROM runs").fetchall() == [(run_id,)]

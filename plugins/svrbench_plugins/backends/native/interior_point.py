@@ -5,21 +5,20 @@ It takes some twenty steps however large C is, where pair steps can take million
 β = z[0] − z[1], with 0 ≤ z ≤ cap. `slacks` holds z and cap − z, and `prices` their multipliers.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg.blas import dtrsv
 
 from svrbench import Array, Certificate, Gram, Problem
+from svrbench_plugins.backends.native.design import Design
 from svrbench_plugins.backends.native.effort import Effort
 
 _SIGN = np.array([[1.0], [-1.0]])
 _MOST_STEPS = 80
 _USUAL_STEPS = 18
 _NEAR = 1e-4  # the relative gap from which an exact finish is tried
-_STRIP = 2048
 
 
 def affordable_rank(rows: int, time: float) -> int:
@@ -29,13 +28,13 @@ def affordable_rank(rows: int, time: float) -> int:
 
 def solve(problem: Problem, factor: Array, tol: float, effort: Effort) -> Certificate | None:
     """The best answer found, with exact zeros, as judged on the factor."""
-    # Centring changes nothing while Σβ = 0. The last column is the intercept's.
-    design = np.ones((len(factor), factor.shape[1] + 1))
-    np.subtract(factor, factor.mean(axis=0), out=design[:, :-1])
-    problem = replace(problem, gram=Gram.of_factor(design[:, :-1]))
+    # Centring changes nothing while Σβ = 0.
+    matrix = np.ones((len(factor), factor.shape[1] + 1))
+    np.subtract(factor, factor.mean(axis=0), out=matrix[:, :-1])
+    problem = replace(problem, gram=Gram.of_factor(matrix[:, :-1]))
     best = None
     with np.errstate(all="ignore"):
-        for beta in _candidates(problem, design, effort):
+        for beta in _candidates(problem, Design(matrix), effort):
             found = problem.certify(beta)
             if best is None or found.gap < best.gap:
                 best = found
@@ -44,7 +43,7 @@ def solve(problem: Problem, factor: Array, tol: float, effort: Effort) -> Certif
     return best
 
 
-def _candidates(problem: Problem, design: Array, effort: Effort) -> Iterator[Array]:
+def _candidates(problem: Problem, design: Design, effort: Effort) -> Iterator[Array]:
     lower, upper = problem.finite_bounds()
     cap = np.array([upper, -lower])
     cap = np.maximum(cap, 1e-12 * cap.max(axis=0))  # a one-sided row still needs an interior
@@ -54,7 +53,7 @@ def _candidates(problem: Problem, design: Array, effort: Effort) -> Iterator[Arr
     prices = np.maximum([cost, -cost], 0) + problem.y.std()
     # The weights and the intercept are kept beside β. Derived from it, they would have its rounding
     # times the square of the largest feature.
-    weights = np.zeros(design.shape[1])
+    weights = np.zeros(design.matrix.shape[1])
 
     for _ in range(min(_MOST_STEPS, effort.most_steps - effort.steps)):
         effort.steps += 1
@@ -66,8 +65,10 @@ def _candidates(problem: Problem, design: Array, effort: Effort) -> Iterator[Arr
             yield _finish(problem, design, cap, slacks, prices, weights)
             if complementarity < 1e-15 * size:
                 return
-        error = _SIGN * (design @ weights + problem.ridge * beta) + cost - prices[0] + prices[1]
-        excess = _excess(design, beta, weights)
+        error = (
+            _SIGN * (design.matrix @ weights + problem.ridge * beta) + cost - prices[0] + prices[1]
+        )
+        excess = design.excess(beta, weights)
         try:
             moves, changes, shift = _direction(problem, design, slacks, prices, error, excess)
         except np.linalg.LinAlgError:
@@ -82,19 +83,14 @@ def _candidates(problem: Problem, design: Array, effort: Effort) -> Iterator[Arr
     yield slacks[0, 0] - slacks[0, 1]
 
 
-def _excess(design: Array, beta: Array, weights: Array) -> Array:
-    """Fᵀβ − w, and then Σβ. Both are zero at the answer."""
-    return np.asarray(beta @ design - np.append(weights[:-1], 0.0))
-
-
 def _direction(
-    problem: Problem, design: Array, slacks: Array, prices: Array, error: Array, excess: Array
+    problem: Problem, design: Design, slacks: Array, prices: Array, error: Array, excess: Array
 ) -> tuple[Array, Array, Array]:
     """A predictor, then a corrector: the moves of the slacks, the prices and the weights."""
     stiffness = prices / slacks
     give = 1 / (stiffness[0] + stiffness[1])
     barrier = 1 / (give[0] + give[1])
-    newton = _newton_solver(design, problem.ridge + barrier)
+    newton = design.newton(problem.ridge + barrier)
 
     def towards(aim: Array) -> tuple[Array, Array, Array]:
         force = (aim[0] - aim[1] - error) * give
@@ -115,33 +111,8 @@ def _longest_step(slacks: Array, prices: Array, moves: Array, changes: Array) ->
     return float(1 / np.max([1.0, -(moves / slacks).min(), -(changes / prices).min()]))
 
 
-def _newton_solver(
-    design: Array, diagonal: Array
-) -> Callable[[Array, Array], tuple[Array, Array, Array]]:
-    """Factorise design · v + diagonal · d = side, for moves d of β and v of the weights.
-
-    The moves also remove an `_excess`. The returned function gives d, design · v, and v.
-    """
-    weight = 1 / diagonal
-    system = np.diag(np.append(np.ones(design.shape[1] - 1), 0.0))
-    for start in range(0, len(design), _STRIP):
-        scaled = design[start : start + _STRIP] * np.sqrt(weight[start : start + _STRIP, None])
-        system += scaled.T @ scaled
-    system[np.diag_indices_from(system)] *= 1 + 1e-14  # keeps it definite under rounding
-    triangle = np.linalg.cholesky(system)
-
-    def solve_for(side: Array, excess: Array) -> tuple[Array, Array, Array]:
-        small = (weight * side) @ design + excess
-        # dtrsv starts no threads, so SciPy's pool does not spin against NumPy's.
-        small = dtrsv(triangle.T, dtrsv(triangle.T, small, trans=1))
-        response = design @ small
-        return weight * (side - response), response, small
-
-    return solve_for
-
-
 def _finish(
-    problem: Problem, design: Array, cap: Array, slacks: Array, prices: Array, weights: Array
+    problem: Problem, design: Design, cap: Array, slacks: Array, prices: Array, weights: Array
 ) -> Array:
     """Put each row where its slacks and prices say that it belongs, and solve for the free ones."""
     unit = np.abs(slacks[0, 0] - slacks[0, 1]).max() / problem.y.std()
@@ -150,13 +121,13 @@ def _finish(
     beta = z[0] - z[1]
     free = np.flatnonzero((~empty & ~full).any(axis=0))
     if len(free):
-        rows, ridge = design[free], problem.ridge[free]
+        rows, ridge = design.matrix[free], problem.ridge[free]
         aim = problem.y[free] - np.sign(beta[free]) * problem.tube[free]
         with suppress(np.linalg.LinAlgError):
-            newton = _newton_solver(rows, ridge + 1e-9 / unit)
+            newton = Design(rows).newton(ridge + 1e-9 / unit)
             for _ in range(3):  # the later steps mend the first one's rounding
                 pull = aim - rows @ weights - ridge * beta[free]
-                step, _, shift = newton(pull, _excess(design, beta, weights))
+                step, _, shift = newton(pull, design.excess(beta, weights))
                 beta[free] += step
                 weights = weights + shift
     return np.asarray(np.clip(np.nan_to_num(beta), problem.lower, problem.upper))
