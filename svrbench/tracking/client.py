@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from svrbench.errors import SvrbenchError, TrackingError, describe
-from svrbench.files import DRAFT_PREFIX, atomic
+from svrbench.files import atomic, remove_drafts
 from svrbench.tracking.location import default_database, sqlite_uri, without_password
 
 ENVIRONMENT_DEFAULTS = {
@@ -33,6 +32,7 @@ def connect(uri: str | None) -> Any:
         return MlflowClient(uri)
     database = default_database()
     with FileLock(database.with_name(".mlflow.lock")):
+        remove_drafts(database)
         if not database.exists():
             _create(database)
     # MLflow keeps its connections for good, and the file may since have been replaced.
@@ -42,8 +42,6 @@ def connect(uri: str | None) -> Any:
 
 def _create(database: Path) -> None:
     """Build the store aside. One that is interrupted half-way never opens again."""
-    for leftover in database.parent.glob(f"{DRAFT_PREFIX}*/{database.name}"):
-        shutil.rmtree(leftover.parent, ignore_errors=True)
     with atomic(database) as draft:
         _open_and_release(draft)
         with closing(sqlite3.connect(draft)) as db:
