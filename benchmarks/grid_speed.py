@@ -5,6 +5,7 @@ Each side is a whole process. Ours also certifies each answer and logs to MLflow
 
 import argparse
 import json
+from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ import pandas as pd
 from command import run_python
 from inputs import load
 
+DATA = ["seoul-bike", "power-plant", "casp", "bike-hour"]  # every public set with that many rows
 GRID = {"C": [0.3, 1, 3, 10, 30], "epsilon": [0.05, 0.1, 0.2], "gamma": [0.03, 0.1, 0.3]}
 PEER = """
 import json, pandas as pd
@@ -52,12 +54,11 @@ SIDES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", default="bike-hour")
+    parser.add_argument("--data", nargs="+", default=DATA)
     parser.add_argument("--sides", nargs="+", choices=SIDES, default=SIDES)
     arguments = parser.parse_args()
-    x, y = load(arguments.data, 8000)
-    for side in arguments.sides:
-        runs = []
+    for name, side in product(arguments.data, arguments.sides):
+        (x, y), runs = load(name, 8000), []
         while len(runs) < 3 and sum(seconds for seconds, _ in runs) < 40:
             with TemporaryDirectory() as folder:
                 frame = pd.DataFrame(x).add_prefix("x").assign(y=y)
@@ -65,7 +66,7 @@ def main() -> None:
                 runs.append(SIDES[side](folder))
         seconds, scores = np.array(runs).T
         print(
-            f"{side:13}{median(seconds):6.1f} s (median of {len(runs)}), best R² {scores[0]:.3f}",
+            f"{name:13}{side:13}{median(seconds):6.1f} s (median of {len(runs)}), best R² {scores[0]:.3f}",
             flush=True,
         )
 

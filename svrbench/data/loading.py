@@ -153,7 +153,7 @@ def _feature_positions(raw: Raw, target: int, options: Reading) -> list[int]:
 
 def _read_columns(reader: ColumnReader, positions: Any, options: Reading) -> list[Column]:
     forced = {reader.raw.position(name): Kind.CATEGORY for name in options.categorical}
-    return in_threads(lambda at: reader.read(at, forced.get(at)), positions)
+    return in_threads(lambda at: reader.read(at, forced.get(at)), positions, len(reader.raw.rows))
 
 
 def _keys(reader: ColumnReader, options: Reading) -> tuple[Array | None, list[str]]:
@@ -219,7 +219,7 @@ def _describe(columns: list[Column]) -> list[str]:
     def of(kind: Kind) -> list[Column]:
         return [column for column in columns if column.kind is kind]
 
-    gaps = [(c.name, np.isnan(c.values).sum()) for c in of(Kind.NUMBER) + of(Kind.DATE)]
+    gaps = [(c.name, np.count_nonzero(np.isnan(c.values))) for c in of(Kind.NUMBER) + of(Kind.DATE)]
     lists = {
         "categories, one-hot encoded": [f"{c.name} ({len(c.labels)})" for c in of(Kind.CATEGORY)],
         "dates, as days": [

@@ -1,6 +1,8 @@
-"""Imputing, scaling and one-hot encoding, learnt from training rows alone."""
+"""Imputing, scaling and one-hot encoding: learnt from training rows, and applied to any."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -8,56 +10,95 @@ from svrbench.data.cells.columns import Column, Kind
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
 
-_STRIP = 16_384
+_STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
 
 
-def prepare(
-    columns: Sequence[Column], train: Index, test: Index, standardise: bool
-) -> tuple[Array, Array]:
-    """The training and the test features, each of shape (rows, features)."""
+@dataclass(frozen=True)
+class Encoding:
+    """How one column becomes features.
 
-    def features_of(column: Column) -> list[tuple[Array, Array]]:
-        seen, unseen = column.values[train], column.values[test]
+    A number or a date is (value − `offset`) / `unit`, with `fill` for a missing value. A category
+    gives one feature for each of `levels`, in which None stands for missing.
+    """
+
+    name: str
+    kind: Kind
+    fill: float | None = None
+    offset: float = 0.0
+    unit: float = 1.0
+    levels: tuple[str | None, ...] = ()
+    date_order: str | None = None
+
+    @classmethod
+    def learn(
+        cls, column: Column, train: Index, standardise: bool, for_any_rows: bool
+    ) -> Self | None:
+        """The encoding that the rows `train` give, or None if they say nothing of the column."""
+        seen = column.values.take(train)
         if column.kind is Kind.CATEGORY:
-            # Missing is a category too. One that training did not see gets no feature.
-            seen, unseen = np.fmax(seen, -1), np.fmax(unseen, -1)
-            levels = np.flatnonzero(np.bincount(seen.astype(np.intp) + 1)) - 1
-            return [(seen == level, unseen == level) for level in levels if len(levels) > 1]
-        if np.isnan(seen).all():
-            return []
-        pair = _imputed(seen, unseen)
-        if standardise:
-            offset, unit = standardiser(pair[0])
-            for values in pair:
-                values -= offset
-                values /= unit
-        return [pair]
+            counts = np.bincount(np.fmax(seen, -1).astype(np.intp) + 1)
+            levels = tuple((None, *column.labels)[code] for code in np.flatnonzero(counts))
+            return cls(column.name, column.kind, levels=levels) if len(levels) > 1 else None
+        fill = None
+        if for_any_rows or np.isnan(column.values).any():  # a median costs more than all the rest
+            if (missing := np.isnan(seen)).all():
+                return None
+            seen[missing] = fill = float(np.median(seen[~missing]))
+        offset, unit = standardiser(seen) if standardise else (0.0, 1.0)
+        return cls(column.name, column.kind, fill, offset, unit, date_order=column.date_order)
 
-    features = [pair for pairs in in_threads(features_of, columns) for pair in pairs]
-    seen, unseen = zip(*features or [(np.zeros(len(train)), np.zeros(len(test)))], strict=True)
-    return _side_by_side(seen), _side_by_side(unseen)
+    @property
+    def width(self) -> int:
+        """How many features it gives."""
+        return len(self.levels) or 1
+
+
+def learn(
+    columns: Sequence[Column], train: Index, standardise: bool, *, for_any_rows: bool = False
+) -> list[Encoding | None]:
+    """The encoding of each column: for this table's rows, or `for_any_rows`."""
+    return in_threads(
+        lambda column: Encoding.learn(column, train, standardise, for_any_rows), columns, len(train)
+    )
+
+
+def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows: Index) -> Array:
+    """The features of `rows`, of shape (rows, features). A level that is new gets no feature."""
+    used = [(e, c, _codes(e, c)) for e, c in zip(encodings, columns, strict=True) if e]
+    if not used:
+        return np.zeros((len(rows), 1))
+    out = np.empty((len(rows), sum(encoding.width for encoding, _, _ in used)))
+    size = max(_STRIP_CELLS // out.shape[1], 256)
+
+    def fill(start: int) -> None:
+        strip, at = rows[start : start + size], 0
+        block = np.empty((out.shape[1], len(strip)))
+        for encoding, column, codes in used:
+            values = column.values.take(strip)
+            if encoding.levels:
+                np.equal(np.fmax(values, -1), codes[:, None], out=block[at : at + encoding.width])
+            else:
+                if encoding.fill is not None:
+                    values[np.isnan(values)] = encoding.fill
+                values -= encoding.offset
+                np.divide(values, encoding.unit, out=block[at])
+            at += encoding.width
+        out[start : start + size] = block.T
+
+    in_threads(fill, range(0, len(rows), size), size * out.shape[1])
+    return out
 
 
 def standardiser(values: Array) -> tuple[float, float]:
     """The mean and the standard deviation. A constant is only centred."""
-    spread = float(values.std()) if np.ptp(values) else 0.0
-    return (float(values.mean()), spread) if spread else (float(values[0]), 1.0)
+    shifted = values - values[0]  # exactly zero for a constant, as it would not be about the mean
+    mean = shifted.mean()
+    shifted -= mean
+    spread = np.sqrt(np.einsum("i,i->", shifted, shifted) / len(values))
+    return float(values[0] + mean), float(spread) or 1.0
 
 
-def _imputed(seen: Array, unseen: Array) -> tuple[Array, Array]:
-    if not (np.isnan(seen).any() or np.isnan(unseen).any()):
-        return seen, unseen
-    median = float(np.median(seen[~np.isnan(seen)]))
-    return np.where(np.isnan(seen), median, seen), np.where(np.isnan(unseen), median, unseen)
-
-
-def _side_by_side(features: Sequence[Array]) -> Array:
-    """`np.column_stack`, a few rows at a time so that the writes stay in cache."""
-    out = np.empty((len(features[0]), len(features)))
-
-    def fill(start: int) -> None:
-        for j, feature in enumerate(features):
-            out[start : start + _STRIP, j] = feature[start : start + _STRIP]
-
-    in_threads(fill, range(0, len(out), _STRIP))
-    return out
+def _codes(encoding: Encoding, column: Column) -> Array:
+    """Each level's code in this column: -1 for missing, and NaN for one that it lacks."""
+    codes = {label: code for code, label in enumerate((None, *column.labels), start=-1)}
+    return np.array([codes.get(level, np.nan) for level in encoding.levels])

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from svrbench.data.preparation import prepare, standardiser
+from svrbench.data.preparation import encode, learn, standardiser
 from svrbench.data.prepared import Split
 from svrbench.data.table import Table
 from svrbench.dual.arrays import Index
@@ -33,10 +33,36 @@ class Splitter:
         if table.test_rows:
             train, test = np.split(np.arange(len(table.y)), [-table.test_rows])
             return train, test
-        units = table.units
-        count = int(units.max()) + 1
+        units, (count, start, end) = table.units, self._window(table, index)
+        if self.kind == "time":
+            return np.flatnonzero(units < start), np.flatnonzero((units >= start) & (units < end))
+        order = np.random.default_rng([self.seed, index // (self.folds or 1)]).permutation(count)
+        tested = np.zeros(count, bool)
+        tested[order[start:end]] = True
+        tested = tested[units]
+        return np.flatnonzero(~tested), np.flatnonzero(tested)
+
+    def train_rows(self, table: Table, index: int) -> int:
+        """How many training rows one split has."""
+        if self.kind != "time" and not table.test_rows:
+            count, start, end = self._window(table, index)
+            if count == len(table.y):
+                return count - (end - start)
+        return len(self.rows(table, index)[0])
+
+    def split(self, table: Table, index: int) -> Split:
+        """One split, ready to fit."""
+        train, test = self.rows(table, index)
+        encodings, y = learn(table.columns, train, self.scale != "none"), table.y[train]
+        x_train, x_test = (encode(encodings, table.columns, rows) for rows in (train, test))
+        offset, unit = standardiser(y) if self.scale == "both" else (0.0, 1.0)
+        return Split(x_train, (y - offset) / unit, x_test, table.y[test], offset, unit)
+
+    def _window(self, table: Table, index: int) -> tuple[int, int, int]:
+        """The number of units, and where the tested ones start and end in the split's order."""
+        count = int(table.units.max()) + 1
         if count < (self.folds or 2):
-            wanted = f"{self.folds} folds. Lower --folds" if self.folds else "a split. Add some"
+            wanted = f"{self.folds} folds. Use fewer" if self.folds else "a split. Add some"
             raise InputError(f"{table.name} has {count} {_UNITS[self.kind]}, too few for {wanted}.")
         size = min(max(round(self.test_size * count), 1), count - 1)
         if self.kind == "time":
@@ -48,19 +74,8 @@ class Splitter:
                     f"{table.name} has {count} distinct times, too few for {index + 1} test "
                     f"windows of {size}. Lower --repeats, --folds or --test-size."
                 )
-            return np.flatnonzero(units < start), np.flatnonzero(
-                (units >= start) & (units < start + size)
-            )
-        repeat, fold = divmod(index, self.folds or 1)
-        order = np.random.default_rng([self.seed, repeat]).permutation(count)
-        tested = np.zeros(count, bool)
-        tested[np.array_split(order, self.folds)[fold] if self.folds else order[:size]] = True
-        tested = tested[units]
-        return np.flatnonzero(~tested), np.flatnonzero(tested)
-
-    def split(self, table: Table, index: int) -> Split:
-        """One split, ready to fit."""
-        train, test = self.rows(table, index)
-        x_train, x_test = prepare(table.columns, train, test, self.scale != "none")
-        offset, unit = standardiser(table.y[train]) if self.scale == "both" else (0.0, 1.0)
-        return Split(x_train, (table.y[train] - offset) / unit, x_test, table.y[test], offset, unit)
+            return count, start, start + size
+        if self.folds:
+            fold, (size, larger) = index % self.folds, divmod(count, self.folds)
+            return count, fold * size + min(fold, larger), (fold + 1) * size + min(fold + 1, larger)
+        return count, 0, size

@@ -1,18 +1,19 @@
 """A regression task: feature columns, a target, and whatever constrains its splits."""
 
-import hashlib
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from svrbench.data.cells.columns import Column
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
 
 _STRIP = 65_536
+_FIRST_COLUMNS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +54,10 @@ class Table:
         kinds = [bool(column.labels) for column in self.columns]
         arrays = [*(column.values for column in self.columns), self.y]
         arrays += [] if self.keys is None else [self.keys]
-        hashes = in_threads(lambda a: hashlib.sha256(np.ascontiguousarray(a).data).digest(), arrays)
-        return hashlib.sha256(repr((kinds, self.test_rows, hashes)).encode()).hexdigest()
+        hashes = in_threads(
+            lambda values: xxh3_128(np.ascontiguousarray(values).data).digest(), arrays, len(self.y)
+        )
+        return xxh3_128_hexdigest(repr((kinds, self.test_rows, hashes)).encode())
 
     @cached_property
     def units(self) -> Index:
@@ -65,18 +68,12 @@ class Table:
         if self.keys is not None:
             return np.unique(self.keys, return_inverse=True)[1]
         arrays = [self.y, *(column.values for column in self.columns)]
-
-        def hashed(start: int) -> Any:
-            hashes: Any = np.uint64(0)
-            for values in arrays:  # the sum turns -0.0 into 0.0
-                hashes = pd.util.hash_array(
-                    hashes ^ (values[start : start + _STRIP] + 0.0).view("u8")
-                )
-            return hashes
-
-        hashes = np.concatenate(in_threads(hashed, range(0, len(self.y), _STRIP)))
-        if np.diff(np.sort(hashes)).all():  # far quicker than the general way
-            return np.arange(len(hashes))
+        hashes = np.zeros(len(self.y), np.uint64)
+        # A few columns usually tell all rows apart, and sorting shows that at little cost.
+        for part in arrays[:_FIRST_COLUMNS], arrays[_FIRST_COLUMNS:]:
+            in_threads(partial(_mix_in, part, hashes), range(0, len(hashes), _STRIP), len(hashes))
+            if np.diff(np.sort(hashes)).all():
+                return np.arange(len(hashes))
         # In order of appearance, so that the values themselves do not affect a split.
         return pd.factorize(hashes)[0]
 
@@ -85,3 +82,10 @@ class Table:
         columns = tuple(replace(column, values=column.values[rows]) for column in self.columns)
         keys = None if self.keys is None else self.keys[rows]
         return replace(self, columns=columns, y=self.y[rows], keys=keys)
+
+
+def _mix_in(arrays: list[Array], hashes: Any, start: int) -> None:
+    """Add one strip of `arrays` to the hash of each row."""
+    rows = slice(start, start + _STRIP)
+    for values in arrays:  # the sum turns -0.0 into 0.0
+        hashes[rows] = pd.util.hash_array(hashes[rows] ^ (values[rows] + 0.0).view("u8"))

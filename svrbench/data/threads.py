@@ -1,4 +1,4 @@
-"""Work on a table's columns side by side. Arrow, NumPy and hashlib all release the GIL."""
+"""Work on a table's parts side by side. Arrow, NumPy and xxhash all release the GIL."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,9 +8,15 @@ from loky import cpu_count
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_FEWEST_CELLS = 20_000  # in smaller parts, threads only wait for each other
 
 
-def in_threads(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-    """`work` on each item, in order."""
+def in_threads(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], cells: int
+) -> list[_Result]:
+    """`work` on each item, in order. Each has about this many `cells`."""
+    items = list(items)
+    if cells < _FEWEST_CELLS or len(items) < 2:
+        return list(map(work, items))
     with ThreadPoolExecutor(cpu_count()) as pool:
         return list(pool.map(work, items))

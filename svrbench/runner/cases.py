@@ -105,7 +105,7 @@ def plan(spec: Spec) -> list[Case]:
         datasets = chooser.expand(sources.plugins, grid.params)
         for source in [*sources.tables, *map(sources.load, datasets)]:
             # The last split is the first to run out of rows, and the first is the largest.
-            rows = max(len(splitter.rows(source.table, i)[0]) for i in {0, spec.n_splits - 1})
+            rows = max(splitter.train_rows(source.table, i) for i in {0, spec.n_splits - 1})
             for model, kernel, backend in combinations:
                 case = Case(
                     source, model, kernel, backend, splitter, spec.tol, spec.warm_start, rows

@@ -128,7 +128,7 @@ def test_a_constant_column_is_not_blown_up():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"folds": 101}, "Lower --folds"),
+        ({"folds": 101}, "Use fewer"),
         ({"folds": 11, "group": "shop"}, "10 groups"),
         ({"split": "group"}, "goes with --group"),
         ({"split": "time", "repeats": 5}, "too few for 5 test windows"),

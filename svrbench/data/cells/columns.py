@@ -83,7 +83,7 @@ class ColumnReader:
             ) from error
         if column.kind is Kind.NUMBER:
             column = replace(column, values=self._checked(position, column.values))
-        if np.isnan(column.values).all():
+        if np.isnan(column.values[:1]).all() and np.isnan(column.values).all():
             return replace(column, kind=kind or Kind.EMPTY)
         if kind not in (None, column.kind):
             raise self.fault(position, int(np.isnan(column.values).argmin()), f"is not a {kind}.")
@@ -182,7 +182,11 @@ class ColumnReader:
         for mark in self._options.na_values:
             with suppress(ValueError):
                 values = np.where(values == float(mark), np.nan, values)
-        if (huge := (values > LARGEST_VALUE) | (values < -LARGEST_VALUE)).any():
+        if (
+            max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+            > LARGEST_VALUE
+        ):
+            huge = np.abs(values) > LARGEST_VALUE
             problem = f"is beyond ±{LARGEST_VALUE:g}. Correct it, or give it to --na-values."
             raise self.fault(position, int(huge.argmax()), problem)
         return values

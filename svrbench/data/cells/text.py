@@ -30,7 +30,7 @@ class Distinct:
     @classmethod
     def of(cls, cells: Any, marks: Sequence[str]) -> Self:
         """Tidy the text `cells`, taking the usual marks and `marks` for missing values."""
-        encoded = pc.dictionary_encode(cells.cast(pa.large_string()).combine_chunks())
+        encoded = pc.dictionary_encode(cells.cast(pa.large_string())).combine_chunks()
         words = pc.utf8_trim_whitespace(pc.utf8_normalize(encoded.dictionary, "NFKC"))
         missing = pa.array([*MISSING, *(mark.lower() for mark in marks)], words.type)
         kept = ~_mask(pc.is_in(pc.utf8_lower(words), missing))
@@ -43,8 +43,8 @@ class Distinct:
 
     def share(self, chosen: Mask) -> float:
         """The share of the filled rows whose word is `chosen`."""
-        filled = self.codes[self.codes >= 0]
-        return float(chosen[filled].mean()) if len(filled) else 0.0
+        count = np.count_nonzero(np.append(chosen, False)[self.codes]) if chosen.any() else 0
+        return count / max(np.count_nonzero(self.codes >= 0), 1)
 
     def first_row(self, chosen: Mask) -> int:
         """The position of the first row whose word is `chosen`."""

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -37,13 +38,13 @@ class _Head:
     rows: list[list[str]]
     offsets: list[int]
 
-    @property
+    @cached_property
     def body(self) -> list[list[str]]:
         """Some rows that are surely below any title."""
         used = [row for row in self.rows if any(map(str.strip, row))]
         return used[len(used) // 2 :][-30:]
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The usual number of cells in a row."""
         return max(Counter(map(len, self.body)).items(), key=lambda c: c[::-1], default=(0,))[0]

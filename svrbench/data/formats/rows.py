@@ -82,7 +82,7 @@ class Body:
 
     def _parse(self, content: Any, conversion: Any, *, threads: bool) -> tuple[Any, list[Any]]:
         """The rows of the usual width, as text; and the others."""
-        names, odd = [str(j) for j in range(self.width)], []
+        names, odd, quoted = [str(j) for j in range(self.width)], [], _has_quotes(content)
 
         def set_aside(row: Any) -> str:
             odd.append(row)
@@ -95,7 +95,8 @@ class Body:
                 csv.ReadOptions(column_names=names, use_threads=threads, block_size=2**22),
                 csv.ParseOptions(
                     delimiter=self.separator,
-                    newlines_in_values=_has_quotes(content),
+                    quote_char='"' if quoted else False,
+                    newlines_in_values=quoted,
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside,
                 ),
@@ -166,6 +167,6 @@ class Body:
 
 
 def _has_quotes(content: Any) -> bool:
-    """Without any, no cell can span lines, and Arrow can then divide the work faster."""
-    strips = np.array_split(np.frombuffer(content, np.uint8), len(content) // 2**19 + 1)
-    return any((strip == ord('"')).any() for strip in strips)
+    """Without any, no cell can span lines, and Arrow can take a faster way."""
+    strips = (content[start : start + 2**18] for start in range(0, len(content), 2**18))
+    return any(b'"' in strip.to_pybytes() for strip in strips)
