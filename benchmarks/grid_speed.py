@@ -66,7 +66,8 @@ def main() -> None:
                 runs.append(SIDES[side](folder))
         seconds, scores = np.array(runs).T
         print(
-            f"{name:13}{side:13}{median(seconds):6.1f} s (median of {len(runs)}), best R² {scores[0]:.3f}",
+            f"{name:13}{side:13}{median(seconds):6.1f} s (median of {len(runs)}), "
+            f"best R² {scores[0]:.3f}",
             flush=True,
         )
 

@@ -26,6 +26,7 @@ def load(name: str, rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         x, y = make_friedman1(rows, int(name.split("-")[1]), noise=1.0, random_state=0)
     else:
         x, y = (_WholeBikeDay if name == "bike-day" else installed().find("dataset", name))().load()
-        x = pd.get_dummies(x.sample(frac=1, random_state=0)[:rows]).astype(float)
+        x = pd.get_dummies(x.sample(frac=1, random_state=0)[:rows])
+        x = x.apply(pd.to_numeric).astype(float)  # dates too
         y = y[x.index]
     return np.ascontiguousarray(scale(x)), scale(y)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from contest import timed
 from svrbench.runner.cases import plan
-from svrbench.runner.spec import build_spec
+from svrbench.runner.spec import Spec, build_spec
 
 
 def numbers(rows: int) -> pd.DataFrame:
@@ -34,7 +34,9 @@ def mixed(rows: int) -> pd.DataFrame:
 
 
 def prepare(path: Path) -> None:
-    case = plan(build_spec(data=path, target="y", models="l1", kernels="rbf", backends="native"))[0]
+    case = plan(
+        build_spec(Spec, data=path, target="y", models="l1", kernels="rbf", backends="native")
+    )[0]
     case.splitter.split(case.source.table, 0)
 
 

@@ -19,7 +19,7 @@ from svrbench.data.prepared import Split
 from svrbench.fitting import training_gram
 from svrbench.registry import installed
 from svrbench.runner.cases import plan
-from svrbench.runner.spec import build_spec
+from svrbench.runner.spec import Spec, build_spec
 
 OPTIONS = {
     "data": bike_day_file(),
@@ -55,7 +55,7 @@ def plain(folder: str, split: Split) -> tuple[float, pd.Series]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    case = plan(build_spec(**OPTIONS))[0]
+    case = plan(build_spec(Spec, **OPTIONS))[0]
     split = case.splitter.split(case.source.table, 0)
     times = {ours: [], plain: []}
     for _ in range(parser.parse_args().rounds):

@@ -10,6 +10,8 @@ from .api.model import Baseline as Baseline
 from .api.model import Model as Model
 from .api.parameters import param as param
 from .api.scores import Score as Score
+from .conformance.kit import Check as Check
+from .conformance.kit import checks as checks
 from .data.loading import read_table as read_table
 from .dual.arrays import Array as Array
 from .dual.arrays import Index as Index
@@ -20,6 +22,7 @@ from .dual.gram import Gram as Gram
 from .dual.problem import Penalty as Penalty
 from .dual.problem import Problem as Problem
 from .dual.problem import Solution as Solution
+from .errors import ConformanceError as ConformanceError
 from .errors import FitError as FitError
 from .errors import InputError as InputError
 from .errors import NotApplicableError as NotApplicableError
@@ -27,5 +30,11 @@ from .errors import SvrbenchError as SvrbenchError
 from .errors import TrackingError as TrackingError
 from .estimator import SVR as SVR
 from .registry.hooks import hookimpl as hookimpl
+from .reporting.report import Report as Report
+from .reporting.report import report as report
 from .results import Status as Status
+from .runner.fit import fit as fit
 from .runner.sweep import sweep as sweep
+from .runner.tuning.tune import tune as tune
+from .saved.archive import load as load
+from .saved.model import FittedModel as FittedModel

@@ -26,6 +26,10 @@ class TrackingError(SvrbenchError):
     """The journal or the MLflow store cannot be used."""
 
 
+class ConformanceError(SvrbenchError, AssertionError):
+    """A plugin breaks its contract."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """Build the error for a name that is not among `known`, with the nearest as a suggestion."""
     names = {candidate.casefold(): candidate for candidate in known}

@@ -66,7 +66,7 @@ def fit_dual(
     earlier: Earlier | None = None,
     thorough: bool = False,
 ) -> Fit:
-    """Solve, certify and polish; starting, without weights, from an `earlier` answer on `gram`.
+    """Solve, certify and polish; starting, without weights, from an `earlier` answer.
 
     A sweep is `thorough`: the certificate computes Kβ from nothing, and the polish settles the
     count of support vectors. Otherwise the certificate builds on the last product that the
@@ -74,9 +74,9 @@ def fit_dual(
     """
     offset = float(y.mean())
     problem = Problem.of(penalty, gram, y - offset, weights)
-    known = earlier.start(penalty) if earlier else None
-    start = known[0].copy() if known else None
-    gram.begin_fit(known)
+    beta, product = earlier.start(penalty) if earlier else (None, None)
+    gram.begin_fit(None if beta is None or product is None else (beta, product))
+    start = None if beta is None else np.clip(beta, problem.lower, problem.upper)
     began = perf_counter()
     trivial = problem.is_trivial
     solution = (
@@ -86,7 +86,7 @@ def fit_dual(
 
     if thorough:
         gram.forget_product()
-    raw = certify(problem, _usable_beta(solution, backend, len(y)))
+    raw = certify(problem, usable_beta(solution, backend, len(y)))
     began = perf_counter()
     answer = polish(problem, raw, thorough=thorough)
     support, coefficients, intercept = gram.model(answer.beta, answer.intercept + offset)
@@ -108,7 +108,8 @@ def fit_dual(
     )
 
 
-def _usable_beta(solution: Solution, backend: Backend, rows: int) -> Array:
+def usable_beta(solution: Solution, backend: Backend, rows: int) -> Array:
+    """The backend's β, if it is of the right kind."""
     if not isinstance(solution, Solution):
         found = type(solution).__name__
         raise FitError(f"The backend {backend.name!r} returned {found}, not a svrbench.Solution.")

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from functools import cached_property
+from statistics import fmean, mode
+from typing import Any, TypeVar
 
 
 class Status(StrEnum):
@@ -24,6 +26,11 @@ class Status(StrEnum):
         """Whether there is a model to score."""
         return self in (Status.OPTIMAL, Status.UNCERTIFIED, Status.INACCURATE)
 
+    @property
+    def is_sound(self) -> bool:
+        """Whether the answer is as good as was asked for."""
+        return self in (Status.OPTIMAL, Status.UNCERTIFIED)
+
     @classmethod
     def worst(cls, statuses: Iterable["Status"]) -> "Status":
         """The status of a combination whose fits ended in these ways."""
@@ -33,7 +40,7 @@ class Status(StrEnum):
 FIGURES = (
     *("r2", "mse", "rmse", "mae", "n_support", "solve_time", "fit_time", "predict_time"),
     *("gap", "objective", "tube", "ridge", "box", "n_train", "n_test", "n_features"),
-    *("negative_share", "mse_of_mean"),
+    *("negative_share", "mse_of_mean", "score_of_mean"),
 )
 """The numeric columns of the results table."""
 
@@ -55,6 +62,8 @@ class Result:
         When it began, in seconds since the epoch, and how long it took.
     machine
         The `cpu`, `threads`, `jobs` and library `versions` that it ran with.
+    chosen, trials
+        For the winner of a search: its values of the searched parameters, and every trial's row.
     """
 
     status: Status
@@ -64,6 +73,8 @@ class Result:
     started: float = 0.0
     seconds: float = 0.0
     machine: Mapping[str, Any] = field(default_factory=dict)
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    trials: Sequence[Mapping[str, Any]] = ()
 
     @property
     def hardware(self) -> str:
@@ -71,10 +82,42 @@ class Result:
         return f"{self.machine['cpu']}, threads={self.machine['threads']}" if self.machine else ""
 
 
-def common_figures(results: Sequence[Result]) -> dict[str, list[float]]:
-    """Each split's value of the figures that every split has."""
-    return {
-        name: [result.figures[name] for result in results]
-        for name in results[0].figures
-        if all(name in result.figures for result in results)
-    }
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """One combination's result on each split."""
+
+    results: Sequence[Result]
+
+    @cached_property
+    def status(self) -> Status:
+        """The worst status of the fits."""
+        return Status.worst(result.status for result in self.results)
+
+    @cached_property
+    def figures(self) -> dict[str, list[float]]:
+        """Each split's value of the figures that every split has."""
+        return {
+            name: [result.figures[name] for result in self.results]
+            for name in self.results[0].figures
+            if all(name in result.figures for result in self.results)
+        }
+
+    def mean(self, name: str) -> float | None:
+        """A figure's mean over the splits, if every split has it."""
+        return fmean(self.figures[name]) if name in self.figures else None
+
+
+_Answer = TypeVar("_Answer", bound=Answer)
+
+
+def best_answer(answers: Sequence[_Answer]) -> _Answer:
+    """Of several to one problem: the fastest certified one on like hardware, or the nearest."""
+
+    def hardware(answer: Answer) -> tuple[str, ...]:
+        return tuple(result.hardware for result in answer.results)
+
+    if certified := [answer for answer in answers if answer.status is Status.OPTIMAL]:
+        usual = mode(map(hardware, certified))
+        alike = (answer for answer in certified if hardware(answer) == usual)
+        return min(alike, key=lambda answer: fmean(answer.figures["solve_time"]))
+    return min(answers, key=lambda answer: answer.mean("gap") or 0.0)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from svrbench.runner.cases import plan
-from svrbench.runner.spec import build_spec
+from svrbench.runner.spec import Spec, build_spec
 
 ROWS = [
     ["size", "kind", "day", "price"],
@@ -25,7 +25,9 @@ def case_of(data, **options):
     if isinstance(data, str | bytes):
         Path("t.csv").write_bytes(data.encode() if isinstance(data, str) else data)
         data = Path("t.csv")
-    return plan(build_spec(data=data, models="l1", kernels="rbf", backends="native", **options))[0]
+    return plan(
+        build_spec(Spec, data=data, models="l1", kernels="rbf", backends="native", **options)
+    )[0]
 
 
 def table_of(data, target="price", **options):

@@ -24,6 +24,7 @@ class Published(svrbench.Dataset):
         The columns that are neither the target nor features.
     """
 
+    is_remote = True
     url: ClassVar[str]
     member: ClassVar[str | None] = None
     files: ClassVar[Mapping[str, str]]

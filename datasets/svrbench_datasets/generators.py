@@ -84,3 +84,18 @@ class Sinc(Generator):
     def draw(self, rng: np.random.Generator) -> tuple[Array, Array]:
         x = rng.uniform(-10, 10, self.n_samples)
         return x[:, None], np.sinc(x / np.pi)
+
+
+@dataclass(frozen=True)
+class Outliers(Friedman1):
+    """`friedman1`, in which a `share` of the targets has further noise of deviation `spread`."""
+
+    name = "outliers"
+
+    share: float = param(0.1, at_least=0, at_most=1)
+    spread: float = param(15.0, at_least=0)
+
+    def draw(self, rng: np.random.Generator) -> tuple[Array, Array]:
+        x, y = super().draw(rng)
+        spoilt = rng.permutation(len(y)) < self.share * len(y)
+        return x, y + spoilt * self.spread * rng.standard_normal(len(y))

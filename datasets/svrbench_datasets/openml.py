@@ -10,6 +10,7 @@ class OpenMl(Dataset):
     """Any data set on OpenML, with its default target: `--data openml:189`."""
 
     name = "openml"
+    is_remote = True
     requires = ("sklearn.datasets",)
 
     data_id: int | None = param(None, at_least=1)

@@ -9,9 +9,16 @@ from svrbench.api.plugin import Plugin
 
 @dataclass(frozen=True)
 class Dataset(Plugin):
-    """A regression task that `--data` can name."""
+    """A regression task that `--data` can name.
+
+    Attributes
+    ----------
+    is_remote
+        Whether loading it may need the network. It is then checked only when it is named.
+    """
 
     kind: ClassVar[str] = "dataset"
+    is_remote: ClassVar[bool] = False
 
     @property
     def title(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from svrbench.api.kernel import Kernel
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import R2, Score
+from svrbench.dual.arrays import Array, Index
 from svrbench.dual.problem import Penalty
 
 
@@ -17,8 +18,12 @@ class Regressor(Plugin):
     kind: ClassVar[str] = "model"
 
     def score(self) -> Score:
-        """The score that ranks this model."""
+        """The score that ranks and tunes this model."""
         return R2
+
+    def other_scores(self) -> tuple[Score, ...]:
+        """Further figures to report beside R², MSE, RMSE and MAE."""
+        return ()
 
 
 @dataclass(frozen=True)
@@ -49,3 +54,15 @@ class Baseline(Regressor):
     def penalty(self) -> Penalty | None:
         """The penalty that the regressor stands for, if any. It is only reported."""
         return None
+
+    def expansion(self, fitted: Any) -> tuple[Index, Array, float]:
+        """(rows, c, b) such that `fitted` predicts Σ c[i] kernel(x_train[rows[i]], x) + b.
+
+        Only a baseline that gives this can be saved.
+        """
+        raise NotImplementedError
+
+    @property
+    def can_be_saved(self) -> bool:
+        """Whether it gives an `expansion`."""
+        return self.uses_kernel and type(self).expansion is not Baseline.expansion

@@ -41,7 +41,8 @@ def param(
     above, at_least, below, at_most
         The limits on a number. Words are limited by a `Literal` in the annotation.
     search
-        The range in which good values usually lie.
+        The range that `tune` searches: on a log scale, if it spans a factor of ten. Where a
+        kernel's default is a word, this is in multiples of the number that `resolve` makes of it.
     """
     given = zip(_LIMITS, (above, at_least, below, at_most), strict=True)
     limits = {word: limit for word, limit in given if limit is not None}

@@ -11,11 +11,24 @@ from svrbench.dual.arrays import Array
 
 @dataclass(frozen=True)
 class Score:
-    """A named figure `measure(actual, predicted)`, which is NaN where it is undefined."""
+    """A named figure `measure(actual, predicted)`, which is NaN where it is undefined.
+
+    Models are ranked together if their scores have the same `title`, which is the `name` unless
+    given. So put in it whatever the measure depends on.
+    """
 
     name: str
     measure: Callable[[Array, Array], float]
     higher_is_better: bool = False
+    title: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "title", self.title or self.name)
+
+    @property
+    def sign(self) -> int:
+        """1 if higher is better, and else −1."""
+        return 1 if self.higher_is_better else -1
 
 
 def _mse(actual: Array, predicted: Array) -> float:
@@ -27,7 +40,7 @@ def _r2(actual: Array, predicted: Array) -> float:
     return 1 - _mse(actual, predicted) / float(actual.var()) if np.ptp(actual) else math.nan
 
 
-R2 = Score("r2", _r2, higher_is_better=True)
+R2 = Score("r2", _r2, higher_is_better=True, title="R²")
 MSE = Score("mse", _mse)
 RMSE = Score("rmse", lambda actual, predicted: math.sqrt(_mse(actual, predicted)))
 MAE = Score("mae", lambda actual, predicted: float(np.mean(np.abs(actual - predicted))))

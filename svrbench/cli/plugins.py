@@ -2,9 +2,13 @@
 
 import inspect
 import json
+import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from svrbench.cli.options import PLUGIN_FILES, options
 
 if TYPE_CHECKING:
     from svrbench.registry.loader import Entry
@@ -12,15 +16,17 @@ if TYPE_CHECKING:
 
 @click.group()
 def plugins() -> None:
-    """See the models, kernels, backends and data sets."""
+    """List, write and check models, kernels, backends and data sets."""
 
 
 @plugins.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the valid ranges too.")
+@options(PLUGIN_FILES)
 def list_plugins(as_json: bool) -> None:
     """Show each plugin with its parameters, its package and whether it can run."""
-    from svrbench.cli.terminal import print_faults, print_table, say, short
+    from svrbench.cli.terminal import print_faults, print_table, say
     from svrbench.registry import KINDS, installed
+    from svrbench.wording import short
 
     entries = sorted(installed().entries, key=lambda entry: KINDS.index(entry.plugin.kind))
     described = [_described(entry) for entry in entries]
@@ -45,6 +51,66 @@ def list_plugins(as_json: bool) -> None:
     for item in described:
         if not item["available"]:
             say(f"{item['name']}: {item['reason']}")
+
+
+@plugins.command()
+@click.argument("folder", metavar="DIR")
+@click.option(
+    "--kind",
+    type=click.Choice(["kernel", "model", "baseline", "backend", "dataset"]),
+    default="kernel",
+    show_default=True,
+)
+def new(folder: str, kind: str) -> None:
+    """Write a working package with one plugin, which is named after DIR."""
+    from svrbench.scaffold import write_package
+
+    name, module = write_package(Path(folder).expanduser(), kind)
+    click.echo(f"Wrote the {kind} {name!r} in {module}. Make it your own, and then:\n")
+    click.echo(f"  pip install -e {shlex.quote(str(module.parent.absolute()))}")
+    click.echo(f"  svrbench plugins check {name}")
+
+
+@plugins.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@options(PLUGIN_FILES)
+def check(names: tuple[str, ...]) -> None:
+    """Check that plugins keep their contracts.
+
+    NAME is a plugin's or a package's. Without one, it checks those of --plugin, or else all but
+    the data sets that need a download. The exit status is 1 if any fails.
+    """
+    from itertools import groupby
+    from unittest import SkipTest
+
+    from svrbench.cli.terminal import print_faults, say
+    from svrbench.conformance.kit import checks
+    from svrbench.errors import ConformanceError
+    from svrbench.registry import installed
+    from svrbench.wording import counted
+
+    chosen: list[Any] = [*names] or [*map(str, installed().files)]
+    failed = 0 if chosen else len(installed().faults)
+    everything = [e.plugin for e in installed().entries if not getattr(e.plugin, "is_remote", 0)]
+    found = checks(*chosen or everything)
+    print_faults()
+    for plugin, own in groupby(found, lambda each: each.plugin):
+        passed, remarks = 0, []
+        for each in own:
+            try:
+                each()
+                passed += 1
+            except SkipTest as reason:
+                remarks.append(f'  Skipped "{each.name}": {reason}')
+            except ConformanceError as error:
+                remarks.append(f'  FAILED "{each.name}": {error}')
+                failed += 1
+        say(
+            "\n".join([f"{plugin.kind} {plugin.name}: passed {counted(passed, 'check')}", *remarks])
+        )
+    if failed:
+        say(f"\n{counted(failed, 'fault')} to mend.")
+        raise SystemExit(1)
 
 
 def _described(entry: "Entry") -> dict[str, Any]:

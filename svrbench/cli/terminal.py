@@ -38,10 +38,5 @@ def print_faults() -> None:
         say(f"Warning: {fault}", error=True)
 
 
-def short(value: object) -> str:
-    """A parameter's value, to four digits."""
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
 def _console(error: bool) -> Console:
     return Console(stderr=error, markup=False, emoji=False, highlight=False)

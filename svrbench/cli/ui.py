@@ -5,11 +5,12 @@ import sys
 
 import click
 
+from svrbench.cli.options import STORED, options
+
 
 @click.command()
 @click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="[5000, or any free port]")
-@click.option("--tracking-uri", metavar="URI", help="The MLflow store. [SQLite in ./mlruns]")
-@click.option("--experiment", metavar="NAME", help="The experiment to open. [the latest]")
+@options(STORED)
 @click.option("--no-browser", is_flag=True, help="Only print the addresses.")
 def ui(
     port: int | None, tracking_uri: str | None, experiment: str | None, no_browser: bool

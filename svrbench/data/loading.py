@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from svrbench.data.cells.columns import Column, ColumnReader, Kind
 from svrbench.data.formats import read_file
@@ -60,7 +59,7 @@ def raw_of(title: str, source: Any, options: Reading) -> Raw:
             "data must be a name, a path, a DataFrame, a tuple (X, y) or a list of these, "
             f"not {type(source).__name__}."
         )
-    x, y = (Raw.of_frame(title, _frame(title, values)) for values in source)
+    x, y = (Raw.of_frame(title, frame_of(title, values)) for values in source)
     if (len(y.rows), len(y.names)) != (len(x.rows), 1):
         raise InputError(
             f"{title} has {len(x.rows):,} rows of features, but a target of shape "
@@ -93,7 +92,7 @@ def load(name: str, raw: Raw, options: Reading, test: Raw | None = None) -> Tabl
         raise InputError(
             f"{raw.title} has no column left to predict from. {'; '.join(notes)}".strip()
         )
-    table = Table(name, useful, y, raw.names[position], keys)
+    table = Table(name, useful, y, raw.names[position], tuple(raw.names), keys)
 
     if options.max_rows and options.max_rows < len(y):
         table = table.take(_sample(table, options))
@@ -108,7 +107,8 @@ def load(name: str, raw: Raw, options: Reading, test: Raw | None = None) -> Tabl
     return replace(table, notes=tuple(notes))
 
 
-def _frame(title: str, values: Any) -> pd.DataFrame:
+def frame_of(title: str, values: Any) -> pd.DataFrame:
+    """An array or a sparse matrix as a DataFrame."""
     if hasattr(values, "toarray"):  # scaling would fill in its zeros anyway
         check_size(title, *values.shape)
         values = values.toarray()
@@ -200,10 +200,7 @@ def _sample(table: Table, options: Reading) -> Any:
 
 def _followed_by(table: Table, test: Raw, options: Reading) -> tuple[Table, tuple[str, ...]]:
     """Add the rows of `test`, whose columns are matched by name and read as the table's were."""
-    if test.is_sparse:
-        absent = [name for name in table.features if name not in test.names]
-        zeros = [pa.chunked_array([np.zeros(len(test.rows))])] * len(absent)
-        test = replace(test, names=[*test.names, *absent], columns=[*test.columns, *zeros])
+    test = test.with_zeros(table.features)
     reader, y = _with_target(test, test.position(test.target or table.target), options)
     if not len(y):
         raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")

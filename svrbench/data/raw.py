@@ -32,6 +32,8 @@ class Raw:
         What was decided in reading it, for the user to check.
     target
         The target, if the format defines it.
+    has_header
+        False if its columns are only numbered, from 1.
     is_sparse
         Whether a column that is not there is all zeros.
     style
@@ -44,6 +46,7 @@ class Raw:
     rows: Index
     notes: tuple[str, ...] = ()
     target: str | None = None
+    has_header: bool = True
     is_sparse: bool = False
     style: Style | None = None
 
@@ -63,6 +66,16 @@ class Raw:
     def noting(self, note: str) -> Self:
         """The same table, with one more note."""
         return replace(self, notes=(*self.notes, note))
+
+    def with_zeros(self, names: Sequence[str]) -> Self:
+        """If it is sparse, the same table with each of `names` as a column."""
+        absent = sorted(set(names) - set(self.names)) if self.is_sparse else []
+        zeros = [pa.chunked_array([np.zeros(len(self.rows))])] * len(absent) if absent else []
+        return replace(self, names=[*self.names, *absent], columns=[*self.columns, *zeros])
+
+    def has(self, name: str) -> bool:
+        """Whether some column goes by this name."""
+        return name in self.names or simplified(name) in map(simplified, self.names)
 
     def position(self, name: str) -> int:
         """Where a column is. Case and spacing matter only where nothing else tells names apart."""

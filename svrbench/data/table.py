@@ -22,6 +22,8 @@ class Table:
 
     Attributes
     ----------
+    header
+        The names of all its source's columns, used or not.
     keys
         Each row's time or group, for a split of that kind.
     test_rows
@@ -34,6 +36,7 @@ class Table:
     columns: tuple[Column, ...]
     y: Array
     target: str
+    header: tuple[str, ...]
     keys: Array | None = None
     test_rows: int = 0
     notes: tuple[str, ...] = ()

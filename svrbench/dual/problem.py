@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Penalty:
-    """A model, as the three numbers in `Problem`.
+    """A model, as the numbers in `Problem`.
 
     Parameters
     ----------
@@ -26,17 +26,23 @@ class Penalty:
         Beyond the tube, the loss is quadratic with curvature 1 / ridge. At 0 it is linear.
     box
         The loss's greatest slope, and so the bound on each coefficient.
+    level
+        At 0.5 the loss is symmetric. Otherwise its greatest slope is 2 level box for a prediction
+        that is too low, and 2 (1 − level) box for one that is too high.
     """
 
     tube: float = 0.0
     ridge: float = 0.0
     box: float = math.inf
+    level: float = 0.5
 
     def __post_init__(self) -> None:
         if not (0 <= self.tube < math.inf and 0 <= self.ridge < math.inf and self.box > 0):
             raise InputError(
                 f"{self} needs a finite tube and ridge of 0 or more, and a box above 0."
             )
+        if not 0 < self.level < 1:
+            raise InputError(f"{self} needs a level above 0 and below 1.")
         if self.ridge == 0 and self.box == math.inf:
             raise InputError(f"{self} is unbounded. Give it a ridge or a finite box.")
 
@@ -63,7 +69,8 @@ class Problem:
         """The problem of a model. A weight above 0 multiplies its row's loss."""
         w = np.ones(len(y)) if weights is None else weights
         tube = np.full(len(y), float(penalty.tube))
-        return cls(gram, y, tube, penalty.ridge / w, -penalty.box * w, penalty.box * w)
+        lower, upper = (2 * share * penalty.box * w for share in (penalty.level - 1, penalty.level))
+        return cls(gram, y, tube, penalty.ridge / w, lower, upper)
 
     @property
     def penalties(self) -> tuple[Array, Array, Array, Array]:

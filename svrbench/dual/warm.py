@@ -1,4 +1,4 @@
-"""Start one problem from the answer to a like one on the same Gram matrix."""
+"""Start one problem from the answer to a like one on the same rows."""
 
 import math
 from dataclasses import dataclass
@@ -9,31 +9,35 @@ from svrbench.dual.arrays import Array
 from svrbench.dual.problem import Penalty
 
 
+def unlikeness(a: float, b: float) -> float:
+    """How far apart two settings are, in powers of e."""
+    return 0 if a == b else abs(math.log(a / b)) if 0 < a * b < math.inf else 10
+
+
 @dataclass(frozen=True, eq=False)
 class Earlier:
-    """An answer `beta` for `penalty`, with `product` = Kβ."""
+    """An answer `beta` for `penalty`, with `product` = Kβ if K is still the same."""
 
     penalty: Penalty
     beta: Array
-    product: Array
+    product: Array | None
 
     def distance(self, penalty: Penalty) -> float:
-        """How unlike the two problems are, in powers of e."""
+        """How unlike the two problems are. It is infinite if this answer cannot start the other."""
         own = self.penalty
-        pairs = (
-            (own.box, penalty.box),
-            (own.ridge, penalty.ridge),
-            (own.tube + 0.1, penalty.tube + 0.1),
-        )
-        return sum(
-            0 if a == b else abs(math.log(a / b)) if 0 < a * b < math.inf else 10 for a, b in pairs
+        if own.level != penalty.level:
+            return math.inf
+        return (
+            unlikeness(own.box, penalty.box)
+            + unlikeness(own.ridge, penalty.ridge)
+            + unlikeness(own.tube + 0.1, penalty.tube + 0.1)
         )
 
-    def start(self, penalty: Penalty) -> tuple[Array, Array]:
+    def start(self, penalty: Penalty) -> tuple[Array, Array | None]:
         """A feasible β for `penalty`, and its product. Rows at the old bound go to the new one."""
-        if penalty.box == math.inf:
+        old, new = self.penalty.box, penalty.box
+        if new == math.inf:
             return self.beta, self.product
-        largest = (
-            self.penalty.box if self.penalty.box < math.inf else np.abs(self.beta).max() or 1.0
-        )
-        return self.beta / largest * penalty.box, self.product / largest * penalty.box
+        if old == math.inf:
+            old = (np.abs(self.beta).max() or 1.0) / (2 * min(penalty.level, 1 - penalty.level))
+        return self.beta / old * new, None if self.product is None else self.product / old * new

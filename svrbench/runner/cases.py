@@ -4,9 +4,8 @@ import hashlib
 import itertools
 import json
 import math
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,10 +17,15 @@ from svrbench.runner.choices import Choice, Chooser, check_names, check_size, co
 from svrbench.runner.sources import Source, Sources
 from svrbench.runner.spec import Grid, Spec
 
+_COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
+
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One combination. A baseline has no backend, and may have no kernel."""
+    """One combination. A baseline has no backend, and may have no kernel.
+
+    `search` holds the settings of a search, if some of the parameters are yet to be found.
+    """
 
     source: Source
     model: Choice
@@ -32,11 +36,17 @@ class Case:
     warm: bool
     train_rows: int
     skip: str = ""
+    search: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def choices(self) -> list[Choice]:
         """The model, kernel and backend, as far as it has them."""
         return [choice for choice in (self.model, self.kernel, self.backend) if choice]
+
+    @property
+    def owners(self) -> list[Choice]:
+        """All that have parameters: its choices, and a data-set plugin."""
+        return [*self.choices, *filter(None, [self.source.choice])]
 
     @property
     def plugins(self) -> list[type[Any]]:
@@ -67,22 +77,19 @@ class Case:
 
     @cached_property
     def params(self) -> dict[str, Any]:
-        """Every parameter. One whose name is taken is written `plugin.name`."""
-        owners = [*self.choices, *filter(None, [self.source.choice])]
-        uses = Counter([*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS])
-        uses.update(name for choice in owners for name in choice.values)
-        return {
-            name if uses[name] == 1 else f"{choice.name}.{name}": value
-            for choice in owners
-            for name, value in choice.values.items()
-        }
+        """Every parameter, under its `column`."""
+        return {self.column(c, name): v for c in self.owners for name, v in c.values.items()}
+
+    def column(self, choice: Choice, name: str) -> str:
+        """What the results call a parameter: its name, or `plugin.name` if that is taken."""
+        is_taken = name in _COLUMNS or sum(name in owner.values for owner in self.owners) > 1
+        return f"{choice.name}.{name}" if is_taken else name
 
     @cached_property
     def key(self) -> str:
         """Identifies the question that this case answers, whatever code or machine answers it."""
-        return digest(
-            self.source.table.digest, self.names, self.params, self.splitter, self.tol, self.warm
-        )
+        settings = self.splitter, self.tol, self.warm, self.search
+        return digest(self.source.table.digest, self.names, self.params, *settings)
 
 
 def digest(*parts: Any) -> str:
@@ -90,14 +97,15 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
-def plan(spec: Spec) -> list[Case]:
+def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
     """Every combination of the spec, once."""
+    spec.check_outputs()
     sources = Sources(spec)
     grids = [_Selection(spec, grid, sources) for grid in spec.grids or [Grid()]]
     check_names(spec.params, [plugin for grid in grids for plugin in grid.plugins])
     check_size(spec.n_splits * sum(grid.size() for grid in grids))
 
-    chooser = Chooser()
+    chooser = chooser or Chooser()
     splitter = Splitter(spec.test_size, spec.folds, spec.seed, spec.scale, spec.split_kind)
     cases: dict[str, Case] = {}
     for grid in grids:
@@ -117,14 +125,16 @@ def plan(spec: Spec) -> list[Case]:
     return list(cases.values())
 
 
-def varied(cases: list[Case]) -> list[str]:
+def varied(cases: Sequence[Case]) -> list[str]:
     """The parameters that take more than one value for some plugin."""
     seen: dict[tuple[str, str], set[str]] = {}
     for case in cases:
-        for choice in filter(None, [case.source.choice, *case.choices]):
+        for choice in case.owners:
             for name, value in choice.values.items():
-                column = name if name in case.params else f"{choice.name}.{name}"
-                seen.setdefault((choice.name, column), set()).add(repr(value))
+                values = seen.setdefault((choice.name, case.column(choice, name)), set())
+                values.add(repr(value))
+                if case.search and choice.instance:  # an axis is never a plugin's own value
+                    values.add(repr(getattr(choice.instance, name)))
     return list(dict.fromkeys(column for (_, column), values in seen.items() if len(values) > 1))
 
 

@@ -4,12 +4,13 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from svrbench.api.plugin import Plugin
 from svrbench.errors import InputError, listed, unknown
 from svrbench.registry import KINDS, installed
+from svrbench.runner.values import Range
 
 MOST_FITS = 100_000
 Params = Mapping[str, tuple[Any, ...]]
@@ -63,19 +64,26 @@ class Chooser:
 
     def expand(self, plugins: Sequence[Plugin], params: Params) -> list[Choice]:
         """Each plugin with every combination of the values that apply to it."""
-        return [choice for plugin in plugins for choice in self._choices(plugin, params)]
+        return [choice for plugin in plugins for choice in self.choices(plugin, params)]
 
-    def _choices(self, plugin: Plugin, params: Params) -> list[Choice]:
+    def choices(self, plugin: Plugin, params: Params) -> list[Choice]:
+        """One plugin's share of `expand`."""
         cls = type(plugin)
-        keys = _keys_for(cls, params)
+        keys = keys_for(cls, params)
+        for key in keys.values():
+            if span := next((value for value in params[key] if isinstance(value, Range)), None):
+                raise InputError(
+                    f"Only `tune` takes a range, and only for a model or a kernel. Give {key} its "
+                    f"points, as in {key}={replace(span, spacing=span.spacing or 'lin')}:5."
+                )
         choices = []
         for combination in itertools.product(*(params[key] for key in keys.values())):
             given = dict(zip(keys, combination, strict=True))
-            choice = _build(cls, plugin.values() | given)
+            choice = choice_of(cls, plugin.values() | given)
             choices.append(choice)
             # Blame the values that are wrong in themselves; failing that, all of them together.
             blamed = [
-                n for n in given if choice.refusal and _build(cls, {n: given[n]}).refusal
+                n for n in given if choice.refusal and choice_of(cls, {n: given[n]}).refusal
             ] or given
             for name, value in given.items():
                 key = keys[name]
@@ -95,10 +103,10 @@ class Chooser:
 def check_names(params: Params, plugins: Sequence[Plugin]) -> None:
     """Refuse a parameter that none of `plugins` has."""
     for key in params:
-        if any(_keys_for(type(plugin), {key: ()}) for plugin in plugins):
+        if any(keys_for(type(plugin), {key: ()}) for plugin in plugins):
             continue
         everything = [cls for kind in KINDS for cls in installed().plugins(kind)]
-        if owners := [cls.name for cls in everything if _keys_for(cls, {key: ()})]:
+        if owners := [cls.name for cls in everything if keys_for(cls, {key: ()})]:
             raise InputError(
                 f"No selected plugin has the parameter {key!r}. It belongs to {listed(owners)}."
             )
@@ -109,7 +117,7 @@ def check_names(params: Params, plugins: Sequence[Plugin]) -> None:
 
 def count(plugins: Sequence[Plugin], params: Params) -> int:
     """How many choices `plugins` expand to, without building them."""
-    keys = (_keys_for(type(plugin), params).values() for plugin in plugins)
+    keys = (keys_for(type(plugin), params).values() for plugin in plugins)
     return sum(math.prod(len(params[key]) for key in each) for each in keys)
 
 
@@ -117,8 +125,8 @@ def check_size(fits: int) -> None:
     """Refuse a sweep that is too large to be meant."""
     if fits > MOST_FITS:
         raise InputError(
-            f"This sweep has {fits:,} fits, and the limit is {MOST_FITS:,}. "
-            "Use fewer values, plugins or repeats."
+            f"This comes to {fits:,} fits, and the limit is {MOST_FITS:,}. "
+            "Use fewer values, plugins, trials or repeats."
         )
 
 
@@ -126,7 +134,7 @@ def _is_all(name: Any) -> bool:
     return isinstance(name, str) and name.casefold() == "all"
 
 
-def _keys_for(cls: type[Any], params: Params) -> dict[str, str]:
+def keys_for(cls: type[Any], params: Params) -> dict[str, str]:
     """For each field of `cls` that `params` sets, its key there. `l1.C` wins over `C`."""
     owners = {"", *(name.casefold() for name in (cls.name, *cls.aliases))}
     keys = {}
@@ -137,7 +145,8 @@ def _keys_for(cls: type[Any], params: Params) -> dict[str, str]:
     return keys
 
 
-def _build(cls: type[Any], values: dict[str, Any]) -> Choice:
+def choice_of(cls: type[Any], values: dict[str, Any]) -> Choice:
+    """The plugin `cls` with these values, or its refusal of them."""
     try:
         instance = cls(**values)
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""A sweep's progress bar."""
+"""The progress bar of a sweep or a tuning."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,14 +6,15 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from svrbench.runner.cases import Case
+Advance = Callable[[str], None]
+"""Counts one fit, and shows a text."""
 
 
 @contextmanager
-def progress_bar(fits: int, shown: bool) -> Iterator[Callable[[Case], None]]:
+def progress_bar(fits: int, shown: bool) -> Iterator[Advance]:
     """Give a function to call after each fit. The bar is drawn only on a terminal or notebook."""
     console = Console(stderr=True)
-    columns = BarColumn(30), MofNCompleteColumn(), TimeElapsedColumn()
+    columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(
         *columns,
         TextColumn("{task.description}", markup=False),
@@ -23,4 +24,4 @@ def progress_bar(fits: int, shown: bool) -> Iterator[Callable[[Case], None]]:
         disable=not (shown and (console.is_terminal or console.is_jupyter)),
     ) as progress:
         bar = progress.add_task("starting the workers", total=fits)
-        yield lambda case: progress.update(bar, advance=1, description=case.name)
+        yield lambda text: progress.update(bar, advance=1, description=text)

@@ -35,17 +35,23 @@ class Task:
 class Backlog:
     """The tasks that are not finished, grouped by Gram matrix."""
 
-    def __init__(self, tasks: Sequence[Task]) -> None:
-        groups: dict[Hashable, deque[Task]] = {}
-        for task in tasks:
-            groups.setdefault(task.gram_key, deque()).append(task)
-        self._unclaimed = deque(groups.values())
+    def __init__(self) -> None:
+        self._unclaimed: deque[deque[Task]] = deque()
         self._claimed: dict[object, deque[Task]] = {}
         self._changed = Condition()
         self.closed = False
 
+    def add(self, tasks: Sequence[Task]) -> None:
+        """Put these after the others."""
+        groups: dict[Hashable, deque[Task]] = {}
+        for task in tasks:
+            groups.setdefault(task.gram_key, deque()).append(task)
+        with self._changed:
+            self._unclaimed.extend(groups.values())
+            self._changed.notify_all()
+
     def take(self, lane: object) -> Task | None:
-        """The next task for `lane`. With none left it waits, for a lost lane's or for `close`."""
+        """The next task for `lane`. With none left it waits, for more or for `close`."""
         with self._changed:
             self._changed.wait_for(
                 lambda: self.closed or self._unclaimed or any(self._claimed.values())
@@ -77,23 +83,28 @@ class Backlog:
 
 
 class Schedule:
-    """Runs tasks on the lanes of each machine that it is given, with a thread for each lane.
+    """Runs tasks on the lanes of each machine that is supplied, with a thread for each lane.
 
-    `record` is called on each result at once, from its lane's thread.
+    `record` is called on each result at once, from its lane's thread. Machines may join at any
+    time, and `patience` seconds with none is an error.
     """
 
     def __init__(
-        self, tasks: Sequence[Task], record: Callable[[Task, Environment, Result], None]
+        self, supply: Supply, record: Callable[[Task, Environment, Result], None], patience: float
     ) -> None:
-        self._backlog, self._remaining, self._record = Backlog(tasks), len(tasks), record
+        self._supply, self._record, self._patience = supply, record, patience
+        self._backlog = Backlog()
         self._finished: SimpleQueue[tuple[Task, Result] | BaseException] = SimpleQueue()
         self._drivers: dict[AnyLane, Thread] = {}
+        self._asked = self._manned = time.monotonic()
+        self.machines: list[Machine] = []
+        self.remaining = 0
 
     @contextmanager
-    def running_on(self, machines: Sequence[Machine]) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         """The fits go on while the block does other things. Leaving it ends every worker."""
         try:
-            self._add(machines)
+            self._recruit()
             yield
         finally:
             self._backlog.close()
@@ -102,31 +113,36 @@ class Schedule:
             for lane in self._drivers:
                 lane.join()
 
-    def results(self, supply: Supply, patience: float) -> Iterator[tuple[Task, Result]]:
-        """Each result as it comes. Machines may join; `patience` seconds with none is an error."""
-        asked = manned = time.monotonic()
-        while self._remaining:
+    def add(self, tasks: Sequence[Task]) -> None:
+        """Queue more work."""
+        self.remaining += len(tasks)
+        self._backlog.add(tasks)
+
+    def next_result(self) -> tuple[Task, Result]:
+        """Wait for one of the remaining tasks."""
+        while True:
+            if time.monotonic() - self._asked >= _SUPPLY_SECONDS:
+                self._recruit()
+                if self._asked - self._manned > self._patience and self._finished.empty():
+                    raise InputError(
+                        f"The cluster has had no worker for {self._patience:g} s. Start some with "
+                        "`dask worker`, and run the same command again: its finished fits are kept."
+                    )
             with suppress(Empty):
                 if isinstance(item := self._finished.get(timeout=_SUPPLY_SECONDS), BaseException):
                     raise item
-                self._remaining -= 1
-                yield item
-            if (now := time.monotonic()) - asked >= _SUPPLY_SECONDS:
-                self._add(supply())
-                asked = now
-                if any(driver.is_alive() for driver in self._drivers.values()):
-                    manned = now
-                elif now - manned > patience and self._finished.empty():
-                    raise InputError(
-                        f"The cluster has had no worker for {patience:g} s. Start some with "
-                        "`dask worker`, and run the same sweep again: its finished fits are kept."
-                    )
+                self.remaining -= 1
+                return item
 
-    def _add(self, machines: Sequence[Machine]) -> None:
-        for machine in machines:
+    def _recruit(self) -> None:
+        for machine in self._supply():
+            self.machines.append(machine)
             for lane in machine.lanes:
                 self._drivers[lane] = Thread(target=self._drive, args=(machine, lane), daemon=True)
                 self._drivers[lane].start()
+        self._asked = time.monotonic()
+        if any(driver.is_alive() for driver in self._drivers.values()):
+            self._manned = self._asked
 
     def _drive(self, machine: Machine, lane: AnyLane) -> None:
         try:

@@ -5,11 +5,13 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
 from svrbench.api.parameters import param
 from svrbench.data.options import Reading
+from svrbench.data.writing import WRITERS
 from svrbench.errors import InputError, unknown
+from svrbench.files import check_destination
 from svrbench.registry import installed
 from svrbench.runner.values import read_params
 from svrbench.tracking.location import DEFAULT_EXPERIMENT
@@ -31,6 +33,8 @@ class Grid:
 @dataclass(frozen=True)
 class Spec(Grid, Reading):
     """Everything that a sweep is asked to do. `svrbench.sweep` describes the fields."""
+
+    command: ClassVar[str] = "sweep"
 
     grids: tuple[Grid, ...] = ()
     data: tuple[Any, ...] = ()
@@ -73,13 +77,57 @@ class Spec(Grid, Reading):
         """How many times each combination is fitted."""
         return self.repeats * (self.folds or 1)
 
+    def check_outputs(self) -> None:
+        """Refuse now a file that could not, or must not, be written at the end."""
+        inputs = [*self.data, self.test_data]
+        if self.out is not None:
+            check_destination(self.out, inputs, WRITERS)
+        if save := getattr(self, "save", None):
+            check_destination(save, [*inputs, self.out])
 
-def build_spec(path: str | Path | None = None, **options: Any) -> Spec:
+
+@dataclass(frozen=True)
+class TuneSpec(Spec):
+    """Everything that a tuning is asked to do. `svrbench.tune` describes the fields."""
+
+    command: ClassVar[str] = "tune"
+
+    models: tuple[Any, ...] = ("l1", "l2", "glmm")
+    kernels: tuple[Any, ...] = ("rbf", "laplacian", "linear")
+    backends: tuple[Any, ...] = ("native",)
+    warm_start: bool = True
+    trials: int = param(30, at_least=1, at_most=500)
+    search: Literal["bayes", "random"] = "bayes"
+    inner_folds: int = param(5, at_least=2)
+    sparse: bool = False
+    save: str | None = None
+
+    def most_fits(self, cases: int) -> int:
+        """The fits of this many cases, if no search runs out of points."""
+        return cases * self.n_splits * (self.trials * self.inner_folds + 1)
+
+
+@dataclass(frozen=True)
+class FitSpec(Spec):
+    """One fit on all rows. `svrbench.fit` describes the fields."""
+
+    command: ClassVar[str] = "fit"
+
+    models: tuple[Any, ...] = ("l1",)
+    kernels: tuple[Any, ...] = ("rbf",)
+    backends: tuple[Any, ...] = ("native",)
+    save: str | None = None
+
+
+_Spec = TypeVar("_Spec", bound=Spec)
+
+
+def build_spec(cls: type[_Spec], path: str | Path | None = None, **options: Any) -> _Spec:
     """The spec in the file at `path`, with each option that is not None put in its place."""
     if not isinstance(path, str | Path | None):
         raise InputError("The first argument is a spec file. Pass a table as data=….")
-    given = _normalised(Spec, {k: v for k, v in options.items() if v is not None})
-    stored = _read_file(Path(path)) if path is not None else {}
+    given = _normalised(cls, {k: v for k, v in options.items() if v is not None})
+    stored = _read_file(cls, Path(path)) if path is not None else {}
     for source in given, stored:
         if len({"folds", "test_size", "test_data"} & source.keys()) > 1:
             raise InputError(
@@ -93,9 +141,7 @@ def build_spec(path: str | Path | None = None, **options: Any) -> Spec:
         dataclasses.replace(grid, **overridden, params=_without(grid.params, params))
         for grid in stored.get("grids", ())
     )
-    return Spec(
-        **{**stored, **given, "params": _without(stored.get("params", {}), params) | params}
-    )
+    return cls(**{**stored, **given, "params": _without(stored.get("params", {}), params) | params})
 
 
 def names_dataset(source: Any) -> bool:
@@ -108,7 +154,7 @@ def _without(params: Mapping[str, Any], names: Mapping[str, Any]) -> dict[str, A
     return {k: v for k, v in params.items() if not {k, k.rpartition(".")[2]} & names.keys()}
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def _read_file(cls: type, path: Path) -> dict[str, Any]:
     try:
         options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -121,7 +167,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path} has version {version!r}, and this svrbench reads {FORMAT}. Upgrade svrbench."
         )
-    options = _normalised(Spec, options)
+    options = _normalised(cls, options)
     # Files are found from the spec's own folder, so that it runs from anywhere.
     options["data"] = tuple(
         path.parent / Path(source).expanduser()
@@ -142,7 +188,7 @@ def _normalised(cls: type, options: Any) -> dict[str, Any]:
     normal: dict[str, Any] = {}
     for name, value in options.items():
         if name not in known:
-            raise unknown(f"{cls.__name__.lower()} option", name, known)
+            raise unknown(f"{getattr(cls, 'command', 'grid')} option", name, known)
         if name in PLUGIN_LISTS:
             value = _items(value)
             if not value:
@@ -155,7 +201,7 @@ def _normalised(cls: type, options: Any) -> dict[str, Any]:
             value = tuple(Grid(**_normalised(Grid, grid)) for grid in _items(value))
         elif name == "data":
             value = _sources(value)
-        elif name in ("target", "sheet", "time", "group", "out", "tracking_uri"):
+        elif name in ("target", "sheet", "time", "group", "out", "save", "tracking_uri"):
             value = str(value)
         normal[name] = value
     return normal

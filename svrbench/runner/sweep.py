@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ import pandas as pd
 
 from svrbench.registry import installed
 from svrbench.runner.cases import Case, plan
-from svrbench.runner.execute import Outcome, execute
+from svrbench.runner.fits import fitting
+from svrbench.runner.logbook import Logbook, Outcome
 from svrbench.runner.progress import progress_bar
+from svrbench.runner.schedule import Task
 from svrbench.runner.spec import Spec, build_spec
-from svrbench.runner.table import check_destination, plan_table, results_table, write_table
 
 
 def sweep(
@@ -59,36 +61,51 @@ def sweep(
     TrackingError
         If the store cannot be opened. If it fails later, the sweep ends with a warning.
     """
-    built = build_spec(
-        spec, data=data, models=models, kernels=kernels, backends=backends, params=params, **options
-    )
+    given = {"data": data, "models": models, "kernels": kernels, "backends": backends}
+    built = build_spec(Spec, spec, **given, params=params, **options)
+    cases = plan(built)
+    announce(cases, progress=progress)
+    return plan_table(cases) if dry_run else conclude(run_sweep(built, cases, progress=progress))
+
+
+def run_sweep(spec: Spec, cases: list[Case], *, progress: bool) -> Outcome:
+    """Fit each case on each split, and write the table if the spec names a file."""
+    with (
+        progress_bar(len(cases) * spec.n_splits, progress) as advance,
+        fitting(spec, cases, lambda case: advance(case.name)) as fits,
+    ):
+        ordered = sorted(cases, key=_walking_order) if spec.warm_start else cases
+        fits.submit(Task(case, split) for case in ordered for split in range(spec.n_splits))
+        logbook = Logbook(spec, cases)
+        for task, result in fits.results():
+            logbook.add(task, result)
+    return logbook.close(fits.reused)
+
+
+def announce(cases: Sequence[Case], *, progress: bool) -> None:
+    """Tell a Python caller of broken plugins, and of what was found in the data."""
     for fault in installed().faults:
-        warnings.warn(fault, stacklevel=2)
-    cases = checked_plan(built)
+        warnings.warn(fault, stacklevel=3)
     for source in dict.fromkeys(case.source for case in cases):
         if progress and source.table.notes:
             print(f"{source.table.name}: {'; '.join(source.table.notes)}", file=sys.stderr)
         if source.leak:
-            warnings.warn(source.leak, stacklevel=2)
-    if dry_run:
-        return plan_table(cases)
-    outcome = run(built, cases, progress=progress)
+            warnings.warn(source.leak, stacklevel=3)
+
+
+def plan_table(cases: Sequence[Case]) -> pd.DataFrame:
+    """One row for each combination, with the reason in `skip` if it would be skipped."""
+    table = pd.DataFrame([case.names | case.params for case in cases])
+    return table.assign(skip=[case.skip for case in cases])
+
+
+def conclude(outcome: Outcome) -> pd.DataFrame:
+    """The table for a Python caller, who is warned if it could not all be logged."""
     if outcome.logging_error:
-        warnings.warn(str(outcome.logging_error), stacklevel=2)
-    return results_table(outcome)
+        warnings.warn(str(outcome.logging_error), stacklevel=3)
+    return outcome.table()
 
 
-def checked_plan(spec: Spec) -> list[Case]:
-    """The spec's cases, once all that can be refused in advance has been checked."""
-    if spec.out is not None:
-        check_destination(spec.out, [*spec.data, spec.test_data])
-    return plan(spec)
-
-
-def run(spec: Spec, cases: list[Case], *, progress: bool) -> Outcome:
-    """Run the cases, and write the table if the spec names a file."""
-    with progress_bar(len(cases) * spec.n_splits, progress) as on_fit:
-        outcome = execute(spec, cases, on_fit)
-    if spec.out is not None:
-        write_table(results_table(outcome), spec.out)
-    return outcome
+def _walking_order(case: Case) -> list[float]:
+    """Small C first, and so on for each number of the model: each answer starts the next."""
+    return [float(value) for value in case.model.values.values() if isinstance(value, Real)]

@@ -1,6 +1,8 @@
 """The values that a sweep gives to each parameter."""
 
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,18 @@ from svrbench.errors import InputError
 
 _SPACINGS: dict[str, Any] = {"log": np.geomspace, "lin": np.linspace}
 _MOST_POINTS = 10_000
+
+
+@dataclass(frozen=True)
+class Range:
+    """Every value from `low` to `high`, for a search. `spacing` is "log", "lin" or unsaid."""
+
+    low: float
+    high: float
+    spacing: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.spacing}:{self.low:.12g}:{self.high:.12g}".removeprefix(":")
 
 
 def read_params(params: Any, prefix: str = "") -> dict[str, tuple[Any, ...]]:
@@ -33,20 +47,25 @@ def read_params(params: Any, prefix: str = "") -> dict[str, tuple[Any, ...]]:
 
 
 def _expanded(item: Any) -> list[Any]:
-    """The points of `log:FIRST:LAST:COUNT` or `lin:FIRST:LAST:COUNT`, or else the item itself."""
+    """The points of `log:FIRST:LAST:COUNT` or `lin:…`; a `Range` without a count; or the item."""
     if isinstance(item, np.generic):
         return [item.item()]
-    if not isinstance(item, str) or not item.startswith(("log:", "lin:")):
+    if not isinstance(item, str) or not re.match(r"(log|lin|[-+.\deE]+):", item):
         return [item]
+    spacing, _, rest = item.partition(":") if item[:3] in _SPACINGS else ("", "", item)
     try:
-        spacing, first, last, count = item.split(":")
-        with np.errstate(all="raise"):
-            if not 1 <= int(count) <= _MOST_POINTS:
-                raise ValueError(count)
-            points = _SPACINGS[spacing](float(first), float(last), int(count))
-    except (ValueError, FloatingPointError) as error:
+        first, last, *count = map(float, rest.split(":"))
+        if not np.isfinite([first, last]).all() or (spacing == "log" and min(first, last) <= 0):
+            raise ValueError(item)
+        if not count and first < last:
+            return [Range(first, last, spacing)]
+        (number,) = count
+        if not (number.is_integer() and 1 <= number <= _MOST_POINTS):
+            raise ValueError(item)
+        points = _SPACINGS[spacing](first, last, int(number))
+    except (ValueError, KeyError) as error:
         raise InputError(
             f"Cannot read the range {item!r}. Write log:FIRST:LAST:COUNT, with both ends above 0, "
-            f"or lin:FIRST:LAST:COUNT, with up to {_MOST_POINTS:,} points."
+            f"or lin:FIRST:LAST:COUNT, with up to {_MOST_POINTS:,} points. To tune, write LOW:HIGH."
         ) from error
     return [float(f"{point:.12g}") for point in points]  # 0.1, not 0.10000000000000002

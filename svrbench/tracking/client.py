@@ -18,7 +18,14 @@ ENVIRONMENT_DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     # MLflow's own default retries for minutes, in silence, on a mistyped address.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    # Or a logged model would take along the pyproject.toml and uv.lock of the current folder.
+    "MLFLOW_UV_AUTO_DETECT": "false",
 }
+_ARTIFACT_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+)
 
 
 def connect(uri: str | None) -> Any:
@@ -27,17 +34,40 @@ def connect(uri: str | None) -> Any:
         os.environ.setdefault(name, value)
     from mlflow import MlflowClient
 
-    logging.getLogger("mlflow.store.db.utils").setLevel(logging.ERROR)
+    for chatter in "mlflow.store.db.utils", "mlflow.utils.environment":
+        logging.getLogger(chatter).setLevel(logging.ERROR)
     if uri is not None:
         return MlflowClient(uri)
     database = default_database()
+    database.parent.mkdir(exist_ok=True)
     with FileLock(database.with_name(".mlflow.lock")):
         remove_drafts(database)
         if not database.exists():
             _create(database)
     # MLflow keeps its connections for good, and the file may since have been replaced.
     _open_and_release(database)
+    _follow_move(database)
     return MlflowClient(sqlite_uri(database))
+
+
+def search(client: Any, experiment_id: str, condition: str = "") -> Iterator[Any]:
+    """An experiment's runs, newest first. One call of MLflow's would stop silently at 1,000."""
+    token = None
+    while True:
+        page = client.search_runs([experiment_id], condition, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
+
+
+def _follow_move(database: Path) -> None:
+    """MLflow stores artifacts' full paths, and would go on using a moved folder's old place."""
+    here = (database.parent / "artifacts").as_uri()
+    with closing(sqlite3.connect(database, timeout=60)) as db, db:
+        query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE ?"
+        for (old,) in set(db.execute(query, ["file:%/mlruns/artifacts"])) - {(here,)}:
+            for table, column in _ARTIFACT_COLUMNS:
+                db.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [old, here])
 
 
 def _create(database: Path) -> None:

@@ -66,7 +66,9 @@ class Journal:
         if row is None:
             return None
         fields = json.loads(row[0])
-        fields.update(status=Status(fields["status"]), sample=tuple(map(tuple, fields["sample"])))
+        fields.update(
+            status=Status(fields["status"]), sample=tuple(map(tuple, fields["sample"])), trials=()
+        )
         return Result(**fields)
 
     def close(self) -> None:

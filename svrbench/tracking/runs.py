@@ -2,23 +2,39 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, Self
 
-from svrbench.results import Result, Status, common_figures
+import pandas as pd
+
+from svrbench.errors import InputError, describe
+from svrbench.results import Answer, Result, Status
 
 SCHEMA = 1
-KEY_TAG = "svrbench.key"
-SPLIT_TAG = "svrbench.split."
+_PREFIX = "svrbench."
+KEY_TAG = f"{_PREFIX}key"
+SPLIT_TAG = f"{_PREFIX}split."
 
+# These tags are plain text, and all our others are JSON.
+_PLAIN = {"key", "kind", "scale", "score", "score_title", "data_hash", "target", "features"}
+_PLAIN |= {"command", "cpu"}
 _LONGEST_TEXT = 5_000  # MLflow refuses a tag above 8,000 characters and a parameter above 6,000
-_WITHOUT_SPREAD = {"tube", "ridge", "box", "n_train", "n_test", "n_features", "mse_of_mean"}
+_WITHOUT_SPREAD = {
+    "tube",
+    "ridge",
+    "box",
+    "n_train",
+    "n_test",
+    "n_features",
+    "mse_of_mean",
+    "score_of_mean",
+}
 
 
-@dataclass(frozen=True)
-class Run:
+@dataclass(frozen=True, eq=False)
+class Run(Answer):
     """One combination and its result on each split.
 
     Attributes
@@ -29,18 +45,38 @@ class Run:
         The plugins' names and parameters.
     context
         How the fits were made. Each entry becomes a tag `svrbench.<name>`.
+    run_id
+        MLflow's id for it, once it is stored.
     """
 
     key: str
-    name: str
     params: Mapping[str, Any]
     context: Mapping[str, Any]
-    results: Sequence[Result]
+    run_id: str | None = None
+
+    @classmethod
+    def of_tags(cls, tags: Mapping[str, str], run_id: str) -> Self:
+        """The run that has these `tags`. Each fit's machine is known only by its hardware."""
+        ours = {k.removeprefix(_PREFIX): v for k, v in tags.items() if k.startswith(_PREFIX)}
+        try:
+            if int(ours["schema"]) > SCHEMA:
+                raise InputError(f"The run {run_id} is from a newer svrbench. Upgrade svrbench.")
+            context: dict[str, Any] = {
+                k: v if k in _PLAIN else json.loads(v) for k, v in ours.items()
+            }
+            results = [_result(context.pop(f"split.{i}")) for i in range(context["n_splits"])]
+            results[0] = replace(results[0], sample=context.pop("sample"))
+            return cls(results, ours["key"], context.pop("params"), context, run_id)
+        except (KeyError, json.JSONDecodeError) as error:
+            raise InputError(
+                f"The run {run_id} has lost or changed a tag of svrbench's ({describe(error)}). "
+                "Delete the run, and sweep again to log it afresh."
+            ) from error
 
     @property
-    def status(self) -> Status:
-        """The worst status of the fits."""
-        return Status.worst(result.status for result in self.results)
+    def name(self) -> str:
+        """As in `glmm-rbf-osqp`."""
+        return "-".join(self.params[kind] for kind in ("model", "kernel", "backend"))
 
     def split_tags(self) -> dict[str, str]:
         """Each split's row of the results table, as JSON."""
@@ -51,6 +87,7 @@ class Run:
                     "message": r.message,
                     "started": r.started,
                     "hardware": r.hardware,
+                    **({"chosen": r.chosen} if r.chosen else {}),
                     **r.figures,
                 }
             )
@@ -63,33 +100,61 @@ class Run:
             **self.results[0].machine,
             **self.context,
             "params": self.params,
-            "sample": self.results[0].sample,
+            "sample": [[float(f"{v:.10g}") for v in pair] for pair in self.results[0].sample],
             "n_splits": len(self.results),
             "schema": SCHEMA,
         }
         return {
-            **{f"svrbench.{name}": _text(value) for name, value in context.items()},
+            **{f"{_PREFIX}{name}": _text(value) for name, value in context.items()},
             **self.split_tags(),
             "status": self.status,
             "message": next(r.message for r in self.results if r.status is self.status),
             KEY_TAG: self.key,
         }
 
-    def text_params(self) -> dict[str, str]:
-        """The parameters that have a value, as MLflow stores them."""
-        return {name: _text(value) for name, value in self.params.items() if value is not None}
+    def settled_params(self) -> dict[str, Any]:
+        """A searched parameter has its winning value if all splits agree, and else its range."""
+        first, *others = (result.chosen for result in self.results)
+        agreed = {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
+        return {**self.params, **agreed}
+
+    def trials(self) -> list[dict[str, Any]]:
+        """The rows of all its searches' trials."""
+        return [
+            {"split": split, "trial": number, **trial}
+            for split, result in enumerate(self.results)
+            for number, trial in enumerate(result.trials, start=1)
+        ]
 
     def metrics(self) -> list[tuple[str, float, int]]:
         """(name, value, step). A figure that any split lacks is left out, and so never ranked."""
         metrics = []
-        for name, values in common_figures(self.results).items():
+        for name, values in self.figures.items():
             if not all(map(math.isfinite, values)):  # MLflow would store infinity as 1.8e308
                 continue
             metrics.append((name, fmean(values), 0))
             if len(values) > 1 and name not in _WITHOUT_SPREAD:
                 metrics.append((f"{name}_std", stdev(values), 0))
                 metrics += [(f"{name}_split", value, step) for step, value in enumerate(values)]
-        return metrics
+        return metrics + self._curves() if any(r.trials for r in self.results) else metrics
+
+    def _curves(self) -> list[tuple[str, float, int]]:
+        """Each trial's inner score and the best so far, by trial, as means over the splits."""
+        scores = pd.DataFrame(
+            [[t["inner_score"] for t in r.trials] for r in self.results if r.trials], dtype=float
+        )
+        best = scores.cummax(axis=1) if self.context["higher_is_better"] else scores.cummin(axis=1)
+        return [
+            (name, value, step)
+            for name, curves in (("trial_score", scores), ("best_so_far", best.ffill(axis=1)))
+            for step, value in enumerate(curves.mean(), start=1)
+            if math.isfinite(value)
+        ]
+
+
+def text_values(params: Mapping[str, Any]) -> dict[str, str]:
+    """The parameters that have a value, as MLflow stores them."""
+    return {name: _text(value) for name, value in params.items() if value is not None}
 
 
 def answers(split_tags: Mapping[str, str]) -> int:
@@ -106,9 +171,17 @@ def outdates(new: Mapping[str, str], old: Mapping[str, str]) -> bool:
     return answers(new) >= answers(old) and processors(new) >= processors(old)
 
 
+def _result(row: dict[str, Any]) -> Result:
+    status, message, started = Status(row.pop("status")), row.pop("message"), row.pop("started")
+    cpu, _, threads = row.pop("hardware").rpartition(", threads=")
+    machine, chosen = {"cpu": cpu, "threads": threads} if cpu else {}, row.pop("chosen", {})
+    return Result(status, message, row, started=started, machine=machine, chosen=chosen)
+
+
 def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=repr)
 
 
 def _text(value: Any) -> str:
-    return (value if isinstance(value, str) else _json(value))[:_LONGEST_TEXT]
+    is_json = isinstance(value, Mapping | list | tuple | bool | None)
+    return (_json(value) if is_json else str(value))[:_LONGEST_TEXT]

@@ -6,14 +6,18 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import pandas as pd
 from filelock import FileLock
 
+from svrbench.data.writing import write_csv
 from svrbench.errors import TrackingError
 from svrbench.results import Status
-from svrbench.tracking.client import connect, explained
+from svrbench.tracking.client import connect, explained, search
 from svrbench.tracking.location import default_database, local_folder
-from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, Run, answers, outdates
+from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, Run, answers, outdates, text_values
 from svrbench.tracking.view import view_tags
 
 _MANY_RUNS = 50
@@ -37,12 +41,12 @@ class Store:
     """
 
     def __init__(self, uri: str | None, experiment: str) -> None:
-        self._uri = uri
+        self.uri = uri
         self._stored: dict[str, list[_Stored]] = {}
         self._lock = FileLock(local_folder() / ".writer.lock")
         self._name, self._is_alone, self._created = uuid.uuid4().hex, True, 0
         with explained(uri):
-            self._client = connect(uri)
+            self.client = connect(uri)
             with self._turn():
                 self.experiment_id = self._experiment_id(experiment)
                 for key, stored in self._search(""):
@@ -56,7 +60,7 @@ class Store:
         that they outdate is replaced: a new run takes over the user's own tags and notes, and the
         old one moves to MLflow's list of deleted runs.
         """
-        with explained(self._uri), self._turn():
+        with explained(self.uri), self._turn():
             earlier = self._stored.pop(run.key, [])
             if not self._is_alone:
                 earlier = [stored for _, stored in self._search(f"tags.`{KEY_TAG}` = '{run.key}'")]
@@ -70,21 +74,21 @@ class Store:
                     not stored.complete or outdates(splits, stored.splits)
                 ):
                     if not stored.complete:
-                        self._client.set_terminated(stored.run_id, "KILLED")
-                    self._client.delete_run(stored.run_id)
+                        self.client.set_terminated(stored.run_id, "KILLED")
+                    self.client.delete_run(stored.run_id)
         return run_id
 
     def tidy(self) -> None:
         """Update the default store's statistics, without which the UI is slow to sort."""
-        if self._uri is None and self._created >= _MANY_RUNS:
+        if self.uri is None and self._created >= _MANY_RUNS:
             with suppress(sqlite3.Error), closing(sqlite3.connect(default_database())) as db:
                 db.execute("ANALYZE")
 
     def lay_out(self, varied: Sequence[str]) -> None:
         """Store the table and charts that `svrbench ui` opens, showing the `varied` parameters."""
-        with explained(self._uri):
+        with explained(self.uri):
             for tag, view in view_tags(varied).items():
-                self._client.set_experiment_tag(self.experiment_id, tag, view)
+                self.client.set_experiment_tag(self.experiment_id, tag, view)
 
     def _create(self, run: Run, earlier: Sequence[_Stored]) -> str:
         from mlflow.entities import Metric, Param
@@ -97,28 +101,34 @@ class Store:
         )
         self._created += 1
         tags = {**users, **run.tags()}
-        run_id: str = self._client.create_run(self.experiment_id, start, tags, run.name).info.run_id
-        self._client.log_batch(
+        run_id: str = self.client.create_run(self.experiment_id, start, tags, run.name).info.run_id
+        self.client.log_batch(
             run_id,
             metrics=[Metric(name, value, end, step) for name, value, step in run.metrics()],
-            params=[Param(name, value) for name, value in run.text_params().items()],
+            params=[
+                Param(name, value) for name, value in text_values(run.settled_params()).items()
+            ],
             synchronous=True,
         )
+        if trials := run.trials():
+            with TemporaryDirectory() as folder:
+                write_csv(pd.DataFrame(trials), path := Path(folder, "trials.csv"))
+                self.client.log_artifact(run_id, str(path))
         # Last, so that a run which is not RUNNING is always whole.
         broken = run.status in (Status.FAILED, Status.TIMEOUT)
-        self._client.set_terminated(run_id, "FAILED" if broken else "FINISHED", end)
+        self.client.set_terminated(run_id, "FAILED" if broken else "FINISHED", end)
         return run_id
 
     def _experiment_id(self, name: str) -> str:
         from mlflow.exceptions import MlflowException
 
-        experiment = self._client.get_experiment_by_name(name)
+        experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
-            artifacts = None if self._uri else (local_folder() / "artifacts").as_uri()
+            artifacts = None if self.uri else (local_folder() / "artifacts").as_uri()
             try:
-                return str(self._client.create_experiment(name, artifacts))
+                return str(self.client.create_experiment(name, artifacts))
             except MlflowException:  # another sweep may have got there first
-                if (experiment := self._client.get_experiment_by_name(name)) is None:
+                if (experiment := self.client.get_experiment_by_name(name)) is None:
                     raise
         if experiment.lifecycle_stage != "active":
             raise TrackingError(
@@ -138,17 +148,12 @@ class Store:
             yield
 
     def _search(self, condition: str) -> Iterator[tuple[str, _Stored]]:
-        """Our runs with their keys, newest first. One search would stop silently at 1,000."""
-        token = None
-        while True:
-            page = self._client.search_runs([self.experiment_id], condition, page_token=token)
-            for run in page:
-                if key := run.data.tags.get(KEY_TAG):
-                    splits = {k: v for k, v in run.data.tags.items() if k.startswith(SPLIT_TAG)}
-                    users = {k: v for k, v in run.data.tags.items() if _is_users(k)}
-                    yield key, _Stored(run.info.run_id, run.info.status != "RUNNING", splits, users)
-            if not (token := page.token):
-                return
+        """Our runs with their keys, newest first."""
+        for run in search(self.client, self.experiment_id, condition):
+            if key := run.data.tags.get(KEY_TAG):
+                splits = {k: v for k, v in run.data.tags.items() if k.startswith(SPLIT_TAG)}
+                users = {k: v for k, v in run.data.tags.items() if _is_users(k)}
+                yield key, _Stored(run.info.run_id, run.info.status != "RUNNING", splits, users)
 
 
 def _is_users(tag: str) -> bool:

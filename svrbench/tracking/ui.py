@@ -11,10 +11,10 @@ from tempfile import TemporaryFile
 
 import psutil
 
-from svrbench.errors import InputError, TrackingError, unknown
-from svrbench.tracking.client import ENVIRONMENT_DEFAULTS, connect, explained
+from svrbench.errors import InputError, TrackingError
+from svrbench.tracking.client import ENVIRONMENT_DEFAULTS
+from svrbench.tracking.experiment import Experiment
 from svrbench.tracking.location import (
-    chosen_uri,
     default_database,
     local_folder,
     sqlite_uri,
@@ -37,34 +37,15 @@ def serve(
     Without `experiment`, they lead to the one with the latest run. A store that is itself a
     server needs no other, so then this returns at once.
     """
-    uri = chosen_uri(tracking_uri)
-    if uri is None and not default_database().exists():
-        raise InputError(
-            f"There are no runs in {local_folder()}. Run `svrbench sweep` here first, or give "
-            "--tracking-uri."
-        )
-    if uri and uri.startswith(("http://", "https://")):
-        on_ready(addresses(without_password(uri).replace("***@", ""), _find(uri, experiment)))
-        return
     port = _free_port(port)
-    experiment_id = _find(uri, experiment)
+    found = Experiment(tracking_uri, experiment)
+    uri, experiment_id = found.uri, found.id
+    if uri and uri.startswith(("http://", "https://")):
+        on_ready(addresses(without_password(uri).replace("***@", ""), experiment_id))
+        return
     with mlflow_server(uri or sqlite_uri(default_database()), port) as wait:
         on_ready(addresses(f"http://{_HOST}:{port}", experiment_id))
         wait()
-
-
-def _find(uri: str | None, name: str | None) -> str:
-    with explained(uri):
-        client = connect(uri)
-        ids = {each.name: str(each.experiment_id) for each in client.search_experiments()}
-        if name is not None:
-            if (experiment := client.get_experiment_by_name(name)) is None:
-                raise unknown("experiment", name, ids)
-            return str(experiment.experiment_id)
-        latest = client.search_runs(list(ids.values()), "tags.`svrbench.key` != ''", max_results=1)
-    if not latest:
-        raise InputError("The store has no runs of svrbench. Run `svrbench sweep` first.")
-    return str(latest[0].info.experiment_id)
 
 
 def _free_port(wanted: int | None) -> int:

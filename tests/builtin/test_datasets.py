@@ -20,8 +20,8 @@ def test_a_generator_is_its_formula_plus_noise(name):
     assert (noise.mean(), noise.std()) == pytest.approx((0, 2), abs=0.1)
 
 
-@pytest.mark.parametrize("name", [*FORMULAS, "diabetes"])
-def test_loading_is_repeatable(name):
-    plugin = installed().find("dataset", name)
-    for first, second in zip(plugin().load(), plugin().load(), strict=True):
-        np.testing.assert_array_equal(first, second)
+def test_outliers_spoil_their_share_of_the_rows():
+    x, y = installed().find("dataset", "outliers")(n_samples=4000, noise=0, share=0.2).load()
+    noise = y - FORMULAS["friedman1"](x.T)
+    spoilt = np.abs(noise) > 1e-9
+    assert (spoilt.mean(), noise[spoilt].std()) == pytest.approx((0.2, 15), rel=0.05)

@@ -132,7 +132,7 @@ def test_ctrl_c_ends_a_stuck_fit_and_keeps_the_finished_ones():
     assert process.returncode == 130
     assert "Traceback" not in err
     wait_for(lambda: not any(p.is_running() and p.status() != "zombie" for p in family), 30)
-    assert "1 came from the journal" in call(f"sweep {flags} --timeout 0.5").stdout
+    assert "1 fit came from the journal" in call(f"sweep {flags} --timeout 0.5").stdout
 
 
 def _has_a_run():

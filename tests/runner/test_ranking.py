@@ -1,7 +1,7 @@
 from svrbench.results import Result, Status
 from svrbench.runner.cases import plan
 from svrbench.runner.ranking import rank
-from svrbench.runner.spec import build_spec
+from svrbench.runner.spec import Spec, build_spec
 
 
 def fit(seconds, status=Status.OPTIMAL, cpu="usual"):
@@ -17,6 +17,6 @@ def test_only_a_whole_certified_answer_on_like_hardware_wins_on_speed():
         "libsvm": [fit(1), Result(Status.TIMEOUT)],
         "native": [fit(1, cpu="faster"), fit(1, cpu="faster")],
     }
-    cases = plan(build_spec(models="l1", kernels="rbf", backends=list(results)))
+    cases = plan(build_spec(Spec, models="l1", kernels="rbf", backends=list(results)))
     (board,) = rank(dict(zip(cases, results.values(), strict=True)))
     assert [entry.case.backend.name for entry in board.entries] == ["scs"]

@@ -6,7 +6,9 @@ from svrbench.runner.schedule import Backlog
 
 
 def backlog_of(names):
-    return Backlog([SimpleNamespace(gram_key=name[0], name=name) for name in names.split()])
+    made = Backlog()
+    made.add([SimpleNamespace(gram_key=name[0], name=name) for name in names.split()])
+    return made
 
 
 def test_lanes_keep_their_matrix_and_then_share_the_rest_in_order():

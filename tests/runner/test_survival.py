@@ -97,7 +97,7 @@ def test_failures_are_tried_again_and_time_outs_only_with_more_time():
         for limit in (0.5, 0.3, 0.7)
     ]
     assert reused == [False, True, False]
-    assert "1 timeout, 1 failed. 1 came" in call(f"{flags} --timeout 0.7").stdout
+    assert "1 timeout, 1 failed. 1 fit came" in call(f"{flags} --timeout 0.7").stdout
 
 
 def test_four_copies_of_one_sweep_leave_one_run_each():

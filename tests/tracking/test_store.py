@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from commands import SMALL, SMALL_FLAGS, call, client, start, stored_runs
-from svrbench import TrackingError, sweep
+from svrbench import TrackingError, sweep, tune
 from svrbench.results import Result, Status
 from svrbench.tracking.journal import Journal
 from svrbench.tracking.location import sqlite_uri
@@ -16,18 +16,19 @@ from svrbench.tracking.runs import Run
 from svrbench.tracking.store import Store
 from svrbench.tracking.ui import mlflow_server
 
+NAMES = {"model": "l1", "kernel": "rbf", "backend": "native"}
 GOOD = Result(Status.OPTIMAL, "", {"r2": 0.5, "box": float("inf")}, ((1.0, 2.0),), 1e9, 2.0)
 
 
 def write(*results):
     Path("mlruns").mkdir(exist_ok=True)
-    return Store(None, "svrbench").write(Run("key", "name", {"sigma": None}, {}, results))
+    return Store(None, "svrbench").write(Run(results, "key", NAMES | {"sigma": None}, {}))
 
 
 def test_writing_twice_changes_nothing():
     assert write(GOOD) == write(GOOD) == write(Result(Status.SKIPPED, "too large"))
     (run,) = stored_runs()
-    assert (run.data.metrics, run.data.params) == ({"r2": 0.5}, {})
+    assert (run.data.metrics, run.data.params) == ({"r2": 0.5}, NAMES)
     assert run.info.end_time - run.info.start_time == 2000
 
 
@@ -141,3 +142,14 @@ def test_the_first_of_1001_runs_is_found_again():
     for number in range(1000):
         store.create_run("1", tags={"svrbench.key": str(number)})
     assert write(GOOD) == first
+
+
+def test_artifacts_follow_a_folder_that_was_moved(monkeypatch, tmp_path):
+    (tmp_path / "old").mkdir()
+    monkeypatch.chdir(tmp_path / "old")
+    tune(**SMALL, trials=2)
+    monkeypatch.chdir((tmp_path / "old").rename(tmp_path / "new"))
+    tune(**SMALL, trials=3)
+    assert not (tmp_path / "old").exists()
+    listed = [[a.path for a in client().list_artifacts(run.info.run_id)] for run in stored_runs()]
+    assert listed == [["trials.csv"]] * 2

@@ -12,18 +12,6 @@ from svrbench import sweep
 CHARTS = ["n_support vs. r2", "solve_time vs. r2", "Parallel Coordinates"]
 
 
-@pytest.fixture
-def page():
-    browser = shutil.which("chromium") or shutil.which("chromium-browser")
-    if browser is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        chromium = playwright.chromium.launch(executable_path=browser, args=[only_loopback])
-        expect.set_options(timeout=40_000)
-        yield chromium.new_page(viewport={"width": 1600, "height": 1200})
-
-
 def test_the_printed_addresses_show_the_runs_and_the_charts(page):
     table = sweep(**SMALL | {"models": "l1,l2,glmm", "params": {"C": [1, 10]}})
     process = start("ui")

@@ -15,7 +15,7 @@ class GammaKernel(ProfileKernel):
 
     in_default_sweep = True
 
-    gamma: float | Literal["scale", "auto"] = param("scale", above=0)
+    gamma: float | Literal["scale", "auto"] = param("scale", above=0, search=(0.01, 3))
 
     def resolve(self, x: Rows, weights: Array | None = None) -> Self:
         if not isinstance(self.gamma, str):
@@ -34,6 +34,7 @@ class DecayKernel(GammaKernel):
 
     definite = True
 
+    gamma: float | Literal["scale", "auto"] = param("scale", above=0, search=(0.01, 30))
     sigma: float | None = param(None, above=1e-100, below=1e100)
 
     def __post_init__(self) -> None:

@@ -6,9 +6,10 @@ from svrbench_plugins.models.glmm_l2 import GlmmL2
 from svrbench_plugins.models.l1 import L1
 from svrbench_plugins.models.l2 import L2
 from svrbench_plugins.models.least_squares import LeastSquares
-from svrbench_plugins.models.scikit_learn import ScikitLearn
+from svrbench_plugins.models.quantile import Quantile
+from svrbench_plugins.models.scikit_learn import ScikitLearn, ScikitLearnNu
 
 
 @svrbench.hookimpl
 def svrbench_models() -> list[type[svrbench.Model | svrbench.Baseline]]:
-    return [L1, L2, Glmm, GlmmL2, LeastSquares, ScikitLearn]
+    return [L1, L2, Glmm, GlmmL2, LeastSquares, Quantile, ScikitLearn, ScikitLearnNu]

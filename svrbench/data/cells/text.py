@@ -44,7 +44,7 @@ class Distinct:
     def share(self, chosen: Mask) -> float:
         """The share of the filled rows whose word is `chosen`."""
         count = np.count_nonzero(np.append(chosen, False)[self.codes]) if chosen.any() else 0
-        return count / max(np.count_nonzero(self.codes >= 0), 1)
+        return float(count / (np.count_nonzero(self.codes >= 0) or 1))
 
     def first_row(self, chosen: Mask) -> int:
         """The position of the first row whose word is `chosen`."""

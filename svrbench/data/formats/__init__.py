@@ -19,8 +19,8 @@ _HEAD_BYTES = 2_000_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-def read_file(path: Path, options: Reading) -> Raw:
-    """The table in the file at `path`."""
+def read_file(path: Path, options: Reading, *, verbatim: bool = False) -> Raw:
+    """The table in the file at `path`. With `verbatim`, delimited text stays as it is written."""
     title, content = path.name, _content(path)
     try:
         if content[:4].to_pybytes() in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
@@ -33,7 +33,7 @@ def read_file(path: Path, options: Reading) -> Raw:
             return declared.read_arff(title, content.to_pybytes().decode())
         if declared.is_libsvm(start):
             return declared.read_libsvm(title, content.to_pybytes())
-        return delimited.read(title, content, start, options)
+        return delimited.read(title, content, start, options, verbatim)
     except SvrbenchError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file

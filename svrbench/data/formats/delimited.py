@@ -50,7 +50,7 @@ class _Head:
         return max(Counter(map(len, self.body)).items(), key=lambda c: c[::-1], default=(0,))[0]
 
 
-def read(title: str, content: Any, start: str, options: Reading) -> Raw:
+def read(title: str, content: Any, start: str, options: Reading, verbatim: bool) -> Raw:
     """The table in a buffer of UTF-8, whose `start` is given as text too."""
     declared = re.match(r'"?sep=(.)"?[\r\n]', start)
     given = options.separator or (declared and declared[1])
@@ -63,7 +63,7 @@ def read(title: str, content: Any, start: str, options: Reading) -> Raw:
         raise InputError(f"--separator must be one character, 'tab' or 'space', not {given!r}.")
     head = _head(lines, _NAMED.get(given, given)) if given else _likeliest(lines)
     layout = find_layout(title, head.rows, options)
-    if head.width < 2:
+    if head.width < 2 and not verbatim:  # new rows for a model may well have one feature
         raise InputError(f"{title} has only one column. If it should have more, give --separator.")
     check_size(title, 0, head.width)
 
@@ -77,11 +77,11 @@ def read(title: str, content: Any, start: str, options: Reading) -> Raw:
     style = Style.of(samples, options.decimal, may_be_continental=head.separator == ";")
     # Bare numbers can be parsed on the way in, unless they may be labels, such as 007.
     typed = [j for j, cells in enumerate(samples) if read_plain(cells, style) is not None]
-    body = Body(
-        title, content[head.offsets[layout.start] :], head.separator, head.width, layout.start + 1
-    )
+    below = content[head.offsets[layout.start] :]
+    body = Body(title, below, head.separator, head.width, layout.start + 1, verbatim)
     columns, rows, notes = body.split(
-        [] if options.categorical or options.group else typed, "." if style.plain else ","
+        [] if verbatim or options.categorical or options.group else typed,
+        "." if style.plain else ",",
     )
     if layout.header is not None:
         named = len(layout.header)

@@ -122,7 +122,8 @@ def assemble(title: str, layout: Layout, columns: Sequence[Any], rows: Any) -> R
         kept, notes = kept[1:], (*notes, "left out the unnamed column of row numbers")
     # Numbered as in the file, so that a column which happens to be empty shifts no other.
     names = [header[j] or str(j - kept[0] + 1) for j in kept]
-    return _without_total(Raw(title, names, [columns[j] for j in kept], rows, notes))
+    raw = Raw(title, names, [columns[j] for j in kept], rows, notes)
+    return _without_total(replace(raw, has_header=layout.header is not None))
 
 
 def _without_total(raw: Raw) -> Raw:

@@ -38,6 +38,7 @@ class Body:
     separator: str
     width: int
     first_row: int
+    verbatim: bool
 
     def split(self, numeric: Sequence[int], mark: str) -> tuple[list[Any], Index, list[str]]:
         """The columns, each row's number in the file, and notes.
@@ -60,7 +61,7 @@ class Body:
             column_types={
                 str(j): pa.float64() if j in numeric else pa.string() for j in range(self.width)
             },
-            null_values=[*MISSING, "NA", "N/A"],
+            null_values=[""] if self.verbatim else [*MISSING, "NA", "N/A"],
             strings_can_be_null=True,
             decimal_point=mark,
             check_utf8=False,

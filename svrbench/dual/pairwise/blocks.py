@@ -14,6 +14,7 @@ from svrbench.errors import FitError
 _BLOCK_ROWS, _BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
 _SHORTEST_STRIP, _LONGEST_STRIP = 1.5e5, 5e7  # in ns: to repay waking a thread; to heed Ctrl-C
 _FEWEST_ROWS, _TILE = 32, 250
+_ROUNDING = 1e-12
 _FEATURE_TIME, _COSTLY = 0.018, 1.2  # ns
 
 
@@ -73,7 +74,7 @@ class Pairwise:
         return self._finite(out)
 
     def predict(self, a: Rows, b: Rows, coefficients: Array) -> Array:
-        """`product`, for coefficients that sum to zero."""
+        """`product`, for a model's coefficients: a sum that is zero to rounding counts as 0."""
         return self.product(a, b, coefficients)
 
     def diagonal(self, a: Rows) -> Array:
@@ -150,10 +151,11 @@ class FeatureMap(Pairwise):
         return self._finite(self._map(a) @ self.weights(b, coefficients))
 
     def weights(self, b: Rows, coefficients: Array) -> Array:
-        """Each feature's weight, for coefficients that sum to zero."""
-        # They do so only to rounding, which an offset in the features would magnify.
+        """Each feature's weight."""
         phi = self._map(b)
-        if isinstance(phi, np.ndarray) and len(phi):
+        # An offset in the features would magnify the rounding in a sum that should be zero.
+        is_balanced = abs(coefficients.sum()) < _ROUNDING * np.abs(coefficients).sum()
+        if isinstance(phi, np.ndarray) and is_balanced:
             phi = phi - phi.mean(axis=0)
         return np.asarray(phi.T @ coefficients)
 

@@ -1,22 +1,15 @@
 """Everything besides the case that decides a result: code, libraries and hardware."""
 
-import hashlib
 import platform
-import site
-import sys
-import sysconfig
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
-from inspect import ismodule
-from pathlib import Path
 from typing import Any, Self
 
-import cloudpickle
+from svrbench.runner.machines.code import Sources
 
 _CORE_MODULES = ("svrbench", "numpy", "scipy", "numba")
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _KNOWN = {"sklearn": "scikit-learn", "svrbench_plugins": "svrbench"}  # saves the slow search below
 
 
@@ -42,16 +35,8 @@ class Environment:
         """This machine, with its `cores` shared among `jobs` lanes (one each, by default)."""
         from llvmlite.binding import get_host_cpu_name
 
-        source = cache(_source)  # for this call only: the files may change before the next
-        code = {}
-        for plugin in plugins:
-            hashes = b"".join(source(_origin(base)) for base in plugin.__mro__)
-            modules = [*_CORE_MODULES, *plugin.requires, plugin.__module__]
-            versions = dict(
-                filter(None, (_distribution(name.partition(".")[0]) for name in modules))
-            )
-            versions["python"] = platform.python_version()
-            code[_label(plugin)] = hashlib.sha256(hashes).hexdigest(), versions
+        sources = Sources()
+        code = {_label(plugin): (sources.digest(plugin), versions_of(plugin)) for plugin in plugins}
         jobs = jobs or cores
         return cls(f"{platform.machine()} {get_host_cpu_name()}", jobs, max(1, cores // jobs), code)
 
@@ -69,38 +54,11 @@ def _label(plugin: type[Any]) -> str:
     return f"{plugin.kind} {plugin.name} {plugin.__module__}"
 
 
-def _origin(cls: type) -> Any:
-    """The top-level module that defines `cls`, or `cls` itself if it travels by value."""
-    package = cls.__module__.partition(".")[0]
-    if package in sys.stdlib_module_names:
-        return None
-    module = sys.modules.get(package)
-    in_files = getattr(module, "__file__", None) or getattr(module, "__path__", None)
-    return (
-        module if in_files and package != "__main__" and "<locals>" not in cls.__qualname__ else cls
-    )
-
-
-def _source(origin: Any) -> bytes:
-    if origin is None or isinstance(origin, type):
-        return hashlib.sha256(cloudpickle.dumps(origin)).digest()
-    files = sorted(_files(origin, set()))
-    return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).digest()
-
-
-def _files(module: Any, seen: set[str]) -> set[Path]:
-    """All of a package; or a lone module, and the user's other code that it has imported."""
-    seen.add(module.__name__)
-    if folders := getattr(module, "__path__", []):
-        return {path for folder in folders for path in Path(folder).rglob("*.py")}
-    files = {Path(module.__file__)}
-    for value in list(vars(module).values()):
-        name = value.__name__ if ismodule(value) else getattr(value, "__module__", None)
-        other = sys.modules.get(str(name).partition(".")[0])
-        file = getattr(other, "__file__", None)
-        if other and file and other.__name__ not in seen and not file.startswith(_INSTALLED):
-            files |= _files(other, seen)
-    return files
+def versions_of(plugin: type[Any]) -> dict[str, str]:
+    """Of Python, the core, and the packages that the plugin comes from or needs."""
+    modules = [*_CORE_MODULES, *plugin.requires, plugin.__module__]
+    versions = dict(filter(None, (_distribution(name.partition(".")[0]) for name in modules)))
+    return versions | {"python": platform.python_version()}
 
 
 @cache

@@ -28,6 +28,7 @@ from svrbench.results import Result, Status
 from svrbench.runner.machines.job import Job
 
 if TYPE_CHECKING:
+    from svrbench.data.prepared import Split
     from svrbench.data.splits import Splitter
     from svrbench.data.table import Table
     from svrbench.runner.machines.worker import Worker
@@ -37,6 +38,8 @@ _THREAD_VARIABLES = (
     *("NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"),
 )
 _SET_PARENT_DEATH_SIGNAL = 1
+_HELD_BYTES = 2e8
+_ROW_BYTES = 1_500  # for the answers that a worker keeps, to start from
 _SET_UP_SECONDS = 600  # for imports and compiling, which are not charged to a fit's time limit
 
 
@@ -55,7 +58,7 @@ class Lane:
         )
         self._timeout = timeout
         self._stopped = False
-        self._split_key: Hashable = None
+        self._held: dict[Hashable, float] = {}
         self._warm: set[type] = set()
 
     def fit(self, job: Job, table: "Table", splitter: "Splitter", split: int) -> Result:
@@ -68,11 +71,10 @@ class Lane:
             ]:
                 self._call(_SET_UP_SECONDS, "warm_up", cold)
                 self._warm.update(map(type, cold))
-            if split_key != self._split_key:
-                self._call(_SET_UP_SECONDS, "hold", splitter.split(table, split))
-                self._split_key = split_key
+            if split_key not in self._held:
+                self._hold(split_key, splitter.split(table, split))
             started = time.time()
-            result: Result = self._call(self._timeout, "fit", job)
+            result: Result = self._call(self._timeout, "fit", job, split_key)
             return result
         except TimeoutError:
             self._forget()
@@ -97,6 +99,15 @@ class Lane:
         """Wait until it has ended."""
         self._pool.join()
 
+    def _hold(self, key: Hashable, split: "Split") -> None:
+        """Send a split. A search comes back to its folds, so the worker keeps the latest few."""
+        self._held[key] = (
+            split.x_train.nbytes + split.x_test.nbytes + _ROW_BYTES * len(split.y_train)
+        )
+        while len(self._held) > 1 and sum(self._held.values()) > _HELD_BYTES:
+            del self._held[next(iter(self._held))]
+        self._call(_SET_UP_SECONDS, "hold", key, split, list(self._held))
+
     def _call(self, timeout: float, method: str, *arguments: Any) -> Any:
         payload = cloudpickle.dumps(arguments)
         future = self._pool.schedule(_dispatch, (method, payload), timeout=timeout)
@@ -106,7 +117,7 @@ class Lane:
         return future.result()
 
     def _forget(self) -> None:
-        self._split_key = None
+        self._held.clear()
         self._warm.clear()
 
 

@@ -4,9 +4,8 @@ import gc
 import math
 import time
 import warnings
-from collections import defaultdict, deque
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -19,13 +18,12 @@ from svrbench.api.plugin import Plugin
 from svrbench.api.scores import MAE, MSE, R2, RMSE
 from svrbench.data.prepared import Split
 from svrbench.dual.arrays import Array
-from svrbench.dual.warm import Earlier
 from svrbench.errors import FitError, NotApplicableError, describe
 from svrbench.fitting import Fit, fit_dual, training_gram, warm_up_core
 from svrbench.results import Result, Status
 from svrbench.runner.machines.job import Job
+from svrbench.runner.machines.starts import Starts
 
-_KEPT_ANSWERS = 32
 _KEPT_TEST_ENTRIES = 20_000_000
 _SAMPLED_ROWS = 100
 _LONGEST_MESSAGE = 1_000
@@ -40,19 +38,18 @@ class _Trained:
 
 
 class _Shared:
-    """What the fits with one kernel on one split share: matrices, and answers to start from."""
+    """What the fits with one kernel on one split share: its training and its test matrix."""
 
     def __init__(self, kernel: Kernel, split: Split) -> None:
-        self.kernel, self._split = kernel, split
+        self.kernel, self.split = kernel, split
         self.gram = training_gram(kernel, split.x_train)
-        self.answers: dict[str, deque[Earlier]] = defaultdict(lambda: deque(maxlen=_KEPT_ANSWERS))
         self._pairwise = kernel.pairwise()
         self._test_matrix: Array | None = None
         self._test_matrix_time = 0.0
 
     def predict(self, fit: Fit) -> tuple[Array, float]:
         """The predictions for the test rows, and the seconds that they would take unshared."""
-        x, x_test = self._split.x_train, self._split.x_test
+        x, x_test = self.split.x_train, self.split.x_test
         is_small = len(x) * len(x_test) <= _KEPT_TEST_ENTRIES
         if self._test_matrix is None and is_small and self._pairwise.is_costly(x):
             self._test_matrix, self._test_matrix_time = _timed(self._pairwise.matrix, x, x_test)
@@ -65,14 +62,19 @@ class _Shared:
 
 
 class Worker:
-    """Holds one split, and what the fits with the last kernel on it can share."""
+    """Holds a few splits with their answers, and what the fits with the last kernel can share."""
 
     _split: Split
-    _held: _Shared | None = None
+    _starts: Starts
 
-    def hold(self, split: Split) -> None:
-        """Make `split` the data of the fits that follow."""
-        self._split, self._held = split, None
+    def __init__(self) -> None:
+        self._splits: dict[Hashable, tuple[Split, Starts]] = {}
+        self._held: _Shared | None = None
+
+    def hold(self, key: Hashable, split: Split, kept: list[Hashable]) -> None:
+        """Keep `split` under `key`, and let go of any whose key is not in `kept`."""
+        self._splits[key], self._held = (split, Starts()), None
+        self._splits = {key: self._splits[key] for key in kept}
 
     def warm_up(self, plugins: list[Plugin]) -> None:
         """Import and compile, so that no fit is charged for it."""
@@ -87,8 +89,9 @@ class Worker:
             gc.freeze()  # or a fit's time would include tracing the libraries' objects
             gc.enable()
 
-    def fit(self, job: Job) -> Result:
-        """Fit and score one job."""
+    def fit(self, job: Job, key: Hashable) -> Result:
+        """Fit and score one job on the split held under `key`."""
+        self._split, self._starts = self._splits[key]
         started = time.time()
         try:
             with warnings.catch_warnings(action="ignore"):  # the status says what matters
@@ -108,18 +111,16 @@ class Worker:
         return Result(trained.status, message, figures, sample, started, time.time() - started)
 
     def _train_dual(self, model: Model, kernel: Kernel, job: Job) -> _Trained:
-        if self._held is None or self._held.kernel != kernel:
+        if self._held is None or (self._held.kernel, self._held.split) != (kernel, self._split):
             self._held = None  # free the last matrix before building the next
             self._held = _Shared(kernel, self._split)
         gram, penalty, backend = self._held.gram, model.penalty(), job.plugins["backend"]
-        # A backend starts only from its own answers, or it would be timed on another's work.
-        answers = self._held.answers[f"{model.name} {backend!r}"]
-        earlier = min(answers, key=lambda answer: answer.distance(penalty), default=None)
+        earlier = self._starts.nearest(model, kernel, backend) if job.warm else None
         fit = fit_dual(
             penalty, gram, self._split.y_train, backend, tol=job.tol, earlier=earlier, thorough=True
         )
         if job.warm and fit.status is Status.OPTIMAL:
-            answers.append(fit.answer)
+            self._starts.add(model, kernel, backend, fit.answer)
         names = ("gap", "objective", "solve_time", "fit_time")
         figures = {"n_support": len(fit.support), **{name: getattr(fit, name) for name in names}}
         if gram.negative_share is not None:
@@ -143,16 +144,17 @@ class Worker:
         predicted = np.ravel(trained.predicted) * split.y_unit + split.y_offset
         if predicted.shape != split.y_test.shape or not np.isfinite(predicted).all():
             raise FitError(f"{model.name} did not predict a finite number for each test row.")
-        mean = split.y_train.mean() * split.y_unit + split.y_offset
-        penalty = model.penalty()
+        mean = np.full_like(predicted, split.y_train.mean() * split.y_unit + split.y_offset)
+        penalty, scores = (
+            model.penalty(),
+            (R2, MSE, RMSE, MAE, model.score(), *model.other_scores()),
+        )
         figures = {
-            **{
-                s.name: s.measure(split.y_test, predicted)
-                for s in (R2, MSE, RMSE, MAE, model.score())
-            },
+            **{score.name: score.measure(split.y_test, predicted) for score in scores},
             **trained.figures,
-            **(asdict(penalty) if penalty else {}),
-            "mse_of_mean": MSE.measure(split.y_test, np.full_like(predicted, mean)),
+            **{name: getattr(penalty, name) for name in ("tube", "ridge", "box") if penalty},
+            "mse_of_mean": MSE.measure(split.y_test, mean),
+            "score_of_mean": model.score().measure(split.y_test, mean),
             "n_train": len(split.y_train),
             "n_test": len(split.y_test),
             "n_features": split.x_train.shape[1],

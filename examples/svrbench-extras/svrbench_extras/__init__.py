@@ -1,0 +1,27 @@
+"""A kernel, a backend, a baseline and a data set for svrbench."""
+
+import svrbench
+from svrbench_extras.borehole import Borehole
+from svrbench_extras.kernel_ridge import KernelRidge
+from svrbench_extras.matern import Matern
+from svrbench_extras.piqp import Piqp
+
+
+@svrbench.hookimpl
+def svrbench_kernels() -> list[type[svrbench.Kernel]]:
+    return [Matern]
+
+
+@svrbench.hookimpl
+def svrbench_backends() -> list[type[svrbench.Backend]]:
+    return [Piqp]
+
+
+@svrbench.hookimpl
+def svrbench_models() -> list[type[svrbench.Baseline]]:
+    return [KernelRidge]
+
+
+@svrbench.hookimpl
+def svrbench_datasets() -> list[type[svrbench.Dataset]]:
+    return [Borehole]

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from sklearn.gaussian_process.kernels import Matern as TheirMatern
+from svrbench_extras.matern import Matern
+
+import svrbench
+
+
+@pytest.mark.parametrize("check", svrbench.checks("svrbench-extras"), ids=str)
+def test_it_keeps_the_contract(check):
+    check()
+
+
+@pytest.mark.parametrize("nu", [0.5, 1.5, 2.5])
+def test_matern_is_scikit_learns(nu):
+    x = np.random.default_rng(0).normal(size=(30, 3))
+    np.testing.assert_allclose(Matern(length=2, nu=nu)(x, x), TheirMatern(2, nu=nu)(x))
+
+
+def test_a_sweep_certifies_the_kernel_on_the_backend(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = svrbench.sweep(
+        data="borehole",
+        models="l1,kernel-ridge",
+        kernels="matern",
+        backends="piqp,native",
+        tracking_uri=f"sqlite:///{tmp_path}/runs.db",
+    ).set_index("backend")
+    assert list(table.status) == ["optimal", "optimal", "uncertified"]
+    assert table.objective["piqp"] == pytest.approx(table.objective["native"], rel=2e-6)
+    assert table.r2.min() > 0.9

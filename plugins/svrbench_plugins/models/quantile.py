@@ -1,0 +1,32 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from svrbench import Array, Model, Penalty, Score, param
+
+
+@dataclass(frozen=True)
+class Quantile(Model):
+    """Quantile regression: the loss is 2C max(q r, (q − 1) r), beyond a tube of ε.
+
+    It predicts the value that a share q = `quantile` of the targets fall at or below.
+    """
+
+    name = "quantile"
+
+    quantile: float = param(0.5, above=0, below=1)
+    C: float = param(1.0, above=0, search=(1e-2, 1e3))
+    epsilon: float = param(0.0, at_least=0)
+
+    def penalty(self) -> Penalty:
+        return Penalty(tube=self.epsilon, box=self.C, level=self.quantile)
+
+    def score(self) -> Score:
+        return Score("pinball", self._pinball, title=f"pinball loss at {self.quantile:g}")
+
+    def other_scores(self) -> tuple[Score, ...]:
+        return (Score("coverage", lambda actual, predicted: float(np.mean(actual <= predicted))),)
+
+    def _pinball(self, actual: Array, predicted: Array) -> float:
+        errors = actual - predicted
+        return float(np.mean(errors * (self.quantile - (errors < 0))))

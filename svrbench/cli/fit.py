@@ -1,0 +1,36 @@
+"""`svrbench fit`."""
+
+from typing import Any
+
+import click
+
+from svrbench.cli import options as shared
+from svrbench.cli.options import list_flag, options, param_flag
+
+_COMBINATION = [
+    click.option("--save", required=True, metavar="MODEL", help="The file to write."),
+    list_flag("--model", "models", help="[l1]", metavar="NAME"),
+    list_flag("--kernel", "kernels", help="[rbf]", metavar="NAME"),
+    list_flag("--backend", "backends", help="[native]", metavar="NAME"),
+    param_flag("NAME=VALUE", "A parameter's value, as in C=10; repeatable."),
+]
+
+
+@click.command()
+@options(shared.SPEC, shared.TASK, _COMBINATION, shared.PLUGIN_FILES, shared.TOLERANCE)
+@options(shared.TRACKING, shared.READING)
+def fit(spec: str | None, save: str, **flags: Any) -> None:
+    """Fit one combination on all rows, and save it with its preprocessing.
+
+    \b
+    Example:
+      svrbench fit --data houses.csv --target price --param C=10 --save houses.svr
+    """
+    from svrbench.cli import closing, opening
+    from svrbench.runner.fit import fit_and_save, plan_fit
+    from svrbench.runner.spec import FitSpec, build_spec
+
+    built = build_spec(FitSpec, spec, save=save, **flags)
+    case = plan_fit(built)
+    opening.print_data([case])
+    closing.print_saved(save, fit_and_save(built, case))

@@ -1,0 +1,45 @@
+"""`svrbench report`."""
+
+from typing import Any
+
+import click
+
+from svrbench.cli import options as shared
+from svrbench.cli.options import flag, options
+
+_OUTPUT = [
+    flag(
+        "--out",
+        "FILE",
+        "The report: .html, .md or .tex. Or the results table: .csv, .json or .parquet. "
+        "[report.html]",
+    ),
+    flag("--figures", "FOLDER", "Also save each chart there."),
+    flag("--figure-format", "svg|pdf", "[svg]"),
+]
+
+
+@click.command()
+@options(_OUTPUT, shared.STORED)
+def report(out: str | None, **flags: Any) -> None:
+    """Say which combination wins, and how sure that is.
+
+    It reads an experiment's runs from MLflow, and fits nothing.
+
+    \b
+    Examples:
+      svrbench report
+      svrbench report --out tables.tex --figures figures --figure-format pdf
+    """
+    from svrbench.cli.terminal import say
+    from svrbench.reporting.report import publish
+
+    out = out or "report.html"
+    made, logging_error = publish(out, **{k: v for k, v in flags.items() if v is not None})
+    for finding in made.findings:
+        say(f"- {finding}")
+    say(
+        f"\nWrote {out}" + (f", and the charts to {flags['figures']}." if flags["figures"] else ".")
+    )
+    if logging_error:
+        say(f"Warning: {logging_error}", error=True)

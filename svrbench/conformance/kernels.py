@@ -1,0 +1,113 @@
+"""What a kernel must do, at its own settings and at the ends of its search ranges."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from svrbench.api.kernel import Kernel
+from svrbench.conformance.parameters import variants
+from svrbench.dual.arrays import Array
+from svrbench.errors import ConformanceError, InputError
+from svrbench.saved.archive import kernel_record
+
+_ROUNDING = 1e-6  # of the largest value: lets through a kernel that computes in float32
+
+
+def _rows(features: int) -> Array:
+    """Standardised rows, with a repeated one, a row of zeros and a far one."""
+    x = np.random.default_rng(0).normal(size=(120, features))
+    x[1], x[2], x[3] = x[0], 0, 6
+    return x
+
+
+def _on_each(test: Callable[[Kernel, Array], None]) -> Callable[[Kernel], None]:
+    def run(given: Kernel) -> None:
+        for kernel in variants(given):
+            for x in _rows(4), _rows(1):
+                test(kernel.resolve(x), x)
+
+    return run
+
+
+def _matrix(kernel: Kernel, a: Array, b: Array) -> Array:
+    return np.asarray(kernel(a.copy(), b.copy()), float)
+
+
+def _differ(one: Array, other: Array) -> float:
+    """The largest difference, or 0 if rounding explains it."""
+    difference = float(np.abs(one - other).max())
+    return difference if difference > _ROUNDING * np.abs(one).max() else 0.0
+
+
+def _shapes(kernel: Kernel, x: Array) -> None:
+    for m, n in (7, 5), (1, 5), (5, 1), (1, 1):
+        if (shape := np.shape(kernel(x[:m].copy(), x[-n:].copy()))) != (m, n):
+            raise ConformanceError(
+                f"{kernel} gave shape {shape} for {m} and {n} rows. Return a matrix with a row for "
+                "each row of a, and a column for each row of b."
+            )
+
+
+def _finite(kernel: Kernel, x: Array) -> None:
+    if len(bad := np.argwhere(~np.isfinite(_matrix(kernel, x, x)))):
+        i, j = bad[0]
+        raise ConformanceError(
+            f"{kernel} is not finite for the rows {x[i].round(2)} and {x[j].round(2)}. Allow for a "
+            "distance of zero, and for a row of zeros."
+        )
+
+
+def _symmetric(kernel: Kernel, x: Array) -> None:
+    if difference := _differ(_matrix(kernel, x[:50], x[50:]), _matrix(kernel, x[50:], x[:50]).T):
+        raise ConformanceError(
+            f"{kernel} is not symmetric: k(a, b) and k(b, a) differ by up to {difference:.2g}. "
+            "Treat both arguments alike, or return the mean of the two."
+        )
+
+
+def _definite(kernel: Kernel, x: Array) -> None:
+    if kernel.definite:
+        matrix = _matrix(kernel, x, x)
+        values = np.linalg.eigvalsh((matrix + matrix.T) / 2)
+        if values[0] < -_ROUNDING * np.abs(values).max():
+            raise ConformanceError(
+                f"{kernel} says that it is definite, but has the eigenvalue {values[0]:.2g}, so "
+                "its certificates would be void. Set definite = False, and svrbench repairs it."
+            )
+
+
+def _blockwise(kernel: Kernel, x: Array) -> None:
+    parts = np.split(x, [1, 40])
+    pieces = np.block([[_matrix(kernel, a, b) for b in parts] for a in parts])
+    if difference := _differ(_matrix(kernel, x, x), pieces):
+        raise ConformanceError(
+            f"{kernel} gives values that differ by up to {difference:.2g} when it is called block "
+            "by block. Each value must depend on its two rows alone: learn anything else in "
+            "`resolve`, and use nothing random."
+        )
+
+
+def _leaves_rows(kernel: Kernel, x: Array) -> None:
+    a, b = x.copy(), x.copy()
+    kernel(a, b)
+    if not (np.array_equal(a, x) and np.array_equal(b, x)):
+        raise ConformanceError(f"{kernel} changes the rows that it is given. Work on copies.")
+
+
+def _savable(kernel: Kernel, x: Any) -> None:
+    try:
+        kernel_record(kernel)
+    except InputError as error:
+        raise ConformanceError(str(error)) from error
+
+
+CHECKS = {
+    "gives one value for each pair": _on_each(_shapes),
+    "gives finite values": _on_each(_finite),
+    "is symmetric": _on_each(_symmetric),
+    "is as definite as it says": _on_each(_definite),
+    "gives the same values block by block": _on_each(_blockwise),
+    "leaves its rows alone": _on_each(_leaves_rows),
+    "can be saved": _on_each(_savable),
+}

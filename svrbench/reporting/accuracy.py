@@ -1,0 +1,162 @@
+"""Compare the problems that were solved on the same data and splits."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from svrbench.dual.arrays import Array
+from svrbench.reporting import labels
+from svrbench.reporting.statistics import LEVEL, Splits, mean_ranks
+from svrbench.results import best_answer
+from svrbench.tracking.runs import Run
+from svrbench.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One run for each problem, best first, all on the same splits and with the same score."""
+
+    data: str
+    runs: Sequence[Run]
+
+    @property
+    def score(self) -> str:
+        """The score's title."""
+        return str(self.runs[0].context["score_title"])
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher score is better, and else −1."""
+        return _sign(self.runs[0])
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What each entry is called."""
+        return labels.problem_labels(self.runs)
+
+    @cached_property
+    def scores(self) -> Array:
+        """Of shape (entries, splits)."""
+        return np.array([run.figures[run.context["score"]] for run in self.runs])
+
+    @cached_property
+    def means(self) -> Array:
+        """Each entry's mean score."""
+        return np.asarray(self.scores.mean(axis=1))
+
+    @cached_property
+    def baseline(self) -> Array:
+        """The scores of predicting the training mean, of shape (1, splits)."""
+        return np.array([self.runs[0].figures["score_of_mean"]])
+
+    @cached_property
+    def n_support(self) -> Array:
+        """Each entry's mean count, or NaN for a baseline that has none."""
+        return np.array([run.mean("n_support") for run in self.runs], float)
+
+    @cached_property
+    def splits(self) -> Splits:
+        """How many splits there are, and how much they overlap."""
+        figures = self.runs[0].figures
+        return Splits(self.scores.shape[1], sum(figures["n_test"]) / sum(figures["n_train"]))
+
+    @cached_property
+    def p_values(self) -> Array | None:
+        """Of each entry against the best. One split gives none."""
+        return self.splits.against_first(self.scores) if self.splits.count > 1 else None
+
+    @cached_property
+    def tied(self) -> list[int]:
+        """The best entry, and those that cannot be told from it."""
+        if self.p_values is None:
+            return list(range(len(self.runs)))
+        return [int(index) for index in np.flatnonzero(self.p_values > LEVEL)]
+
+    @property
+    def design(self) -> str:
+        """The splits, in words."""
+        context, count = self.runs[0].context, self.splits.count
+        kind = {"time": " by time", "group": " by group"}.get(context["kind"], "")
+        if folds := context["folds"]:
+            words = f"{folds} folds" if count <= folds else f"{count // folds} × {folds} folds"
+        else:
+            words = counted(count, "split")
+        return words + kind + (f", seed {context['seed']}" if context["seed"] else "")
+
+
+def comparisons(runs: Sequence[Run]) -> list[Comparison]:
+    """For each data set, those with the most splits come first.
+
+    More repeats extend fewer, so a run also takes part in each comparison on its first splits.
+    """
+    groups: dict[Hashable, list[Run]] = {}
+    names: dict[Hashable, str] = {}
+    for run, name in zip(runs, labels.data_labels(runs), strict=True):
+        if run.status.has_answer and run.context["score"] in run.figures:
+            key = labels.splits_key(run), run.context["score_title"], name
+            groups.setdefault(key, []).append(run)
+            names[key] = name
+    found = [
+        Comparison(names[key], _entries(group, count))
+        for key, group in groups.items()
+        for count in {len(run.results) for run in group}
+    ]
+    order = {name: place for place, name in enumerate(dict.fromkeys(reversed(names.values())))}
+    return sorted(found, key=lambda one: (order[one.data], -one.splits.count, -len(one.runs)))
+
+
+def _entries(runs: Sequence[Run], count: int) -> list[Run]:
+    problems: dict[Hashable, list[Run]] = {}
+    for run in runs:
+        if len(run.results) >= count:
+            cut = run if len(run.results) == count else replace(run, results=run.results[:count])
+            problems.setdefault(labels.problem_key(run), []).append(cut)
+    best = [
+        best_answer([run for run in answers if not run.context["warm_start"]] or answers)
+        for answers in problems.values()
+    ]
+    return sorted(best, key=lambda run: -_sign(run) * sum(run.figures[run.context["score"]]))
+
+
+def _sign(run: Run) -> int:
+    return 1 if run.context["higher_is_better"] else -1
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The entries that several data sets have in common, by their mean rank.
+
+    Attributes
+    ----------
+    scores
+        Their mean scores, of shape (entries, data sets).
+    p_value
+        Of Friedman's test, where it applies.
+    """
+
+    comparisons: Sequence[Comparison]
+    labels: Sequence[str]
+    ranks: Array
+    scores: Array
+    p_value: float | None
+
+
+def across_data_sets(found: Sequence[Comparison]) -> Ranking | None:
+    """Each data set counts once, by its first comparison with the first one's score."""
+    firsts: dict[str, Comparison] = {}
+    for comparison in found:
+        if comparison.score == found[0].score:
+            firsts.setdefault(comparison.runs[0].context["data_hash"], comparison)
+    used = list(firsts.values())
+    places = [{labels.problem_key(run): i for i, run in enumerate(one.runs)} for one in used]
+    shared = [key for key in places[0] if all(key in own for own in places)] if used else []
+    if len(used) < 2 or len(shared) < 2:
+        return None
+    pairs = list(zip(used, places, strict=True))
+    scores = np.array([[one.means[own[key]] for one, own in pairs] for key in shared])
+    ranks, p_value = mean_ranks(used[0].sign * scores)
+    names = labels.problem_labels([used[0].runs[places[0][key]] for key in shared])
+    order = np.argsort(ranks, kind="stable")
+    return Ranking(used, [names[i] for i in order], ranks[order], scores[order], p_value)

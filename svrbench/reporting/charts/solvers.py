@@ -1,0 +1,98 @@
+"""The charts of one race between backends."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from svrbench.reporting.charts.style import (
+    GREY,
+    MANY_POINTS,
+    MOST_SERIES,
+    clipped,
+    legend,
+    logarithmic,
+    series,
+)
+from svrbench.reporting.document import Chart
+from svrbench.reporting.solvers import Race
+from svrbench.reporting.statistics import performance_ratios
+
+_SMALLEST_GAP = 1e-16
+
+
+def of(race: Race) -> Iterator[Chart]:
+    """Those that it has enough attempts for."""
+    backends = list(dict.fromkeys([*race.mean_times, *race.attempts]))[:MOST_SERIES]
+    cut = f" The fastest {MOST_SERIES} are shown." * (len(race.attempts) > MOST_SERIES)
+    if len(race.shared) > 1 and np.isfinite(race.times).any():
+        caption = (
+            "Performance profile: the share of problems that each backend certifies within a "
+            f"factor of the fastest. Higher is better.{cut}"
+        )
+        yield Chart("profile", caption, partial(_profile, race, backends))
+    times = _times_by_size(race, backends)
+    if len(times) > 1:
+        caption = f"The median time of certified answers, by the size of the training set.{cut}"
+        yield Chart("scaling", caption, partial(_scaling, times, backends))
+    if any("gap" in a.result.figures for backend in backends for a in race.attempts[backend]):
+        caption = f"The duality gap of each answer. Those left of the line are certified.{cut}"
+        yield Chart("gaps", caption, partial(_gaps, race, backends), 1.0 + 0.35 * len(backends))
+
+
+def _profile(race: Race, backends: list[str], axes: Any) -> None:
+    ratios = dict(zip(race.shared, performance_ratios(race.times), strict=True))
+    end = 2 * max(own[np.isfinite(own)].max(initial=1) for own in ratios.values())
+    for index, backend in enumerate(backends):
+        if backend in ratios:
+            solved = np.sort(ratios[backend][np.isfinite(ratios[backend])])
+            shares = np.array([*range(len(solved) + 1), len(solved)]) / len(ratios[backend])
+            look = series(index) | {"markevery": [-1]}
+            axes.step([1, *solved, end], shares, where="post", label=backend, **look)
+    logarithmic(axes, "x")
+    axes.set(xlabel="time over the fastest backend's", ylabel="share of problems")
+    legend(axes)
+
+
+def _times_by_size(race: Race, backends: list[str]) -> pd.DataFrame:
+    """Sizes within a few percent, as those of folds are, count as one."""
+    rows = [
+        (backend, attempt.result.figures["n_train"], attempt.time)
+        for backend in backends
+        for attempt in race.attempts[backend]
+        if attempt.time < np.inf
+    ]
+    frame = pd.DataFrame(rows, columns=["backend", "rows", "time"]).astype({"rows": float})
+    sizes = np.unique(frame.rows)
+    groups = np.cumsum(np.diff(np.log(sizes), prepend=-np.inf) > 0.1)[
+        sizes.searchsorted(frame.rows)
+    ]
+    frame["rows"] = frame.groupby(groups).rows.transform("median")
+    return frame.pivot_table("time", "rows", "backend", aggfunc="median")
+
+
+def _scaling(times: pd.DataFrame, backends: list[str], axes: Any) -> None:
+    for index, backend in enumerate(backends):
+        if backend in times:
+            line = times[backend].dropna()
+            axes.plot(line.index, line.to_numpy(), label=backend, **series(index))
+    logarithmic(axes, "x")
+    logarithmic(axes, "y")
+    axes.set(xlabel="training rows", ylabel="solve time, s")
+    legend(axes)
+
+
+def _gaps(race: Race, backends: list[str], axes: Any) -> None:
+    rng = np.random.default_rng(0)
+    for index, backend in enumerate(backends):
+        figures = (attempt.result.figures for attempt in race.attempts[backend])
+        gaps = np.clip([own["gap"] for own in figures if "gap" in own], _SMALLEST_GAP, 1e3)
+        look = series(index) | {"linestyle": "", "alpha": 0.5, "markersize": 3.5}
+        heights = index + rng.uniform(-0.25, 0.25, len(gaps))
+        axes.plot(gaps, heights, rasterized=len(gaps) > MANY_POINTS, **look)
+    axes.axvline(race.tol, color=GREY, linestyle="--")
+    logarithmic(axes, "x")
+    axes.set_yticks(range(len(backends)), [clipped(name, 30) for name in backends])
+    axes.set(xlabel="relative duality gap", ylim=(len(backends) - 0.5, -0.5))

@@ -1,0 +1,62 @@
+"""A report's content, as plain text and numbers. Each format escapes it in its own way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells under a `header`. The columns in `text` are aligned left, and the others right."""
+
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text: Sequence[int] = (0,)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`draw(axes)` makes the picture, `height` inches tall. `name` is a word for its file."""
+
+    name: str
+    caption: str
+    draw: Callable[[Any], None]
+    height: float = 3.4
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading, and what stands under it."""
+
+    title: str
+    sentences: Sequence[str] = ()
+    tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()
+    commands: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Document:
+    """A whole report."""
+
+    title: str
+    subtitle: str
+    findings: Sequence[str]
+    sections: Sequence[Section] = field(default_factory=tuple)
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """A figure to a few significant digits, or nothing for one that is undefined."""
+    if value is None or value != value:
+        return ""
+    if 10 ** (digits - 1) <= abs(value) < 1e7:
+        text = f"{value:,.0f}"
+    else:
+        text = f"{value:#.{digits}g}" if 0.1 <= abs(value) < 1e7 else f"{value:.{digits - 1}g}"
+    return "−" + text[1:] if text.startswith("-") else text
+
+
+def p_text(p: float, equals: str = "") -> str:
+    """As in "0.032" or "< 0.001"."""
+    return "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"

@@ -1,0 +1,129 @@
+"""The conclusions, in plain words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from svrbench.reporting.accuracy import Comparison, Ranking
+from svrbench.reporting.document import number, p_text
+from svrbench.reporting.solvers import Race
+from svrbench.reporting.statistics import LEVEL
+from svrbench.results import Status
+from svrbench.tracking.runs import Run
+from svrbench.wording import counted
+
+_MOST_NAMED = 5
+_MOST_IN_FULL, _MOST_IN_BRIEF = 2, 12
+
+
+def opening(
+    runs: Sequence[Run], found: Sequence[Comparison], ranking: Ranking | None, races: Sequence[Race]
+) -> Iterator[str]:
+    """What a reader should know before anything else."""
+    if not found:
+        yield "No combination has a score on all its splits, so there is nothing to rank."
+    if ranking:
+        yield across(ranking)
+    for comparison in found[:_MOST_IN_BRIEF]:
+        sentences = list(accuracy(comparison))
+        yield from sentences if len(found) <= _MOST_IN_FULL else [" ".join(sentences[:2])]
+    if len(found) > _MOST_IN_BRIEF:
+        yield f"{counted(len(found) - _MOST_IN_BRIEF, 'more comparison')} can be found below."
+    if any(sum(not run.context["search"] for run in one.runs) > 1 for one in found):
+        yield (
+            "The best of many swept settings was picked on the test rows, so its score is "
+            "optimistic. `svrbench tune` gives the fair figure."
+        )
+    if races:
+        yield speed(races[0])
+    yield failures(runs)
+
+
+def accuracy(comparison: Comparison) -> Iterator[str]:
+    """The most accurate, those that cannot be told from it, and the sparsest of them."""
+    names, means, tied = comparison.labels, comparison.means, comparison.tied
+    baseline = float(comparison.baseline.mean())
+    role = "the only entry" if len(names) == 1 else f"the most accurate of {len(names):,}"
+    yield (
+        f"On {comparison.data} ({comparison.design}), {role} is {names[0]}: its "
+        f"{comparison.score} is {number(means[0])}, against {number(baseline)} for predicting the "
+        "mean."
+        + (" So it has learnt nothing." if comparison.sign * (means[0] - baseline) <= 0 else "")
+        + (" Its fit missed the tolerance." * (comparison.runs[0].status is Status.INACCURATE))
+    )
+    if comparison.p_values is None:
+        yield "This rests on one split, so no difference is established. Add --repeats or --folds."
+        return
+    if len(names) == 1:
+        return
+    if len(tied) == 1:
+        yield f"It beats every other entry at the {LEVEL:.0%} level."
+        return
+    others = [names[index] for index in tied[1:]]
+    rest = f" and {len(others) - _MOST_NAMED:,} more" if len(others) > _MOST_NAMED else ""
+    if len(tied) == len(names):
+        yield f"No other entry can be told from it at the {LEVEL:.0%} level."
+    else:
+        yield (
+            f"{len(others):,} cannot be told from it at the {LEVEL:.0%} level: "
+            f"{'; '.join(others[:_MOST_NAMED])}{rest}."
+        )
+    counts = comparison.n_support
+    if not np.isnan(counts[tied]).all():
+        sparsest = tied[int(np.nanargmin(counts[tied]))]
+        yield (
+            f"It is also the sparsest of them, with {counts[0]:,.0f} support vectors."
+            if sparsest == 0
+            else f"The sparsest of them is {names[sparsest]}, with {counts[sparsest]:,.0f} support "
+            f"vectors and {comparison.score} {number(means[sparsest])}."
+        )
+
+
+def across(ranking: Ranking) -> str:
+    """The best mean rank, and whether ranks differ at all."""
+    leaders = np.count_nonzero(ranking.ranks == ranking.ranks[0])
+    lead = (
+        f"Over {len(ranking.comparisons)} data sets, {ranking.labels[0]} has the best mean rank, "
+        f"{ranking.ranks[0]:.2f} among {len(ranking.labels):,}"
+        + (f", level with {leaders - 1:,} more." if leaders > 1 else ".")
+    )
+    if ranking.p_value is None:
+        return lead
+    verdict = "the ranks differ" if ranking.p_value <= LEVEL else "the ranks may differ by chance"
+    return f"{lead} By Friedman's test, {verdict} (p {p_text(ranking.p_value, '= ')})."
+
+
+def speed(race: Race) -> str:
+    """The fastest backend, counting only certified answers."""
+    (fastest, time), *slower = race.mean_times.items()
+    own = race.shared[fastest]
+    certified = sum(attempt.time < np.inf for attempt in own)
+    if not np.isfinite(race.times).any():
+        return "No backend certified any answer on the problems that they share."
+    record = (
+        f"it certified {certified:,} of {counted(len(own), 'problem')}, in a geometric mean of "
+        f"{number(time, 3)} s"
+    )
+    if not slower:
+        return f"{fastest} has no other backend to compare with: {record}."
+    runner_up, next_time = slower[0]
+    return (
+        f"The fastest backend is {fastest}: {record}. {runner_up} is next, and takes "
+        f"{number(next_time / time, 3)} times as long."
+    )
+
+
+def failures(runs: Sequence[Run]) -> str:
+    """How many fits gave no sound answer, and the commonest reason."""
+    results = [result for run in runs for result in run.results]
+    bad = [r for r in results if not r.status.is_sound]
+    if not bad:
+        return f"Nothing failed in {counted(len(results), 'fit')}."
+    counts = Counter(result.status for result in bad)
+    tally = ", ".join(f"{status}: {counts[status]:,}" for status in Status if counts[status])
+    ((reason, _),) = Counter(result.message for result in bad).most_common(1)
+    return (
+        f"{len(bad):,} of {counted(len(results), 'fit')} gave no certified answer ({tally}). "
+        f"The commonest reason: {reason}"
+    )

@@ -1,0 +1,62 @@
+"""The tables in LaTeX, to be `\\input` into a document that uses booktabs."""
+
+from collections.abc import Sequence
+
+from svrbench.reporting.document import Document, Table
+
+_ESCAPES = str.maketrans(
+    {
+        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "[": "{[}",  # these two would be read as options of the line break before them
+        "*": "{*}",
+        "-": "{-}",  # or two would become a dash
+        "²": r"\textsuperscript{2}",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "−": "$-$",
+    }
+)
+_LONG_CELL = 40  # a column with longer text than this wraps
+
+
+def page(document: Document) -> str:
+    """One float for each table."""
+    tables = [_table(s.title, table) for s in document.sections for table in s.tables]
+    return "\n\n".join([r"% These tables need \usepackage{booktabs}.", *tables]) + "\n"
+
+
+def _table(title: str, table: Table) -> str:
+    wide = [i for i in table.text if any(len(row[i]) > _LONG_CELL for row in table.rows)]
+    wrapped = f"p{{{0.5 / max(len(wide), 1):.2f}\\linewidth}}"
+    columns = "".join(
+        wrapped if i in wide else "l" if i in table.text else "r" for i in range(len(table.header))
+    )
+    lines = [
+        r"\begin{table}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{_text(title)}. {_text(table.caption)}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        _row(table.header),
+        r"\midrule",
+        *map(_row, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(map(_text, cells)) + r" \\"
+
+
+def _text(text: str) -> str:
+    return " ".join(text.split()).translate(_ESCAPES).replace("{-}{-}", "-{}-").replace("{-}", "-")

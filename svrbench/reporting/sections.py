@@ -1,0 +1,209 @@
+"""Lay out the findings, tables and charts of an experiment."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+import numpy as np
+
+from svrbench.reporting import findings, labels
+from svrbench.reporting.accuracy import Comparison, Ranking, across_data_sets, comparisons
+from svrbench.reporting.charts import accuracy as accuracy_charts
+from svrbench.reporting.charts import curves
+from svrbench.reporting.charts import solvers as solver_charts
+from svrbench.reporting.document import Document, Section, Table, number, p_text
+from svrbench.reporting.solvers import Race, races
+from svrbench.reporting.statistics import LEVEL, MOST_FOR_HOLM
+from svrbench.results import Status
+from svrbench.tracking.runs import Run
+from svrbench.wording import counted
+
+_MOST_ROWS = 30
+_MOST_CHARTED = 12  # comparisons; any further ones get their table only
+_MOST_COLUMNS = 8
+
+
+def document(experiment: str, runs: Sequence[Run]) -> Document:
+    """The report on `runs`, which come newest first."""
+    found, contests = comparisons(runs), races(runs)
+    ranking = across_data_sets(found)
+    sections = [
+        *([_ranking(ranking)] if ranking else []),
+        *(_accuracy(one, charted=i < _MOST_CHARTED) for i, one in enumerate(found)),
+        *(_solvers(race, several=len(contests) > 1) for race in contests),
+        *_failures(runs),
+        _reproducing(runs),
+    ]
+    data_sets = len({run.context["data_hash"] for run in runs})
+    return Document(
+        f"svrbench report: {experiment}",
+        f"{counted(len(runs), 'run')} on {counted(data_sets, 'data set')}",
+        list(findings.opening(runs, found, ranking, contests)),
+        sections,
+    )
+
+
+def _accuracy(comparison: Comparison, *, charted: bool) -> Section:
+    target = comparison.runs[0].context["target"]
+    charts = [*accuracy_charts.of(comparison), *curves.within(comparison)] if charted else []
+    return Section(
+        f"{comparison.data}: predicting {target}, on {comparison.design}",
+        list(findings.accuracy(comparison)),
+        [_leaderboard(comparison)],
+        charts,
+    )
+
+
+def _leaderboard(comparison: Comparison) -> Table:
+    p_values, shown = comparison.p_values, comparison.runs[:_MOST_ROWS]
+    scores = np.vstack([comparison.scores[:_MOST_ROWS], comparison.baseline])
+    unknown = [None] * len(scores)
+    margins = unknown if p_values is None else comparison.splits.margin(scores)
+    behind = unknown if p_values is None else comparison.splits.margin(scores - scores[0])
+    rows = []
+    for i, run in enumerate(shown):
+        difference = comparison.means[i] - comparison.means[0]
+        rows.append(
+            [
+                str(i + 1),
+                comparison.labels[i] + "*" * (run.status is Status.INACCURATE),
+                _with_margin(comparison.means[i], margins[i]),
+                _with_margin(difference, behind[i], digits=3) if i else "",
+                p_text(p_values[i]) if i and p_values is not None else "",
+                *(number(run.mean(name)) for name in ("mse", "mae", "coverage")),
+                "" if (count := run.mean("n_support")) is None else f"{count:,.0f}",
+                "" if (tube := run.mean("tube")) is None else f"{tube:.3g}",
+            ]
+        )
+    of_mean = _with_margin(scores[-1].mean(), margins[-1])
+    rows.append(["", "predicting the mean", of_mean, "", "", number(shown[0].mean("mse_of_mean"))])
+    header = ["#", "Entry", comparison.score, "From the best", "p", "MSE", "MAE", "Coverage"]
+    return _table(_leaderboard_caption(comparison), [*header, "SVs", "Tube"], rows, text=["Entry"])
+
+
+def _leaderboard_caption(comparison: Comparison) -> str:
+    count, runs = len(comparison.runs), comparison.runs[:_MOST_ROWS]
+    caption = f"The best {_MOST_ROWS} of {count:,} entries. " * (count > _MOST_ROWS)
+    caption += "A problem counts once, however many backends solved it. SVs are support vectors."
+    if comparison.p_values is not None:
+        method = "Holm" if count <= MOST_FOR_HOLM else "Bonferroni"
+        caption += (
+            f" ± gives a {1 - LEVEL:.0%} interval, and p is that of a paired t-test against the "
+            "best. Both have Nadeau and Bengio's correction for overlapping splits, and p has "
+            f"{method}'s over all pairs."
+        )
+    if any(run.status is Status.INACCURATE for run in runs):
+        caption += " * No backend reached the tolerance."
+    return caption
+
+
+def _with_margin(value: float, margin: float | None, digits: int = 4) -> str:
+    return number(value, digits) + ("" if margin is None else f" ± {number(margin, 3)}")
+
+
+def _ranking(ranking: Ranking) -> Section:
+    sets = ranking.comparisons[:_MOST_COLUMNS]
+    rows = [
+        [name, f"{rank:.2f}", *map(number, scores[: len(sets)])]
+        for name, rank, scores in zip(ranking.labels, ranking.ranks, ranking.scores, strict=True)
+    ]
+    caption = f"The entries that all data sets have, with their mean {sets[0].score} on each."
+    caption += f" The best {_MOST_ROWS} are shown." * (len(rows) > _MOST_ROWS)
+    caption += f" The first {len(sets)} data sets are shown." * (
+        len(sets) < len(ranking.comparisons)
+    )
+    table = Table(caption, ["Entry", "Mean rank", *(one.data for one in sets)], rows[:_MOST_ROWS])
+    return Section(
+        "Across data sets", [findings.across(ranking)], [table], [*curves.across(ranking)]
+    )
+
+
+def _solvers(race: Race, *, several: bool) -> Section:
+    rows = []
+    for backend in dict.fromkeys([*race.mean_times, *race.attempts]):
+        results = [attempt.result for attempt in race.attempts[backend]]
+        certified = sum(result.status is Status.OPTIMAL for result in results)
+        gaps = [result.figures["gap"] for result in results if "gap" in result.figures]
+        time = race.mean_times.get(backend)
+        rows.append(
+            [
+                backend,
+                f"{certified:,} of {len(results):,}",
+                f"{np.floor(1000 * certified / len(results)) / 10:g}%",
+                number(time, 3),
+                number(time and time / min(race.mean_times.values()), 3),
+                *(f"{summary(gaps):.1e}" if gaps else "" for summary in (median, max)),
+            ]
+        )
+    header = ["Backend", "Certified", "Success", "Time, s", "Ratio", "Median gap", "Worst gap"]
+    caption = (
+        f"On {race.conditions}. Time is the geometric mean of the solve time over the "
+        f"{counted(race.times.shape[1], 'problem')} that all tried, where an answer that is not "
+        "certified counts as the time limit."
+    )
+    tables, sentences = [Table(caption, header, rows)], [findings.speed(race)]
+    if apart := list(_disagreements(race)):
+        sentences.append(f"Backends disagree on {counted(len(apart), 'problem')}.")
+        caption = (
+            "Answers that differ in the objective by over twice the tolerance, in R² by over "
+            "0.001, or in the count of support vectors. Repeated rows can explain the last."
+        )
+        columns = ["Problem", "Figure", "Lowest", "Highest"]
+        tables.append(Table(caption, columns, apart[:_MOST_ROWS], text=range(4)))
+    elif len(race.shared) > 1:
+        sentences.append("The backends agree on every objective, R² and count of support vectors.")
+    title = f"Backends: {race.conditions}" if several else "Backends"
+    return Section(title, sentences, tables, list(solver_charts.of(race)))
+
+
+def _disagreements(race: Race) -> Iterator[list[str]]:
+    found = list(race.disagreements())
+    firsts = [next(iter(answers.values())) for answers, _ in found]
+    names = labels.problem_labels([attempt.run for attempt in firsts])
+    for (answers, figure), first, name in zip(found, firsts, names, strict=True):
+        values = {backend: a.result.figures.get(figure, 0.0) for backend, a in answers.items()}
+        ends = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
+        yield [
+            f"{name} on {first.run.params['dataset']}, split {first.split}",
+            figure,
+            *(f"{values[end]:.8g} ({end}, {answers[end].result.status})" for end in ends),
+        ]
+
+
+def _failures(runs: Sequence[Run]) -> Iterator[Section]:
+    reasons: dict[tuple[Status, str], list[str]] = {}
+    for run in runs:
+        for result in run.results:
+            if not result.status.is_sound:
+                reasons.setdefault((result.status, result.message), []).append(run.name)
+    rows = []
+    for (status, message), names in sorted(reasons.items(), key=lambda pair: -len(pair[1])):
+        first, *others = sorted(set(names))
+        which = first + (f" and {len(others):,} more" if others else "")
+        rows.append([f"{len(names):,}", str(status), which, message])
+    if rows:
+        caption = f"The commonest {_MOST_ROWS} of {len(rows):,} reasons." * (len(rows) > _MOST_ROWS)
+        header = ["Fits", "Status", "Combination", "Reason"]
+        table = Table(caption or "Each reason once.", header, rows[:_MOST_ROWS], text=(1, 2, 3))
+        yield Section("What failed", tables=[table])
+
+
+def _reproducing(runs: Sequence[Run]) -> Section:
+    commands = dict.fromkeys(run.context["command"] for run in reversed(runs))
+    versions = Counter(
+        (pair[0], str(pair[1]))
+        for run in runs
+        for pair in [*run.context.get("versions", {}).items(), ("CPU", run.context.get("cpu"))]
+        if pair[1]
+    )
+    rows = [[name, version, f"{count:,}"] for (name, version), count in sorted(versions.items())]
+    table = Table("What the runs were made with.", ["Part", "Version", "Runs"], rows, text=(0, 1))
+    return Section("To reproduce it", tables=[table] if rows else [], commands=list(commands))
+
+
+def _table(caption: str, header: list[str], rows: list[list[str]], text: list[str]) -> Table:
+    """A table of the columns that are not empty. Short rows are padded."""
+    rows = [row + [""] * (len(header) - len(row)) for row in rows]
+    kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
+    left = [place for place, i in enumerate(kept) if header[i] in text]
+    return Table(caption, [header[i] for i in kept], [[row[i] for i in kept] for row in rows], left)

@@ -1,0 +1,158 @@
+"""`svrbench.fit`: one combination on all rows, as a model that can be saved."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svrbench.api.model import Baseline
+from svrbench.data.preparation import standardiser
+from svrbench.data.recipe import Recipe
+from svrbench.dual.arrays import Array, Index
+from svrbench.errors import FitError, InputError, SvrbenchError, TrackingError, describe
+from svrbench.registry import installed
+from svrbench.results import Status
+from svrbench.runner.cases import Case, plan, varied
+from svrbench.runner.machines.environment import versions_of
+from svrbench.runner.spec import FitSpec, Spec, TuneSpec, build_spec
+from svrbench.runner.sweep import announce
+from svrbench.saved.archive import kernel_record
+from svrbench.saved.model import FittedModel
+from svrbench.tracking.location import chosen_uri
+from svrbench.tracking.models import log_model
+from svrbench.tracking.store import Store
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A model that is in its file; and its MLflow `uri`, or why it has none."""
+
+    case: Case
+    model: FittedModel
+    uri: str | None = None
+    logging_error: TrackingError | None = None
+
+
+def fit(
+    spec: str | Path | None = None,
+    *,
+    data: Any = None,
+    model: Any = None,
+    kernel: Any = None,
+    backend: Any = None,
+    params: Mapping[str, Any] | None = None,
+    save: str | Path | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> FittedModel:
+    """Fit one combination on all rows of a table, with its preprocessing.
+
+    Parameters
+    ----------
+    spec, data, params, progress, **options
+        As in `sweep`, with one value for each parameter.
+    model, kernel, backend
+        A name, a plugin class or an instance. By default, `l1`, `rbf` and `native`.
+    save
+        A file to write it to. It is then logged to MLflow as well.
+
+    Raises
+    ------
+    FitError
+        If the answer misses `tol`.
+    """
+    plugins = {"models": model, "kernels": kernel, "backends": backend}
+    built = build_spec(FitSpec, spec, data=data, **plugins, params=params, save=save, **options)
+    case = plan_fit(built)
+    announce([case], progress=progress)
+    if not built.save:
+        return _fitted(built, case)
+    saved = fit_and_save(built, case)
+    if saved.logging_error:
+        warnings.warn(str(saved.logging_error), stacklevel=2)
+    return saved.model
+
+
+def plan_fit(spec: FitSpec) -> Case:
+    """The spec's one case."""
+    case, *others = plan(spec)
+    if others:
+        kinds = [k for k, name in case.names.items() if any(o.names[k] != name for o in others)]
+        what = [*kinds, *varied([case, *others]), "table"][0]
+        raise InputError(
+            f"fit takes one combination. Give one {what}, or let `svrbench tune --save` choose."
+        )
+    if case.skip:
+        raise InputError(case.skip)
+    check_savable(case)
+    return case
+
+
+def check_savable(case: Case) -> None:
+    """Refuse a model that is no weighted sum of a kernel, or a kernel that is not plain values."""
+    model = case.model.instance
+    if case.kernel is None or (isinstance(model, Baseline) and not model.can_be_saved):
+        raise InputError(
+            f"The baseline {model.name!r} cannot be saved, since it does not give its fit as rows "
+            "and coefficients. Choose a model such as l1."
+        )
+    kernel_record(case.kernel.instance)
+
+
+def fit_and_save(
+    spec: FitSpec | TuneSpec, case: Case, store: Store | None = None, run_id: str | None = None
+) -> Saved:
+    """Fit `case`, write it to the spec's file, and only then log it."""
+    assert spec.save is not None
+    saved = Saved(case, _fitted(spec, case))
+    saved.model.save(spec.save)
+    packages = {"svrbench", installed().package_of(type(saved.model.kernel))}
+    versions = saved.model.about["versions"]
+    requirements = [f"{name}>={version}" for name, version in versions.items() if name in packages]
+    try:
+        store = store or Store(chosen_uri(spec.tracking_uri), spec.experiment)
+        path, params = Path(spec.save).expanduser(), saved.model.about["params"]
+        return replace(saved, uri=log_model(store, path, case.name, params, requirements, run_id))
+    except TrackingError as error:
+        return replace(saved, logging_error=TrackingError(f"{error} {spec.save} is written."))
+
+
+def _fitted(spec: Spec, case: Case) -> FittedModel:
+    assert case.kernel is not None
+    table = case.source.table
+    rows = np.arange(len(table.y) - table.test_rows)
+    recipe, x = Recipe.learn(table, rows, spec.scale != "none", spec.na_values)
+    offset, unit = standardiser(table.y[rows]) if spec.scale == "both" else (0.0, 1.0)
+    try:
+        kernel = case.kernel.instance.resolve(x)
+        support, weights, intercept, gap = _solved(case, kernel, x, (table.y[rows] - offset) / unit)
+    except SvrbenchError:
+        raise
+    except Exception as error:
+        raise FitError(f"{case.name} failed. {describe(error)}") from error
+    about = {
+        "params": case.names | case.params,
+        "status": str(Status.UNCERTIFIED if gap is None else Status.OPTIMAL),
+        "gap": gap,
+        "n_train": len(rows),
+        "versions": versions_of(case.kernel.plugin),
+    }
+    return FittedModel(kernel, recipe, x[support], unit * weights, unit * intercept + offset, about)
+
+
+def _solved(case: Case, kernel: Any, x: Array, y: Array) -> tuple[Index, Array, float, Any]:
+    """The support, its coefficients, the intercept, and the gap if there is one."""
+    from svrbench.fitting import fit_dual, training_gram  # a sweep's parent has no use for Numba
+
+    model = case.model.instance
+    if case.backend is None:
+        support, weights, intercept = model.expansion(model.regressor(kernel).fit(x, y))
+        return support, weights, intercept, None
+    gram = training_gram(kernel, x)
+    found = fit_dual(model.penalty(), gram, y, case.backend.instance, tol=case.tol)
+    if found.status is not Status.OPTIMAL:
+        raise FitError(f"{case.name} could not be certified. {found.message}")
+    return found.support, found.coefficients, found.intercept, found.gap

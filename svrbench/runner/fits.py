@@ -1,0 +1,90 @@
+"""Give each task a result: from the journal where one still stands, and else from a lane."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+
+from svrbench.results import Result, Status
+from svrbench.runner.cases import Case, digest
+from svrbench.runner.machines.cluster import cluster
+from svrbench.runner.machines.environment import Environment
+from svrbench.runner.machines.machine import Supply, this_machine
+from svrbench.runner.schedule import Schedule, Task
+from svrbench.runner.spec import Spec
+from svrbench.tracking.journal import Journal
+from svrbench.tracking.location import local_folder
+
+
+class Fits:
+    """Tasks may be submitted at any time, also between results.
+
+    Attributes
+    ----------
+    reused
+        How many results came from the journal.
+    """
+
+    def __init__(
+        self, spec: Spec, journal: Journal, supply: Supply, on_fit: Callable[[Case], None]
+    ) -> None:
+        self._spec, self._journal, self._on_fit = spec, journal, on_fit
+        self._known: deque[tuple[Task, Result]] = deque()
+        self.schedule = Schedule(supply, self._record, patience=spec.timeout)
+        self.reused = 0
+
+    def submit(self, tasks: Iterable[Task]) -> None:
+        """Start on `tasks`, in this order as far as sharing allows."""
+        waiting = []
+        for task in tasks:
+            if result := self._without_fitting(task):
+                self._known.append((task, result))
+                self.reused += not task.case.skip
+                self._on_fit(task.case)
+            else:
+                waiting.append(task)
+        self.schedule.add(waiting)
+
+    def results(self) -> Iterator[tuple[Task, Result]]:
+        """Each result as it comes, until no task is left."""
+        while self._known or self.schedule.remaining:
+            yield self._known.popleft() if self._known else self.schedule.next_result()
+
+    def _record(self, task: Task, environment: Environment, result: Result) -> None:
+        self._journal.append(_key(task, environment), result)
+        self._on_fit(task.case)
+
+    def _without_fitting(self, task: Task) -> Result | None:
+        """The task's result, if it is skipped, or if one from a machine like ours still stands."""
+        if task.case.skip:
+            return Result(Status.SKIPPED, task.case.skip)
+        if self._spec.force:
+            return None
+        keys = {_key(task, machine.environment) for machine in self.schedule.machines}
+        for result in filter(None, map(self._journal.latest, sorted(keys))):
+            if result.status.has_answer or (
+                result.status is Status.TIMEOUT and result.seconds >= self._spec.timeout
+            ):
+                return result
+        return None
+
+
+@contextmanager
+def fitting(spec: Spec, cases: Sequence[Case], on_fit: Callable[[Case], None]) -> Iterator[Fits]:
+    """Fits with the plugins of `cases`. They go on while the block does other things.
+
+    `on_fit` is called once for each task, possibly from another thread.
+    """
+    plugins = list(dict.fromkeys(p for case in cases if not case.skip for p in case.plugins))
+    machines = (
+        cluster(spec.scheduler, plugins, spec.jobs, spec.timeout)
+        if spec.scheduler
+        else this_machine(plugins, spec.jobs, spec.timeout)
+    )
+    with closing(Journal(local_folder())) as journal, machines as supply:
+        fits = Fits(spec, journal, supply, on_fit)
+        with fits.schedule.running():
+            yield fits
+
+
+def _key(task: Task, environment: Environment) -> str:
+    return digest(task.case.key, task.split, environment.signature(task.case.plugins))

@@ -1,0 +1,118 @@
+"""Gather each case's results, and log it to MLflow once it has them all."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from svrbench.data.writing import write_table
+from svrbench.errors import InputError, TrackingError
+from svrbench.results import Result
+from svrbench.runner.cases import Case, varied
+from svrbench.runner.command import command_of
+from svrbench.runner.schedule import Task
+from svrbench.runner.spec import Spec
+from svrbench.tracking.location import chosen_uri
+from svrbench.tracking.runs import Run
+from svrbench.tracking.store import Store
+from svrbench.tracking.table import results_table
+
+_SAFE = "The fits are safe in the journal: the same command will reuse and log them."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a sweep or a tuning came to.
+
+    Attributes
+    ----------
+    runs
+        Each case's results and settings.
+    reused
+        How many fits came from the journal.
+    logging_error
+        Why some cases have no run, if the store failed on the way.
+    """
+
+    runs: dict[Case, Run]
+    store: Store
+    reused: int
+    logging_error: TrackingError | None
+
+    @cached_property
+    def results(self) -> dict[Case, Sequence[Result]]:
+        """Each case's result on each split."""
+        return {case: run.results for case, run in self.runs.items()}
+
+    def table(self) -> pd.DataFrame:
+        """The results table."""
+        return results_table(self.runs.values())
+
+
+class Logbook:
+    """Opening one takes MLflow seconds, so give the lanes their work first."""
+
+    def __init__(self, spec: Spec, cases: Sequence[Case]) -> None:
+        self._spec, self._command = spec, command_of(spec)
+        self._partial: dict[Case, dict[int, Result]] = {}
+        self._cases = cases
+        self._runs: dict[Case, Run] = {}
+        self._error: TrackingError | None = None
+        self._store = Store(chosen_uri(spec.tracking_uri), spec.experiment)
+        self._store.lay_out(varied(cases))
+
+    def add(self, task: Task, result: Result) -> None:
+        """Take one split's result."""
+        fits = self._partial.setdefault(task.case, {})
+        fits[task.split] = result
+        if len(fits) == self._spec.n_splits:
+            del self._partial[task.case]
+            self._publish(task.case, [fits[split] for split in sorted(fits)])
+
+    def close(self, reused: int) -> Outcome:
+        """All that was added. The table is written, if the spec names a file."""
+        self._store.tidy()
+        runs = {case: self._runs[case] for case in self._cases}
+        outcome = Outcome(runs, self._store, reused, self._error)
+        if self._spec.out is not None:
+            try:
+                write_table(outcome.table(), self._spec.out)
+            except InputError as error:
+                raise InputError(f"{error} {_SAFE}") from error
+        return outcome
+
+    def _publish(self, case: Case, results: list[Result]) -> None:
+        run, run_id = Run(results, case.key, case.names | case.params, self._context(case)), None
+        if self._error is None:
+            try:
+                run_id = self._store.write(run)
+            except TrackingError as error:
+                self._error = TrackingError(f"{error} {_SAFE}")
+        # Only the store needs the rest, and thousands of cases should not hold it in memory.
+        lean = [replace(result, sample=(), trials=()) for result in results]
+        self._runs[case] = Run(lean, run.key, run.params, {}, run_id)
+
+    def _context(self, case: Case) -> dict[str, Any]:
+        table, score = case.source.table, case.model.instance and case.model.instance.score()
+        owners = {choice.plugin.kind: choice for choice in case.owners}
+        return {
+            **asdict(case.splitter),
+            "tol": case.tol,
+            "warm_start": case.warm,
+            "timeout": self._spec.timeout,
+            "score": score.name if score else "",
+            "score_title": score.title if score else "",
+            "higher_is_better": bool(score and score.higher_is_better),
+            "owners": {
+                kind: [case.column(choice, name) for name in choice.values]
+                for kind, choice in owners.items()
+            },
+            "search": case.search,
+            "data_hash": table.digest,
+            "target": table.target,
+            "n_columns": len(table.features),
+            "features": "\n".join(table.features),
+            "command": self._command,
+        }

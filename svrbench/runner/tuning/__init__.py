@@ -1,0 +1,1 @@
+"""Search each model's and kernel's parameters, by cross-validation inside the training rows."""

@@ -1,0 +1,95 @@
+"""Where in the unit cube to try next."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from svrbench.dual.arrays import Array
+
+_CANDIDATES = 2_000
+_REFIT_EVERY = 3  # the length scales change slowly, and fitting them is most of the cost
+
+
+class RandomSearch:
+    """Uniform points, none of which waits for a score."""
+
+    def __init__(self, dimensions: int, seed: int) -> None:
+        self._dimensions, self._rng = dimensions, np.random.RandomState(seed % 2**32)
+
+    def opening(self, most: int) -> list[Array]:
+        """Up to `most` points that can be tried side by side. More extend fewer."""
+        return [self.anywhere() for _ in range(most)]
+
+    def anywhere(self) -> Array:
+        """A point that owes nothing to the scores."""
+        return self._rng.uniform(size=self._dimensions)
+
+    def after(self, points: Sequence[Array], merits: Sequence[float | None]) -> Array:
+        """The next point. A higher merit is better, and a point that failed has None."""
+        return self.anywhere()
+
+
+class BayesianSearch(RandomSearch):
+    """A Latin hypercube, then the points of greatest expected improvement under a GP."""
+
+    _covariance: Any = None
+
+    def opening(self, most: int) -> list[Array]:
+        count = 2 * self._dimensions + 2
+        cells = np.array([self._rng.permutation(count) for _ in range(self._dimensions)]).T
+        return list((cells + self._rng.uniform(size=cells.shape)) / count)[:most]
+
+    def after(self, points: Sequence[Array], merits: Sequence[float | None]) -> Array:
+        from bayes_opt import TargetSpace
+        from bayes_opt.acquisition import ExpectedImprovement
+
+        if len({merit for merit in merits if merit is not None}) < 2:
+            return self.anywhere()
+        space = TargetSpace(None, {str(axis): (0.0, 1.0) for axis in range(self._dimensions)})
+        for point, value in zip(points, _warped(merits), strict=True):
+            space.register(point, value)
+        # BLAS threads gain nothing here, and would spin on the cores that the lanes need.
+        with _blas().limit(limits=1), warnings.catch_warnings(action="ignore"):
+            process = self._process(refit=len(points) % _REFIT_EVERY == 0)
+            point = ExpectedImprovement(xi=0.0).suggest(
+                process, space, n_random=_CANDIDATES, n_smart=1, random_state=self._rng
+            )
+        self._covariance = process.kernel_
+        return np.asarray(point)
+
+    def _process(self, *, refit: bool) -> Any:
+        from sklearn.gaussian_process import GaussianProcessRegressor
+        from sklearn.gaussian_process.kernels import ConstantKernel, Matern
+
+        if self._covariance is not None and not refit:
+            return GaussianProcessRegressor(
+                self._covariance, alpha=1e-3, optimizer=None, normalize_y=True
+            )
+        lengths = Matern(np.full(self._dimensions, 0.3), (0.1, 2.0), nu=2.5)
+        covariance = ConstantKernel(1.0, (0.3, 10.0)) * lengths
+        return GaussianProcessRegressor(covariance, alpha=1e-3, normalize_y=True)
+
+
+SEARCHES = {"bayes": BayesianSearch, "random": RandomSearch}
+
+
+def _warped(merits: Sequence[float | None]) -> Array:
+    """Merits on a scale that spreads out the best, so that one R² of −30 does not flatten them.
+
+    A failure counts as the worst.
+    """
+    values = np.array([np.nan if merit is None else merit for merit in merits])
+    regret = np.nanmax(values) - values
+    regret[np.isnan(regret)] = np.nanmax(regret)
+    typical = np.quantile(regret[regret > 0], 0.25)
+    return np.asarray(-np.log(np.minimum(regret, 30 * typical) + typical))
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

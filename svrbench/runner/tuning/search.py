@@ -1,0 +1,238 @@
+"""One search: a model and a kernel, on the training rows of one outer split."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean, stdev
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from svrbench.data.preparation import encode, learn
+from svrbench.data.table import Table
+from svrbench.dual.arrays import Array
+from svrbench.errors import InputError, describe
+from svrbench.results import Result, Status
+from svrbench.runner.cases import Case
+from svrbench.runner.choices import Choice, choice_of
+from svrbench.runner.schedule import Task
+from svrbench.runner.spec import TuneSpec
+from svrbench.runner.tuning.proposals import SEARCHES
+from svrbench.runner.tuning.space import Axis, Interval, axes
+
+Steps = Generator[list[Task], list[Result], Result]
+"""Yields tasks, is sent their results, and returns the winner's result on the test rows."""
+
+_DRAWS = 200  # with no new point in this many, every one has been tried
+
+
+@dataclass(frozen=True)
+class Merit:
+    """A mean inner score, signed so that higher is better; its standard error; and sparsity."""
+
+    value: float
+    error: float
+    n_support: float
+
+
+class _HasMerit(Protocol):
+    @property
+    def merit(self) -> Merit | None: ...
+
+
+_Candidate = TypeVar("_Candidate", bound=_HasMerit)
+
+
+def pick(candidates: Iterable[_Candidate], sparse: bool) -> _Candidate | None:
+    """The best, or the sparsest within one standard error of it. One without merit never wins."""
+    merits = [(merit, each) for each in candidates if (merit := each.merit)]
+    if not merits:
+        return None
+    top, best = max(merits, key=lambda pair: pair[0].value)
+    near = [pair for pair in merits if pair[0].value >= top.value - top.error]
+    return min(near, key=lambda pair: (pair[0].n_support, -pair[0].value))[1] if sparse else best
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One point, and its result on each inner fold."""
+
+    case: Case
+    chosen: Mapping[str, Any]
+    point: Array
+    folds: Sequence[Result]
+
+    @property
+    def status(self) -> Status:
+        """The worst of its folds."""
+        return Status.worst(fold.status for fold in self.folds)
+
+    @cached_property
+    def merit(self) -> Merit | None:
+        """None unless every fold has a sound answer and a score."""
+        if not self.status.is_sound:
+            return None
+        score = self.case.model.instance.score()
+        values = [score.sign * fold.figures.get(score.name, math.nan) for fold in self.folds]
+        if not all(map(math.isfinite, values)):
+            return None
+        n_support = fmean(fold.figures.get("n_support", math.inf) for fold in self.folds)
+        return Merit(fmean(values), stdev(values) / math.sqrt(len(values)), n_support)
+
+    @property
+    def score(self) -> float | None:
+        """The mean of the model's own score."""
+        return self.case.model.instance.score().sign * self.merit.value if self.merit else None
+
+    @property
+    def complaint(self) -> str:
+        """Why it has no merit."""
+        worst = next(fold for fold in self.folds if fold.status is self.status)
+        if self.status.is_sound:
+            return "The score is undefined on a fold of one row, or with a constant target."
+        return worst.message
+
+    def record(self) -> dict[str, Any]:
+        """Its row in the table of trials."""
+        return {
+            **self.chosen,
+            "status": str(self.status),
+            "inner_score": self.score,
+            "inner_se": self.merit and self.merit.error,
+            "n_support": self.merit and self.merit.n_support,
+            "seconds": sum(fold.seconds for fold in self.folds),
+            "message": "" if self.merit else self.complaint,
+        }
+
+
+def inner_table(case: Case, split: int) -> Table:
+    """The training rows of an outer split. A search sees nothing else."""
+    table = case.source.table
+    return replace(table.take(case.splitter.rows(table, split)[0]), test_rows=0)
+
+
+class Search:
+    """Tries points for `task`, whose case has an axis for each searched parameter."""
+
+    def __init__(
+        self, task: Task, table: Table, spec: TuneSpec, on_trial: Callable[[Trial], None]
+    ) -> None:
+        self.task, self._spec, self._on_trial = task, spec, on_trial
+        case = task.case
+        splitter = replace(case.splitter, folds=spec.inner_folds)
+        source = replace(case.source, table=table)
+        self._inner = replace(case, source=source, splitter=splitter, search={})
+        self._axes: dict[tuple[Choice, str], Axis] = {
+            (choice, name): axis for choice in case.choices for name, axis in axes(choice).items()
+        }
+        self._trials: list[Trial] = []
+        self._tried: set[tuple[Any, ...]] = set()
+
+    def steps(self) -> Steps:
+        """The whole search."""
+        nothing = {self._inner.column(*key): None for key in self._axes}
+        if skip := self.task.case.skip:
+            return Result(Status.SKIPPED, skip, chosen=nothing)
+        try:
+            start = self._start()
+        except Exception as error:
+            return Result(Status.FAILED, describe(error), chosen=nothing)
+        proposer = SEARCHES[self._spec.search](len(self._axes), self._spec.seed)
+        points = [start, *proposer.opening(self._spec.trials - 1)] if self._axes else [start]
+        while points:
+            yield from self._try(points)
+            if len(self._trials) == self._spec.trials:
+                break
+            merits = [trial.merit.value if trial.merit else None for trial in self._trials]
+            best_guess = proposer.after([trial.point for trial in self._trials], merits)
+            guesses = (proposer.anywhere() if draw else best_guess for draw in range(_DRAWS))
+            points = next(([p] for p in guesses if self._values(p) not in self._tried), [])
+
+        records = tuple(trial.record() for trial in self._trials)
+        winner = pick(self._trials, self._spec.sparse)
+        if winner is None:
+            return replace(self._failure(), chosen=nothing, trials=records)
+        outer = replace(self.task.case, model=winner.case.model, kernel=winner.case.kernel)
+        (result,) = yield [Task(replace(outer, search={}), self.task.split)]
+        return replace(
+            result,
+            message=result.message or self._remarks(winner),
+            figures={**result.figures, **self._figures(winner)} if result.figures else {},
+            chosen=winner.chosen,
+            trials=records,
+        )
+
+    def _start(self) -> Array:
+        """The plugins' defaults as a point. Finding them also settles any relative axis."""
+        kernel, resolved = self._inner.kernel, None
+        if kernel and any(isinstance(a, Interval) and a.unit for a in self._axes.values()):
+            columns, rows = self._inner.source.table.columns, len(self._inner.source.table.y)
+            encodings = learn(columns, np.arange(rows), self._spec.scale != "none")
+            resolved = kernel.instance.resolve(encode(encodings, columns, np.arange(rows)))
+        positions = []
+        for (choice, name), axis in self._axes.items():
+            default = choice.plugin.parameters()[name].default
+            if isinstance(axis, Interval) and axis.unit:
+                if isinstance(default := getattr(resolved, name), str):
+                    raise InputError(f"{choice.name} must give {name} a number in `resolve`.")
+                self._axes[choice, name] = axis = axis.times(default)
+            positions.append(axis.position(default))
+        return np.array(positions)
+
+    def _values(self, point: Array) -> tuple[Any, ...]:
+        return tuple(axis.value(x) for axis, x in zip(self._axes.values(), point, strict=True))
+
+    def _try(self, points: Sequence[Array]) -> Generator[list[Task], list[Result], None]:
+        new = [v for v in dict.fromkeys(map(self._values, points)) if v not in self._tried]
+        self._tried.update(new)
+        cases, folds = [self._case(values) for values in new], self._spec.inner_folds
+        results = yield [Task(case, fold) for case in cases for fold in range(folds)]
+        for index, (case, values) in enumerate(zip(cases, new, strict=True)):
+            pairs = list(zip(self._axes.items(), values, strict=True))
+            chosen = {self._inner.column(*key): value for (key, _), value in pairs}
+            point = np.array([axis.position(value) for (_, axis), value in pairs])
+            self._trials.append(Trial(case, chosen, point, results[index * folds :][:folds]))
+            self._on_trial(self._trials[-1])
+
+    def _case(self, values: Sequence[Any]) -> Case:
+        def at_point(choice: Choice) -> Choice:
+            pairs = zip(self._axes, values, strict=True)
+            own = {name: value for (owner, name), value in pairs if owner is choice}
+            return choice_of(choice.plugin, {**choice.values, **own})
+
+        model, kernel = at_point(self._inner.model), self._inner.kernel
+        kernel = kernel and at_point(kernel)
+        skip = model.refusal or (kernel.refusal if kernel else "")
+        return replace(self._inner, model=model, kernel=kernel, skip=skip)
+
+    def _failure(self) -> Result:
+        status, _ = Counter(trial.status for trial in self._trials).most_common(1)[0]
+        example = next(trial for trial in self._trials if trial.status is status)
+        return Result(
+            Status.FAILED if status.has_answer else status,
+            f"None of the {len(self._trials)} trials worked. {example.complaint}",
+        )
+
+    def _figures(self, winner: Trial) -> dict[str, float]:
+        record = winner.record()
+        return {
+            "inner_score": record["inner_score"],
+            "inner_se": record["inner_se"],
+            "search_time": sum(fold.seconds for trial in self._trials for fold in trial.folds),
+        }
+
+    def _remarks(self, winner: Trial) -> str:
+        remarks = []
+        for ((choice, name), axis), x in zip(self._axes.items(), winner.point, strict=True):
+            # The bottom of a range is usually "none of it", beyond which nothing changes.
+            if isinstance(axis, Interval) and axis.log and x > 0.99:
+                wider = f"{choice.name}.{name}={axis.low:g}:{10 * axis.high:g}"
+                if not choice_of(choice.plugin, {name: 10 * axis.high}).refusal:
+                    remarks.append(
+                        f"The best {name} is at the top of its range: try --param {wider}."
+                    )
+        if failed := [trial for trial in self._trials if not trial.merit]:
+            remarks.append(f"Some trials were left out as {failed[0].status}.")
+        return " ".join(remarks)

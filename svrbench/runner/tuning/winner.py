@@ -1,0 +1,67 @@
+"""Choose among all searches on their inner scores, and save the one that wins."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from svrbench.errors import InputError, listed
+from svrbench.results import Result
+from svrbench.runner.cases import Case
+from svrbench.runner.choices import Choice, choice_of
+from svrbench.runner.fit import Saved, check_savable, fit_and_save
+from svrbench.runner.logbook import Outcome
+from svrbench.runner.spec import TuneSpec
+from svrbench.runner.tuning.search import Merit, pick
+from svrbench.runner.tuning.space import axes
+
+
+@dataclass(frozen=True)
+class _Searched:
+    """A case's winners on some of its splits."""
+
+    case: Case
+    results: Sequence[Result]
+
+    @property
+    def merit(self) -> Merit | None:
+        if any(not r.status.is_sound for r in self.results):
+            return None
+        score, error, n_support = (
+            fmean(result.figures.get(name, math.inf) for result in self.results)
+            for name in ("inner_score", "inner_se", "n_support")
+        )
+        return Merit(self.case.model.instance.score().sign * score, error, n_support)
+
+
+def check_saving(cases: Sequence[Case]) -> None:
+    """Refuse, before the search, one that has no single winner or whose winner cannot be saved."""
+    if len({case.source for case in cases}) > 1:
+        raise InputError("--save writes one model. Give it one table.")
+    runnable = [case for case in cases if not case.skip]
+    titles = {case.model.instance.score().title for case in runnable}
+    if len(titles) > 1:
+        raise InputError(
+            f"--save cannot choose between models that are scored by {listed(sorted(titles))}. "
+            "Tune them apart."
+        )
+    for case in runnable:
+        check_savable(case)
+
+
+def save_winner(spec: TuneSpec, outcome: Outcome) -> Saved:
+    """Refit on all rows the best model and kernel, with the values of its best search."""
+    best = pick((_Searched(*pair) for pair in outcome.results.items()), spec.sparse)
+    one = best and pick((_Searched(best.case, [result]) for result in best.results), spec.sparse)
+    if one is None:
+        raise InputError(
+            f"No search gave a sound model on every split, so nothing was written to {spec.save}."
+        )
+    case, chosen = one.case, one.results[0].chosen
+
+    def settled(choice: Choice) -> Choice:
+        values = {name: chosen[case.column(choice, name)] for name in axes(choice)}
+        return choice_of(choice.plugin, {**choice.values, **values})
+
+    final = replace(case, model=settled(case.model), kernel=case.kernel and settled(case.kernel))
+    return fit_and_save(spec, final, outcome.store, outcome.runs[case].run_id)

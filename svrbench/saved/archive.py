@@ -1,0 +1,144 @@
+"""The file of a saved model: a zip of JSON and plain arrays. This file defines the format."""
+
+import json
+import zipfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svrbench.api.kernel import Kernel
+from svrbench.data.cells.columns import Kind
+from svrbench.data.preparation import Encoding
+from svrbench.data.raw import MOST_CELLS
+from svrbench.data.recipe import Recipe
+from svrbench.errors import InputError, SvrbenchError, describe
+from svrbench.files import writing
+from svrbench.registry import installed
+from svrbench.saved.model import FittedModel
+
+FORMAT = 1
+_MARK = "svrbench model"
+_HEADER, _ARRAYS = "model.json", ("rows", "coefficients")
+_MOST_HEADER_BYTES = 2**26
+
+
+def save(model: FittedModel, path: str | Path) -> None:
+    """Write the whole file, or leave what was there."""
+    header = {
+        "format": _MARK,
+        "version": FORMAT,
+        "kernel": kernel_record(model.kernel),
+        "intercept": model.intercept,
+        "recipe": asdict(model.recipe),
+        "about": model.about,
+    }
+    with writing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(_HEADER, json.dumps(header, indent=1, default=repr))
+        for name in _ARRAYS:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, getattr(model, name), allow_pickle=False)
+
+
+def kernel_record(kernel: Kernel) -> dict[str, Any]:
+    """The kernel as plain values. One that they would not bring back is refused."""
+    try:
+        params = json.loads(json.dumps(kernel.values()))
+        is_faithful = _built(type(kernel), params) == kernel
+    except (TypeError, ValueError):
+        is_faithful = False
+    if not is_faithful:
+        raise InputError(
+            f"The kernel {kernel.name!r} cannot be saved. Its parameters must be all that it "
+            "holds, and be numbers, text, None or tuples of these."
+        )
+    return {"name": kernel.name, "package": installed().package_of(type(kernel)), "params": params}
+
+
+def load(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> FittedModel:
+    """Read a saved model. The file holds no code, so none runs.
+
+    Parameters
+    ----------
+    path
+        A file from `svrbench fit`, `svrbench tune --save` or `FittedModel.save`.
+    plugins
+        The model's kernel class, if no installed package has it.
+    """
+    try:
+        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+            header = json.load(_member(archive, _HEADER, _MOST_HEADER_BYTES))
+            if header["format"] != _MARK:
+                raise ValueError("it is of another format")
+            if header["version"] > FORMAT:
+                raise InputError(
+                    f"{path} has format {header['version']}, and this svrbench reads up to "
+                    f"{FORMAT}. Upgrade svrbench."
+                )
+            rows, coefficients = (
+                np.load(_member(archive, f"{name}.npy", 9 * MOST_CELLS), allow_pickle=False)
+                for name in _ARRAYS
+            )
+        recipe = _recipe(header["recipe"])
+        shape = len(coefficients), sum(encoding.width for encoding in recipe.encodings) or 1
+        if (rows.shape, coefficients.ndim) != (shape, 1):
+            raise ValueError("its arrays do not match its columns")
+        kernel = _kernel(header["kernel"], plugins)
+        arrays = rows.astype(float, copy=False), coefficients.astype(float, copy=False)
+        return FittedModel(kernel, recipe, *arrays, float(header["intercept"]), header["about"])
+    except SvrbenchError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read the model {path}: {error.strerror or error}.") from error
+    except Exception as error:  # zip, JSON and NumPy each have their own, for a damaged file
+        raise InputError(
+            f"{path} is not a svrbench model, or is cut off or damaged ({describe(error)[:200]}). "
+            "Give a whole file from `svrbench fit` or `svrbench tune --save`."
+        ) from error
+
+
+def _member(archive: zipfile.ZipFile, name: str, most_bytes: int) -> Any:
+    if archive.getinfo(name).file_size > most_bytes:
+        raise ValueError(f"{name} is above the limit of {most_bytes:,} bytes")
+    return archive.open(name)
+
+
+def _recipe(record: dict[str, Any]) -> Recipe:
+    encodings = tuple(
+        Encoding(**_frozen(fields) | {"kind": Kind(fields["kind"])})
+        for fields in record["encodings"]
+    )
+    return Recipe(**_frozen(record) | {"encodings": encodings})
+
+
+def _kernel(record: dict[str, Any], plugins: Sequence[type[Kernel]]) -> Kernel:
+    name, package = record["name"], record["package"]
+    given = [plugin for plugin in plugins if plugin.name == name]
+    if not given and not installed().knows("kernel", name):
+        remedy = f"Install the package {package}" if package else "Give its file to --plugin"
+        raise InputError(
+            f"The model needs the kernel {name!r}, which is not here. {remedy}, or pass its "
+            f"class to svrbench.load as plugins=[…]. {' '.join(installed().faults)}".strip()
+        )
+    cls = installed().find("kernel", given[0] if given else name)
+    if reason := cls.unavailable():
+        raise InputError(reason)
+    if strange := record["params"].keys() - cls.parameters().keys():
+        raise InputError(
+            f"The model's kernel {name!r} has the parameter {min(strange)!r}, and the one here "
+            "does not. Install the version of it that the model was fitted with."
+        )
+    return _built(cls, record["params"])
+
+
+def _built(cls: type[Kernel], params: dict[str, Any]) -> Kernel:
+    return cls(**_frozen(params))
+
+
+def _frozen(value: Any) -> Any:
+    """JSON's lists as the tuples that they were."""
+    if isinstance(value, dict):
+        return {name: _frozen(item) for name, item in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

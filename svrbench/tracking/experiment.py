@@ -1,0 +1,54 @@
+"""An experiment that is there already: reading its runs, and attaching a report."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from svrbench.errors import InputError, unknown
+from svrbench.tracking.client import connect, explained, search
+from svrbench.tracking.location import chosen_uri, default_database, local_folder
+from svrbench.tracking.runs import KEY_TAG, Run
+
+_REPORT_TAG = "svrbench.report"
+
+
+class Experiment:
+    """The experiment called `name`; without one, that which has the latest run of ours."""
+
+    def __init__(self, tracking_uri: str | None, name: str | None) -> None:
+        self.uri = chosen_uri(tracking_uri)
+        if self.uri is None and not default_database().exists():
+            raise InputError(
+                f"There are no runs in {local_folder()}. Run `svrbench sweep` here first, or give "
+                "--tracking-uri."
+            )
+        with explained(self.uri):
+            self._client = connect(self.uri)
+            found = self._latest() if name is None else self._client.get_experiment_by_name(name)
+            if found is None or found.lifecycle_stage != "active":
+                raise unknown("experiment", str(name), (each.name for each in self._all()))
+        self.name, self.id = str(found.name), str(found.experiment_id)
+
+    def runs(self) -> Iterator[Run]:
+        """Our runs that are whole, newest first."""
+        with explained(self.uri):
+            for run in search(self._client, self.id):
+                if KEY_TAG in run.data.tags and run.info.status != "RUNNING":
+                    yield Run.of_tags(run.data.tags, run.info.run_id)
+
+    def attach_report(self, path: Path) -> None:
+        """Store the file in the experiment's one run called "report", in place of the last."""
+        with explained(self.uri):
+            run = next(search(self._client, self.id, f"tags.`{_REPORT_TAG}` = 'true'"), None)
+            run = run or self._client.create_run(self.id, None, {_REPORT_TAG: "true"}, "report")
+            self._client.log_artifact(run.info.run_id, str(path))
+            self._client.set_terminated(run.info.run_id)
+
+    def _all(self) -> Any:
+        return self._client.search_experiments()
+
+    def _latest(self) -> Any:
+        ids = [each.experiment_id for each in self._all()]
+        if runs := self._client.search_runs(ids, f"tags.`{KEY_TAG}` != ''", max_results=1):
+            return self._client.get_experiment(runs[0].info.experiment_id)
+        raise InputError("The store has no runs of svrbench. Run `svrbench sweep` first.")

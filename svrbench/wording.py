@@ -1,0 +1,18 @@
+"""Numbers and settings as the terminal and the report write them."""
+
+from collections.abc import Iterable, Mapping
+
+
+def counted(number: int, noun: str) -> str:
+    """As in "1 row" and "1,200 rows"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def short(value: object) -> str:
+    """A parameter's value, to four digits."""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def settings(params: Mapping[str, object], shown: Iterable[str]) -> str:
+    """As in "C=10 gamma=0.1", for those of `shown` that have a value."""
+    return " ".join(f"{n}={short(params[n])}" for n in shown if params.get(n) is not None)
