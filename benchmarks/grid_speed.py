@@ -19,12 +19,14 @@ from inputs import load
 DATA = ["seoul-bike", "power-plant", "casp", "bike-hour"]  # every public set with that many rows
 GRID = {"C": [0.3, 1, 3, 10, 30], "epsilon": [0.05, 0.1, 0.2], "gamma": [0.03, 0.1, 0.3]}
 PEER = """
-import json, pandas as pd
+import json, numpy as np, pandas as pd
 from sklearn.model_selection import GridSearchCV
 from {library}.svm import SVR
 x = pd.read_csv("data.csv")
 y = x.pop("y")
-search = GridSearchCV(SVR(cache_size=2000), {grid}, cv=3, n_jobs=2, refit=False)
+rows = np.random.default_rng([0, 0]).permutation(len(y))  # our folds, where no row is repeated
+folds = [(np.setdiff1d(rows, test), test) for test in np.array_split(rows, 3)]
+search = GridSearchCV(SVR(cache_size=2000), {grid}, cv=folds, n_jobs=2, refit=False)
 json.dump(search.fit(x.to_numpy(), y).best_score_, open("best.json", "w"))
 """
 

@@ -53,7 +53,7 @@ def number(value: float | None, digits: int = 4) -> str:
     if 10 ** (digits - 1) <= abs(value) < 1e7:
         text = f"{value:,.0f}"
     else:
-        text = f"{value:#.{digits}g}" if 0.1 <= abs(value) < 1e7 else f"{value:.{digits - 1}g}"
+        text = f"{value:#.{digits}g}"
     return "−" + text[1:] if text.startswith("-") else text
 
 

@@ -33,7 +33,7 @@ def opening(
     if any(sum(not run.context["search"] for run in one.runs) > 1 for one in found):
         yield (
             "The best of many swept settings was picked on the test rows, so its score is "
-            "optimistic. `svrbench tune` gives the fair figure."
+            "optimistic. The command svrbench tune gives the fair figure."
         )
     if races:
         yield speed(races[0])
@@ -63,13 +63,18 @@ def accuracy(comparison: Comparison) -> Iterator[str]:
     others = [names[index] for index in tied[1:]]
     rest = f" and {len(others) - _MOST_NAMED:,} more" if len(others) > _MOST_NAMED else ""
     if len(tied) == len(names):
-        yield f"No other entry can be told from it at the {LEVEL:.0%} level."
+        yield (
+            f"No other entry can be told from it at the {LEVEL:.0%} level. More splits, or fewer "
+            "entries, would make the test sharper."
+        )
     else:
         yield (
             f"{len(others):,} cannot be told from it at the {LEVEL:.0%} level: "
             f"{'; '.join(others[:_MOST_NAMED])}{rest}."
         )
     counts = comparison.n_support
+    # Where the test is weak, even an entry that has learnt nothing may be among them.
+    tied = [index for index in tied if comparison.sign * (means[index] - baseline) > 0]
     if not np.isnan(counts[tied]).all():
         sparsest = tied[int(np.nanargmin(counts[tied]))]
         yield (

@@ -60,6 +60,7 @@ def _leaderboard(comparison: Comparison) -> Table:
     unknown = [None] * len(scores)
     margins = unknown if p_values is None else comparison.splits.margin(scores)
     behind = unknown if p_values is None else comparison.splits.margin(scores - scores[0])
+    decimals = _decimals(np.abs(scores[[0, -1]].mean(axis=1)).max())
     rows = []
     for i, run in enumerate(shown):
         difference = comparison.means[i] - comparison.means[0]
@@ -67,15 +68,15 @@ def _leaderboard(comparison: Comparison) -> Table:
             [
                 str(i + 1),
                 comparison.labels[i] + "*" * (run.status is Status.INACCURATE),
-                _with_margin(comparison.means[i], margins[i]),
-                _with_margin(difference, behind[i], digits=3) if i else "",
+                _with_margin(comparison.means[i], margins[i], decimals),
+                _with_margin(difference, behind[i], decimals) if i else "",
                 p_text(p_values[i]) if i and p_values is not None else "",
                 *(number(run.mean(name)) for name in ("mse", "mae", "coverage")),
                 "" if (count := run.mean("n_support")) is None else f"{count:,.0f}",
                 "" if (tube := run.mean("tube")) is None else f"{tube:.3g}",
             ]
         )
-    of_mean = _with_margin(scores[-1].mean(), margins[-1])
+    of_mean = _with_margin(scores[-1].mean(), margins[-1], decimals)
     rows.append(["", "predicting the mean", of_mean, "", "", number(shown[0].mean("mse_of_mean"))])
     header = ["#", "Entry", comparison.score, "From the best", "p", "MSE", "MAE", "Coverage"]
     return _table(_leaderboard_caption(comparison), [*header, "SVs", "Tube"], rows, text=["Entry"])
@@ -97,8 +98,14 @@ def _leaderboard_caption(comparison: Comparison) -> str:
     return caption
 
 
-def _with_margin(value: float, margin: float | None, digits: int = 4) -> str:
-    return number(value, digits) + ("" if margin is None else f" ± {number(margin, 3)}")
+def _decimals(size: float) -> int:
+    """How many give a figure of this size four digits."""
+    return int(np.clip(3 - np.floor(np.log10(size or 1)), 0, 12))
+
+
+def _with_margin(value: float, margin: float | None, decimals: int) -> str:
+    form = f",.{decimals}f" if abs(value) < 1e7 else ".3g"
+    return f"{value:{form}}".replace("-", "−") + ("" if margin is None else f" ± {margin:{form}}")
 
 
 def _ranking(ranking: Ranking) -> Section:

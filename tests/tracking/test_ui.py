@@ -1,10 +1,7 @@
-import os
-import shutil
 import socket
 
 import psutil
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from commands import SMALL, call, start
 from svrbench import sweep

@@ -61,10 +61,24 @@ class _Outline(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(obj, ModuleType | type | FunctionType):
             if home := _home(obj):
                 self.modules.add(home)
-            elif isinstance(obj, type):
-                members = sorted((k, v) for k, v in vars(obj).items() if k not in _INCIDENTAL)
-                return list, (), None, iter([obj.__name__, obj.__bases__, members])
+            elif not isinstance(obj, ModuleType):
+                return list, (), None, iter(_parts(obj))  # as items, since they may refer to it
         return super().reducer_override(obj)
+
+
+def _parts(obj: type | FunctionType) -> list[Any]:
+    """What decides how a class or a function behaves."""
+    if isinstance(obj, type):
+        members = sorted((k, v) for k, v in vars(obj).items() if k not in _INCIDENTAL)
+        return [obj.__name__, obj.__bases__, members]
+    used = sorted(_names(obj.__code__) & obj.__globals__.keys())
+    values = [obj.__globals__[name] for name in used], obj.__closure__, vars(obj)
+    return [obj.__code__, obj.__defaults__, obj.__kwdefaults__, *values]
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*inner)
 
 
 def _home(obj: Any) -> ModuleType | None:

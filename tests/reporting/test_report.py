@@ -1,0 +1,181 @@
+import itertools
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+import oracle
+import svrbench
+from commands import SMALL, call, client, stored_runs
+from sample_plugins import Lazy, Raises
+from svrbench import InputError, Report, report, sweep
+from svrbench.results import Status
+from svrbench.tracking.experiment import Experiment
+
+AWKWARD = ["<script>", "a_b & 50%", "=1+1", "$x^$ |*"]
+TEXT_BOXES = """() => [...document.querySelectorAll("svg")].map(svg => {
+    const edges = e => (r => [r.left, r.top, r.right, r.bottom])(e.getBoundingClientRect())
+    return [edges(svg), [...svg.querySelectorAll("text")].map(t => [t.textContent, edges(t)])]
+})"""
+
+
+def said(made):
+    return " ".join(made.findings)
+
+
+def open_and_inspect(page, path="report.html"):
+    """Fail on any error, request or overlapping label. Return the number of charts."""
+    address, events = Path(path).absolute().as_uri(), []
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", events.append)
+    page.on("request", lambda request: events.append(request.url))
+    page.goto(address)
+    assert [event for event in events if not str(event).startswith("data:")] == [address]
+    charts = page.evaluate(TEXT_BOXES)
+    for frame, labels in charts:
+        boxes = [(text, np.add(box, [1, 2, -1, -2])) for text, box in labels if text.strip()]
+        for text, box in boxes:
+            assert min(*(box[:2] - frame[:2]), *(frame[2:] - box[2:])) >= 0, text
+        for (one, a), (other, b) in itertools.combinations(boxes, 2):
+            assert (a[:2] >= b[2:]).any() or (b[:2] >= a[2:]).any(), (one, other)
+    return len(charts)
+
+
+def test_a_full_report_opens_offline_and_is_logged_once(page):
+    options = {"data": "sinc", "models": "l1,glmm", "kernels": "rbf,linear", "repeats": 4}
+    params = {"C": [0.1, 1, 10], "n_samples": [60, 120]}
+    sweep(**options, backends="native,clarabel", params=params)
+    for _ in range(2):
+        assert call("report --figures charts --figure-format pdf").exit_code == 0
+    kinds = {path.stem.split("-", 2)[2] for path in Path("charts").glob("*.pdf")}
+    accuracy = {"leaderboard", "heat-map", "sparsity", "predictions", "curve"}
+    assert kinds == accuracy | {"profile", "scaling", "gaps"}
+    assert open_and_inspect(page) == len(list(Path("charts").iterdir()))
+    assert "the most accurate of 12 is" in page.inner_text("#findings")
+    (logged,) = [run for run in stored_runs() if run.info.run_name == "report"]
+    stored = client().download_artifacts(logged.info.run_id, "report.html")
+    assert Path(stored).read_bytes() == Path("report.html").read_bytes()
+
+
+def test_the_table_is_rebuilt_from_the_store_alone():
+    options = SMALL | {"models": "l2,quantile,sklearn", "backends": ["native", Raises], "folds": 2}
+    table = pd.concat([sweep(**options), svrbench.tune(**SMALL, trials=2)], ignore_index=True)
+    Path("mlruns/journal.db").unlink()
+    order = ["run_id", "split"]
+    rebuilt, expected = (t.sort_values(order, ignore_index=True) for t in (report().table, table))
+    pd.testing.assert_frame_equal(rebuilt, expected, check_like=True, check_dtype=False)
+
+
+def test_the_findings_name_the_best_the_tied_the_sparsest_and_the_fastest():
+    params = {"epsilon": [0.1, 0.2, 0.3], "gamma": 10}
+    options = {"data": "sinc", "kernels": "rbf,linear", "backends": ["native", "scs", Lazy]}
+    table = sweep(**SMALL | options, params=params, repeats=8).query("status == 'optimal'")
+    means = table.groupby(["kernel", "epsilon"]).r2.mean()
+    text = said(report())
+    assert f"most accurate of 6 is l1-rbf epsilon={means['rbf'].idxmax()}" in text
+    assert f"R² is {means.max():.4f}" in text
+    assert "2 cannot be told from it" in text
+    assert "sparsest of them is l1-rbf epsilon=0.3" in text
+    assert "optimistic" in text
+    times = np.log(table.solve_time).groupby(table.backend).mean()
+    assert f"The fastest backend is {times.idxmin()}: it certified 48 of 48" in text
+    assert "48 of 144 fits gave no certified answer (inaccurate: 48)" in text
+    assert "Backends disagree on 48 problems" in Path(report("r.md") and "r.md").read_text()
+
+
+def test_one_split_establishes_nothing(page):
+    sweep(**SMALL)
+    assert "no difference is established" in said(report("report.html"))
+    assert open_and_inspect(page) == 3
+
+
+def test_a_sweep_in_which_everything_failed_says_so(page):
+    sweep(**SMALL | {"backends": Raises, "models": "l1,l2"})
+    text = said(report("report.html"))
+    assert "nothing to rank" in text
+    assert "The commonest reason: ZeroDivisionError: on purpose" in text
+    assert open_and_inspect(page) == 0
+
+
+def test_only_runs_on_the_same_data_and_splits_are_compared():
+    sweep(**SMALL, repeats=3)
+    sweep(**SMALL | {"models": "l2"}, repeats=2)
+    sweep(**SMALL | {"models": "ls"}, repeats=3, seed=1)
+    sweep(**SMALL | {"models": "glmm"}, repeats=3, params={"noise": 1})
+    text = said(report())
+    assert "quadratic noise=10 (2 splits), the most accurate of 2" in text
+    assert text.count("the only entry") == 3
+
+
+def test_warm_starts_and_other_hardware_are_never_raced_against_cold_ones():
+    sweep(**SMALL | {"backends": "osqp,scs"})
+    sweep(**SMALL, warm_start=True)
+    runs = list(Experiment(None, None).runs())
+    assert "fastest backend is native" not in said(Report("", runs))
+    elsewhere = [
+        replace(run, results=[replace(run.results[0], machine={"cpu": run.name, "threads": 1})])
+        for run in runs
+    ]
+    assert {run.status for run in elsewhere} == {Status.OPTIMAL}
+    assert "no other backend to compare with" in said(Report("", elsewhere))
+
+
+def test_several_data_sets_get_mean_ranks_and_friedmans_test():
+    options = {"data": "sinc", "kernels": "linear,rbf", "models": "ls"}
+    sweep(**SMALL | options, params={"random_state": range(6), "gamma": [0.1, 10]})
+    # All six rank the three alike, so χ² = 12 and p = exp(−6).
+    assert report().findings[0] == (
+        "Over 6 data sets, ls-rbf gamma=10 has the best mean rank, 1.00 among 3. By Friedman's "
+        "test, the ranks differ (p = 0.002)."
+    )
+
+
+def test_the_recorded_commands_reproduce_the_runs():
+    pd.DataFrame(oracle.wave()[0], columns=["a, b", "c", "y"]).to_csv("my data.csv", index=False)
+    options = {"data": "my data.csv", "target": "y", "drop": ["a, b"], "folds": 2, "jobs": 1}
+    grids = [{"models": "l1", "params": {"C": "log:1:7:2"}}, {"models": "ls"}]
+    sweep(**options, kernels="rbf", backends="native", grids=grids, scale="x")
+    svrbench.tune(**SMALL, trials=2, warm_start=False, sparse=True, params={"C": "1:5"})
+    report("r.md")
+    before = {run.info.run_id for run in stored_runs()}
+    lines = [line for line in Path("r.md").read_text().splitlines() if line.startswith("    ")]
+    outputs = [call("", *shlex.split(line)[1:]).stdout for line in lines]
+    assert ["came from the journal" in out for out in outputs] == [True] * 3
+    assert {run.info.run_id for run in stored_runs()} == before
+
+
+def test_awkward_names_stay_text_in_every_format(page):
+    for seed, name in enumerate(AWKWARD):
+        x, y = oracle.wave(seed=seed)
+        pd.DataFrame({"x": x[:, 0], name: y}).to_csv(f"{name}.csv", index=False)
+        sweep(**SMALL | {"data": f"{name}.csv", "models": "l1,ls"}, target=name, experiment="<b>")
+    made = report("report.html")
+    for suffix in "md", "tex", "csv":
+        made.write(f"r.{suffix}")
+    Path("md.html").write_text(MarkdownIt().enable("table").render(Path("r.md").read_text()))
+    for path in "report.html", "md.html":
+        assert open_and_inspect(page, path) == (17 if path == "report.html" else 0)
+        assert page.locator("script, b, em").count() == 0
+        assert set(AWKWARD) <= set(page.locator("th").all_inner_texts())
+    latex = Path("r.tex").read_text()
+    assert (
+        r"\textless{}script\textgreater{} & a\_b \& 50\% & =1+1 & \$x\textasciicircum{}\$" in latex
+    )
+    assert set(pd.read_csv("r.csv").dataset) == {*AWKWARD, "'=1+1"} - {"=1+1"}
+
+
+def test_what_cannot_be_reported_is_explained():
+    with pytest.raises(InputError, match="There are no runs"):
+        report()
+    run_id = sweep(**SMALL).run_id[0]
+    with pytest.raises(InputError, match="Did you mean 'svrbench'"):
+        report(experiment="svrbnch")
+    with pytest.raises(InputError, match=r"End it in \.html"):
+        report("report.docx")
+    client().set_tag(run_id, "svrbench.schema", 2)
+    with pytest.raises(InputError, match="newer svrbench"):
+        report()
