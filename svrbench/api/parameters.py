@@ -7,7 +7,7 @@ import types
 import typing
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
 from numbers import Real
 from typing import Any, Literal
@@ -113,7 +113,8 @@ def parameters_of(cls: type) -> dict[str, Parameter]:
         literals = [option for option in options if typing.get_origin(option) is Literal]
         found[item.name] = Parameter(
             name=item.name,
-            default=item.default if item.default_factory is MISSING else item.default_factory(),
+            # Not `is MISSING`: a class that was sent by value has its own copy of that.
+            default=item.default_factory() if callable(item.default_factory) else item.default,
             kinds=tuple(option for option in options if option not in literals),
             words=tuple(word for literal in literals for word in typing.get_args(literal)),
             limits=item.metadata.get("limits", {}),
