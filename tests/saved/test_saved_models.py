@@ -91,7 +91,9 @@ def test_it_predicts_as_a_scikit_learn_pipeline_does(model, kernel, atol):
 
 def test_a_file_of_format_1_still_predicts():
     new = pd.DataFrame({"sold": ["2024-03-01", None], "zone": ["East", None], "size": [None, 80]})
-    np.testing.assert_allclose(svrbench.load(FORMAT_1).predict(new), [290.51778477, 175.07919296], rtol=1e-9)
+    np.testing.assert_allclose(
+        svrbench.load(FORMAT_1).predict(new), [290.51778477, 175.07919296], rtol=1e-9
+    )
 
 
 def test_predict_matches_columns_by_name_and_keeps_the_users_cells():
