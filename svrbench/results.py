@@ -40,7 +40,7 @@ class Status(StrEnum):
 FIGURES = (
     *("r2", "mse", "rmse", "mae", "n_support", "solve_time", "fit_time", "predict_time"),
     *("gap", "objective", "tube", "ridge", "box", "n_train", "n_test", "n_features"),
-    *("negative_share", "mse_of_mean", "score_of_mean"),
+    *("negative_share", "mse_of_mean", "constant_score"),
 )
 """The numeric columns of the results table."""
 
@@ -61,7 +61,8 @@ class Result:
     started, seconds
         When it began, in seconds since the epoch, and how long it took.
     machine
-        The `cpu`, `threads`, `jobs` and library `versions` that it ran with.
+        The `cpu`, `threads`, `jobs` and library `versions` that it ran with, and a hash of its
+        model's and kernel's `code`.
     chosen, trials
         For the winner of a search: its values of the searched parameters, and every trial's row.
     """

@@ -30,6 +30,14 @@ class Score:
         """1 if higher is better, and else −1."""
         return 1 if self.higher_is_better else -1
 
+    def best_constant(self, actual: Array) -> float:
+        """Of the mean and the percentiles of `actual`, the one that predicts it best."""
+        others = [] if self.measure is _r2 else np.percentile(actual, range(101)).tolist()
+        constants = [float(actual.mean()), *others]
+        return max(
+            constants, key=lambda c: self.sign * self.measure(actual, np.full(len(actual), c))
+        )
+
 
 def _mse(actual: Array, predicted: Array) -> float:
     return float(np.mean((actual - predicted) ** 2))

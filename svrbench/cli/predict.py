@@ -1,6 +1,5 @@
 """`svrbench predict`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -23,18 +22,6 @@ def predict(model: str, data: str, out: str, **flags: Any) -> None:
     Example:
       svrbench predict houses.svr new.csv --out priced.csv
     """
-    from svrbench.cli.terminal import say
-    from svrbench.data.writing import WRITERS, write_table
-    from svrbench.files import check_destination
-    from svrbench.saved.archive import load
-    from svrbench.saved.predictions import with_predictions
-    from svrbench.wording import counted
+    from svrbench.saved.predictions import write_predictions
 
-    check_destination(out, [model, data], WRITERS)
-    reading = {name: value for name, value in flags.items() if value is not None}
-    as_text = out.lower().endswith(".csv")
-    table, notes = with_predictions(load(model), Path(data), as_text=as_text, **reading)
-    write_table(table, out)
-    for note in notes:
-        say(f"- {note}")
-    say(f"Wrote {counted(len(table), 'row')} to {out}, with the column {table.columns[-1]!r}.")
+    click.echo("\n".join(write_predictions(model, data, out, **flags)))

@@ -95,6 +95,15 @@ def _leaves_rows(kernel: Kernel, x: Array) -> None:
         raise ConformanceError(f"{kernel} changes the rows that it is given. Work on copies.")
 
 
+def _resolves(kernel: Kernel, x: Array) -> None:
+    for name, parameter in kernel.parameters().items():
+        if parameter.search and isinstance(getattr(kernel, name), str):
+            raise ConformanceError(
+                f"The search range of {name} is relative to its default, which stays a word. "
+                "Have `resolve` return a copy in which it is a number."
+            )
+
+
 def _savable(kernel: Kernel, x: Any) -> None:
     try:
         kernel_record(kernel)
@@ -109,5 +118,6 @@ CHECKS = {
     "is as definite as it says": _on_each(_definite),
     "gives the same values block by block": _on_each(_blockwise),
     "leaves its rows alone": _on_each(_leaves_rows),
+    "resolves its defaults": _on_each(_resolves),
     "can be saved": _on_each(_savable),
 }

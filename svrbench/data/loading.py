@@ -11,7 +11,7 @@ from svrbench.data.cells.columns import Column, ColumnReader, Kind
 from svrbench.data.formats import read_file
 from svrbench.data.options import Reading
 from svrbench.data.raw import Raw, check_size
-from svrbench.data.table import Table
+from svrbench.data.table import Table, hash_of
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, listed
@@ -30,7 +30,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
         `sheet`, `header`, `separator`, `encoding`, `decimal`, `dates`, `categorical` and
         `na_values`, as in a sweep.
     """
-    reading = Reading(**options)
+    reading = Reading.of(options)
     raw = read_file(Path(path), reading)
     series = []
     columns = _read_columns(ColumnReader(raw, reading), range(len(raw.names)), reading)
@@ -92,7 +92,7 @@ def load(name: str, raw: Raw, options: Reading, test: Raw | None = None) -> Tabl
         raise InputError(
             f"{raw.title} has no column left to predict from. {'; '.join(notes)}".strip()
         )
-    table = Table(name, useful, y, raw.names[position], tuple(raw.names), keys)
+    table = Table(name, useful, y, raw.names[position], tuple(raw.names), hash_of(y), keys)
 
     if options.max_rows and options.max_rows < len(y):
         table = table.take(_sample(table, options))
@@ -205,7 +205,7 @@ def _followed_by(table: Table, test: Raw, options: Reading) -> tuple[Table, tupl
     if not len(y):
         raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
     columns = tuple(
-        column.followed_by(reader.read(test.position(column.name), column.kind, column.date_order))
+        column.followed_by(reader.read(test.position(column.name), column.kind, column.notation))
         for column in table.columns
     )
     joined = replace(table, columns=columns, y=np.concatenate([table.y, y]), test_rows=len(y))
@@ -220,7 +220,7 @@ def _describe(columns: list[Column]) -> list[str]:
     lists = {
         "categories, one-hot encoded": [f"{c.name} ({len(c.labels)})" for c in of(Kind.CATEGORY)],
         "dates, as days": [
-            c.name + (f" ({c.date_order})" if c.date_order else "") for c in of(Kind.DATE)
+            c.name + (f" ({c.notation.order})" if c.notation.order else "") for c in of(Kind.DATE)
         ],
         "missing values, set to the median": [f"{name} ({n:,})" for name, n in gaps if n],
         "left out as identifiers": [column.name for column in of(Kind.IDENTIFIER)],

@@ -1,9 +1,11 @@
 """What a user may say about a table, where svrbench cannot tell or should be overruled."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
 
 from svrbench.api.parameters import param, read_fields
+from svrbench.errors import unknown
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,30 @@ class Reading:
     def __post_init__(self) -> None:
         read_fields(self)
 
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From a caller's keywords. A list may be one text with commas, and None is left out."""
+        known = [item.name for item in fields(cls)]
+        for name in options.keys() - set(known):
+            raise unknown("option", name, known)
+        return cls(**{k: shaped(k, value) for k, value in options.items() if value is not None})
+
     @property
     def split_kind(self) -> Literal["random", "time", "group"]:
         """The kind of split. Naming a time or a group column implies it."""
         return self.split or ("group" if self.group else "time" if self.time else "random")
+
+
+def shaped(name: str, value: Any) -> Any:
+    """An option of `Reading` in its one shape. Any other is returned as it is."""
+    if name in ("features", "drop", "categorical", "na_values"):
+        return tuple(map(str, items(value)))
+    return str(value) if name in ("target", "sheet", "time", "group") else value
+
+
+def items(value: Any) -> tuple[Any, ...]:
+    """The items of a list, or of a text with commas; or the one item that `value` is."""
+    if isinstance(value, str):
+        return tuple(item.strip() for item in value.split(",") if item.strip())
+    is_many = isinstance(value, Iterable) and not isinstance(value, Mapping)
+    return tuple(value) if is_many else (value,)

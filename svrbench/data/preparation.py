@@ -1,12 +1,12 @@
 """Imputing, scaling and one-hot encoding: learnt from training rows, and applied to any."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from svrbench.data.cells.columns import Column, Kind
+from svrbench.data.cells.columns import Column, Kind, Notation
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
 
@@ -18,7 +18,8 @@ class Encoding:
     """How one column becomes features.
 
     A number or a date is (value − `offset`) / `unit`, with `fill` for a missing value. A category
-    gives one feature for each of `levels`, in which None stands for missing.
+    gives one feature for each of `levels`, in which None stands for missing. `span` holds the
+    lowest and the highest value in training.
     """
 
     name: str
@@ -27,7 +28,8 @@ class Encoding:
     offset: float = 0.0
     unit: float = 1.0
     levels: tuple[str | None, ...] = ()
-    date_order: str | None = None
+    notation: Notation = field(default_factory=Notation)
+    span: tuple[float, ...] = ()
 
     @classmethod
     def learn(
@@ -45,7 +47,8 @@ class Encoding:
                 return None
             seen[missing] = fill = float(np.median(seen[~missing]))
         offset, unit = standardiser(seen) if standardise else (0.0, 1.0)
-        return cls(column.name, column.kind, fill, offset, unit, date_order=column.date_order)
+        span = (float(seen.min()), float(seen.max())) if for_any_rows else ()
+        return cls(column.name, column.kind, fill, offset, unit, (), column.notation, span)
 
     @property
     def width(self) -> int:

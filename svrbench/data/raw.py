@@ -38,6 +38,8 @@ class Raw:
         Whether a column that is not there is all zeros.
     style
         How it writes numbers, if that had to be decided in order to read it.
+    separator
+        What stands between its cells, if it is delimited text.
     """
 
     title: str
@@ -49,6 +51,7 @@ class Raw:
     has_header: bool = True
     is_sparse: bool = False
     style: Style | None = None
+    separator: str | None = None
 
     @classmethod
     def of_frame(cls, title: str, frame: pd.DataFrame) -> Self:

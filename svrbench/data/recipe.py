@@ -1,15 +1,13 @@
 """What was learnt about a table's columns, to prepare new rows in the same way."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from svrbench.data.cells.columns import Column, ColumnReader, Kind
-from svrbench.data.formats import read_file
-from svrbench.data.loading import frame_of
+from svrbench.data.new_rows import read_rows, with_names
 from svrbench.data.options import Reading
 from svrbench.data.preparation import Encoding, encode, learn
 from svrbench.data.raw import Raw
@@ -17,6 +15,8 @@ from svrbench.data.table import Table
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
 from svrbench.errors import InputError, listed
+
+_FAR = 3  # from the middle of the training values, in units of their range
 
 
 @dataclass(frozen=True)
@@ -49,64 +49,78 @@ class Recipe:
         )
         return recipe, encode(found, table.columns, rows)
 
-    def read(self, source: Any, **options: Any) -> Raw:
-        """The cells of a path, a DataFrame or an array. A file's text is kept as it is written."""
-        if isinstance(source, pd.DataFrame):
-            return Raw.of_frame("the table", source)
-        if not isinstance(source, str | Path):
-            if not hasattr(source, "toarray") and np.ndim(source) != 2:
-                raise InputError("An array needs two dimensions: rows and columns. Reshape it.")
-            raw = Raw.of_frame("the array", frame_of("the array", source))
-            return replace(raw, names=[str(j + 1) for j in range(len(raw.names))], has_header=False)
-        reading = Reading(target=self.features[0], **options)  # that name shows the header's row
-        raw = read_file(Path(source).expanduser(), reading, verbatim=True)
-        filled = np.any([cells.is_valid().to_numpy() for cells in raw.columns], axis=0)
-        return raw if np.all(filled) else raw.take(np.flatnonzero(filled))
-
-    def prepare(self, raw: Raw, **options: Any) -> tuple[Array, list[str]]:
-        """The features of each row, and notes on values that training never saw."""
-        marks = (*self.na_values, *options.pop("na_values", ()))
-        raw = self._named(raw).with_zeros(self.features)
-        reader = ColumnReader(raw, Reading(na_values=marks, **options))
-        if missing := [e.name for e in self.encodings if not raw.has(e.name)]:
+    def read(self, source: Any, options: Mapping[str, Any]) -> "NewRows":
+        """The rows of a path, a DataFrame or an array, with the `options` of `Reading`."""
+        reading = Reading.of(options)
+        reading = replace(reading, na_values=(*self.na_values, *reading.na_values))
+        raw = read_rows(source, reading, self.features)
+        if not raw.has_header:
+            without_target = [name for name in self.columns if name != self.target]
+            raw = with_names(raw, [self.features, without_target, self.columns])
+        reader = ColumnReader(raw.with_zeros(self.features), reading)
+        if missing := [e.name for e in self.encodings if not reader.raw.has(e.name)]:
             raise InputError(
                 f"The model needs the column{'s' * (len(missing) > 1)} "
                 f"{listed(map(repr, missing))}, and {raw.title} has only {listed(raw.names)}. "
                 "Add or rename them."
             )
-        columns = in_threads(
-            lambda e: reader.read(raw.position(e.name), e.kind, e.date_order),
-            self.encodings,
-            len(raw.rows),
-        )
-        features = encode(self.encodings, columns, np.arange(len(raw.rows)))
-        return features, self._notes(columns)
 
-    def _named(self, raw: Raw) -> Raw:
-        """Give columns that are only numbered the names that their count implies."""
-        if raw.has_header:
-            return raw
-        places = [int(name) - 1 for name in raw.names]
-        width = max(places, default=-1) + 1
-        without_target = [name for name in self.columns if name != self.target]
-        for names in without_target, self.features, self.columns:
-            if len(names) == width:
-                return replace(raw, names=[names[place] for place in places])
-        raise InputError(
-            f"The {width} columns of {raw.title} have no names, and the model takes "
-            f"{len(self.features)}: {listed(self.features)}. Give those, in that order or by name."
-        )
+        def read(encoding: Encoding) -> Column:
+            position = reader.raw.position(encoding.name)
+            return _respelt(reader.read(position, encoding.kind, encoding.notation), encoding)
 
-    def _notes(self, columns: list[Column]) -> list[str]:
-        gaps, new = [], []
-        for encoding, column in zip(self.encodings, columns, strict=True):
-            if encoding.kind is Kind.CATEGORY:
-                if unseen := sorted(set(column.labels) - set(encoding.levels)):
-                    new.append(f"{encoding.name} ({listed(unseen)})")
-            elif count := np.count_nonzero(np.isnan(column.values)):
-                gaps.append(f"{encoding.name} ({count:,})")
+        return NewRows(raw, self.encodings, in_threads(read, self.encodings, len(raw.rows)))
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """A table's `raw` cells, and the column that it has for each of a model's encodings."""
+
+    raw: Raw
+    encodings: Sequence[Encoding]
+    columns: Sequence[Column]
+
+    def features(self) -> Array:
+        """The prepared rows."""
+        return encode(self.encodings, self.columns, np.arange(len(self.raw.rows)))
+
+    def surprises(self) -> list[str]:
+        """What was left out, and the values that are unlike any in training."""
+        new, far = [], []
+        for encoding, column in zip(self.encodings, self.columns, strict=True):
+            if unseen := sorted(set(column.labels) - set(encoding.levels)):
+                new.append(f"{encoding.name} ({listed(unseen)})")
+            if encoding.span and encoding.span[0] < encoding.span[1]:
+                low, high = encoding.span
+                beyond = np.abs(column.values - (low + high) / 2) > _FAR * (high - low)
+                if beyond.any():
+                    far.append(f"{encoding.name} (from row {self.raw.rows[beyond.argmax()]})")
         lists = {
-            "missing values, set to the training median": gaps,
             "new categories, taken as none of the known ones": new,
+            "far outside the training values, so check the units": far,
         }
-        return [f"{what}: {listed(names)}" for what, names in lists.items() if names]
+        return [*self.raw.notes, *(f"{what}: {listed(x)}" for what, x in lists.items() if x)]
+
+    def gaps(self) -> list[str]:
+        """A note on the missing numbers, if there are any."""
+        counts = (
+            (c.name, np.isnan(c.values).sum()) for c in self.columns if c.kind is not Kind.CATEGORY
+        )
+        names = [f"{name} ({count:,})" for name, count in counts if count]
+        return [f"missing values, set to the training median: {listed(names)}"] if names else []
+
+
+def _respelt(column: Column, encoding: Encoding) -> Column:
+    """Take a new label for the one known level that it can only be, such as 1 for True or 007."""
+
+    def essence(label: str) -> str:
+        label = {"true": "1", "false": "0"}.get(label, label.casefold())
+        return label.lstrip("0") if label.isdecimal() else label
+
+    if set(column.labels) <= set(encoding.levels):
+        return column
+    known: dict[str, list[str]] = {}
+    for level in filter(None, encoding.levels):
+        known.setdefault(essence(level), []).append(level)
+    alike = ((label, known.get(essence(label), [])) for label in column.labels)
+    return column.relabelled([levels[0] if len(levels) == 1 else label for label, levels in alike])

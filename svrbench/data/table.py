@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from xxhash import xxh3_128, xxh3_128_hexdigest
+from xxhash import xxh3_128_hexdigest
 
 from svrbench.data.cells.columns import Column
 from svrbench.data.threads import in_threads
@@ -24,6 +24,8 @@ class Table:
     ----------
     header
         The names of all its source's columns, used or not.
+    origin
+        A hash of the whole target, which a sample or a choice of features leaves as it is.
     keys
         Each row's time or group, for a split of that kind.
     test_rows
@@ -37,6 +39,7 @@ class Table:
     y: Array
     target: str
     header: tuple[str, ...]
+    origin: str
     keys: Array | None = None
     test_rows: int = 0
     notes: tuple[str, ...] = ()
@@ -57,9 +60,7 @@ class Table:
         kinds = [bool(column.labels) for column in self.columns]
         arrays = [*(column.values for column in self.columns), self.y]
         arrays += [] if self.keys is None else [self.keys]
-        hashes = in_threads(
-            lambda values: xxh3_128(np.ascontiguousarray(values).data).digest(), arrays, len(self.y)
-        )
+        hashes = in_threads(hash_of, arrays, len(self.y))
         return xxh3_128_hexdigest(repr((kinds, self.test_rows, hashes)).encode())
 
     @cached_property
@@ -85,6 +86,11 @@ class Table:
         columns = tuple(replace(column, values=column.values[rows]) for column in self.columns)
         keys = None if self.keys is None else self.keys[rows]
         return replace(self, columns=columns, y=self.y[rows], keys=keys)
+
+
+def hash_of(values: Array) -> str:
+    """A hash of an array's content."""
+    return xxh3_128_hexdigest(np.ascontiguousarray(values).data)
 
 
 def _mix_in(arrays: list[Array], hashes: Any, start: int) -> None:

@@ -15,19 +15,26 @@ _FORMULA = r"[=+\-@\t\r]"
 _HARMLESS = r"[-+]+|[-+]?[\d., ]+(?:[eE][-+]?\d+)?%?"
 
 
-def write_table(table: pd.DataFrame, out: str | Path) -> None:
-    """Write the whole file, or leave what was there."""
+def write_table(table: pd.DataFrame, out: str | Path, **csv_style: Any) -> None:
+    """Write the whole file, or leave what was there. `sep` and `decimal` are only for CSV."""
+    writer = WRITERS[Path(out).suffix.lower()]
     with writing(out) as draft:
-        WRITERS[Path(out).suffix.lower()](table, draft)
+        writer(table, draft, **(csv_style if writer is write_csv else {}))
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def write_csv(table: pd.DataFrame, path: Path, sep: str = ",", decimal: str = ".") -> None:
     """Write a CSV file in which no text can be taken for a formula."""
     safe = table.copy()
     for position, (_, column) in enumerate(table.items()):
-        if column.dtype.kind == "O":
+        if column.dtype.kind in "OU":
             safe.isetitem(position, _as_text(column).array)
-    safe.to_csv(path, index=False, header=list(_as_text(table.columns.to_series())))
+    safe.to_csv(
+        path,
+        sep=sep,
+        decimal=decimal,
+        index=False,
+        header=list(_as_text(table.columns.to_series())),
+    )
 
 
 def _as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -52,7 +59,7 @@ def _write_parquet(table: pd.DataFrame, path: Path) -> None:
     table.astype(dict.fromkeys(mixed, "string")).to_parquet(path, index=False)
 
 
-WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+WRITERS: dict[str, Callable[..., None]] = {
     ".csv": write_csv,
     ".json": _write_json,
     ".parquet": _write_parquet,

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import mode
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from svrbench.reporting.statistics import LEVEL, Splits, mean_ranks
 from svrbench.results import best_answer
 from svrbench.tracking.runs import Run
 from svrbench.wording import counted
+
+_USUAL_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +51,15 @@ class Comparison:
 
     @cached_property
     def baseline(self) -> Array:
-        """The scores of predicting the training mean, of shape (1, splits)."""
-        return np.array([self.runs[0].figures["score_of_mean"]])
+        """The scores of the constant that does best on the training rows, of shape (1, splits)."""
+        return np.array([self.runs[0].figures["constant_score"]])
+
+    @property
+    def baseline_name(self) -> str:
+        """What that constant is called."""
+        return (
+            "predicting the mean" if self.runs[0].context["score"] == "r2" else "the best constant"
+        )
 
     @cached_property
     def n_support(self) -> Array:
@@ -83,6 +93,8 @@ class Comparison:
             words = f"{folds} folds" if count <= folds else f"{count // folds} × {folds} folds"
         else:
             words = counted(count, "split")
+        if not folds and context["test_size"] != _USUAL_SHARE:
+            words += f" of {context['test_size']:.0%}"
         return words + kind + (f", seed {context['seed']}" if context["seed"] else "")
 
 
@@ -113,11 +125,29 @@ def _entries(runs: Sequence[Run], count: int) -> list[Run]:
         if len(run.results) >= count:
             cut = run if len(run.results) == count else replace(run, results=run.results[:count])
             problems.setdefault(labels.problem_key(run), []).append(cut)
-    best = [
-        best_answer([run for run in answers if not run.context["warm_start"]] or answers)
-        for answers in problems.values()
-    ]
+    best = [_representative(answers) for answers in problems.values()]
     return sorted(best, key=lambda run: -_sign(run) * sum(run.figures[run.context["score"]]))
+
+
+def _representative(answers: Sequence[Run]) -> Run:
+    """The answer that stands for a problem: speed counts only at the tightest tolerance."""
+
+    def care(run: Run) -> tuple[bool, float]:
+        return not run.status.is_sound, run.context["tol"]
+
+    most = min(map(care, answers))
+    return best_answer([run for run in answers if care(run) == most])
+
+
+def current(runs: Sequence[Run]) -> list[Run]:
+    """Less those whose model or kernel was edited before a later run of the same problem."""
+    newest: dict[Hashable, str] = {}
+    return [
+        run
+        for run in runs
+        if (code := run.context.get("code")) is None
+        or newest.setdefault((run.context["data_hash"], labels.problem_key(run)), code) == code
+    ]
 
 
 def _sign(run: Run) -> int:
@@ -144,12 +174,16 @@ class Ranking:
 
 
 def across_data_sets(found: Sequence[Comparison]) -> Ranking | None:
-    """Each data set counts once, by its first comparison with the first one's score."""
-    firsts: dict[str, Comparison] = {}
-    for comparison in found:
-        if comparison.score == found[0].score:
-            firsts.setdefault(comparison.runs[0].context["data_hash"], comparison)
-    used = list(firsts.values())
+    """Each data set counts once, whatever its samples and splits, by its widest comparison."""
+    score = mode(one.score for one in found) if found else None
+    sources: dict[str, list[Comparison]] = {}
+    for one in found:
+        if one.score == score and len(one.runs) > 1:
+            sources.setdefault(one.runs[0].context["origin"], []).append(one)
+    used = [
+        max(own, key=lambda one: (len(one.runs), one.runs[0].context["n_rows"], one.splits.count))
+        for own in sources.values()
+    ]
     places = [{labels.problem_key(run): i for i, run in enumerate(one.runs)} for one in used]
     shared = [key for key in places[0] if all(key in own for own in places)] if used else []
     if len(used) < 2 or len(shared) < 2:

@@ -35,6 +35,16 @@ def opening(
             "The best of many swept settings was picked on the test rows, so its score is "
             "optimistic. The command svrbench tune gives the fair figure."
         )
+    if any(sum(bool(run.context["search"]) for run in one.runs) > 1 for one in found):
+        yield (
+            "Each tuned entry's score is fair, but the best of several is a little optimistic. "
+            "The one that their inner scores choose is named in its section."
+        )
+    if unscored := sum(r.status.has_answer and r.context["score"] not in r.figures for r in runs):
+        yield (
+            f"{counted(unscored, 'run')} could not be ranked: R² is undefined on a split with one "
+            "test row or a constant target."
+        )
     if races:
         yield speed(races[0])
     yield failures(runs)
@@ -47,8 +57,8 @@ def accuracy(comparison: Comparison) -> Iterator[str]:
     role = "the only entry" if len(names) == 1 else f"the most accurate of {len(names):,}"
     yield (
         f"On {comparison.data} ({comparison.design}), {role} is {names[0]}: its "
-        f"{comparison.score} is {number(means[0])}, against {number(baseline)} for predicting the "
-        "mean."
+        f"{comparison.score} is {number(means[0])}, against {number(baseline)} for "
+        f"{comparison.baseline_name}."
         + (" So it has learnt nothing." if comparison.sign * (means[0] - baseline) <= 0 else "")
         + (" Its fit missed the tolerance." * (comparison.runs[0].status is Status.INACCURATE))
     )
@@ -85,6 +95,18 @@ def accuracy(comparison: Comparison) -> Iterator[str]:
         )
 
 
+def inner_choice(comparison: Comparison) -> Iterator[str]:
+    """Which of several searches would be picked without a look at the test rows."""
+    inner = [run.mean("inner_score") for run in comparison.runs]
+    tuned = {i: comparison.sign * score for i, score in enumerate(inner) if score is not None}
+    if len(tuned) > 1:
+        chosen = max(tuned, key=tuned.__getitem__)
+        yield (
+            f"The inner scores choose {comparison.labels[chosen]}, so its {comparison.score} of "
+            f"{number(comparison.means[chosen])} is the fair figure."
+        )
+
+
 def across(ranking: Ranking) -> str:
     """The best mean rank, and whether ranks differ at all."""
     leaders = np.count_nonzero(ranking.ranks == ranking.ranks[0])
@@ -111,7 +133,7 @@ def speed(race: Race) -> str:
         f"{number(time, 3)} s"
     )
     if not slower:
-        return f"{fastest} has no other backend to compare with: {record}."
+        return f"{fastest} shares too few problems with any other backend to compare: {record}."
     runner_up, next_time = slower[0]
     return (
         f"The fastest backend is {fastest}: {record}. {runner_up} is next, and takes "

@@ -1,12 +1,14 @@
 """Short names for the parts of runs, with only the settings that tell them apart."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 from svrbench.tracking.runs import Run
 from svrbench.wording import settings
 
 _SPLIT_SETTINGS = ("kind", "test_size", "folds", "seed")
+
+_DATA_MARKS = {"target": "target", "n_rows": "rows", "n_columns": "features", "data_hash": "hash"}
 
 
 def values_of(run: Run, *kinds: str) -> dict[str, Any]:
@@ -42,7 +44,11 @@ def family(run: Run) -> str:
 
 def problem_labels(runs: Sequence[Run]) -> list[str]:
     """Each run's model and kernel, with the settings that vary among them."""
-    return _labelled([(family(run), problem_settings(run)) for run in runs])
+    changed = {name for run in runs for name in run.context["changed"]} | {"scale"}
+    uneven = changed.intersection(
+        varying(problem_settings(r) for r in runs if not r.context["search"])
+    )
+    return _labelled([(family(run), problem_settings(run)) for run in runs], uneven)
 
 
 def backend_labels(runs: Sequence[Run]) -> list[str]:
@@ -51,10 +57,10 @@ def backend_labels(runs: Sequence[Run]) -> list[str]:
 
 
 def data_labels(runs: Sequence[Run]) -> list[str]:
-    """Each run's data set. Tables that share a name are told apart by settings, target or hash."""
+    """Each run's data set. Tables that share a name are told apart by what differs."""
     named = [(run.params["dataset"], values_of(run, "dataset")) for run in runs]
     hashes = [run.context["data_hash"] for run in runs]
-    for tag, called in ("target", "target"), ("n_columns", "features"), ("data_hash", "hash"):
+    for tag, called in _DATA_MARKS.items():
         labels = _labelled(named)
         if len(set(labels)) == len(set(zip(labels, hashes, strict=True))):
             break
@@ -72,9 +78,14 @@ def varying(settings_of_each: Iterable[dict[str, Any]]) -> list[str]:
     return [name for name, values in seen.items() if len(values) > 1]
 
 
-def _labelled(named: Sequence[tuple[str, dict[str, Any]]]) -> list[str]:
+def _labelled(
+    named: Sequence[tuple[str, dict[str, Any]]], always: Collection[str] = ()
+) -> list[str]:
     groups: dict[str, list[dict[str, Any]]] = {}
     for name, own in named:
         groups.setdefault(name, []).append(own)
-    shown = {name: varying(members) for name, members in groups.items()}
+    varied = {name: {*varying(members), *always} for name, members in groups.items()}
+    shown = {
+        name: [key for key in members[0] if key in varied[name]] for name, members in groups.items()
+    }
     return [f"{name} {settings(own, shown[name])}".strip() for name, own in named]

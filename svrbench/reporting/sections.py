@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from svrbench.reporting import findings, labels
-from svrbench.reporting.accuracy import Comparison, Ranking, across_data_sets, comparisons
+from svrbench.reporting.accuracy import Comparison, Ranking, across_data_sets, comparisons, current
 from svrbench.reporting.charts import accuracy as accuracy_charts
 from svrbench.reporting.charts import curves
 from svrbench.reporting.charts import solvers as solver_charts
@@ -25,6 +25,8 @@ _MOST_COLUMNS = 8
 
 def document(experiment: str, runs: Sequence[Run]) -> Document:
     """The report on `runs`, which come newest first."""
+    stored, runs = len(runs), current(runs)
+    outdated = stored - len(runs)
     found, contests = comparisons(runs), races(runs)
     ranking = across_data_sets(found)
     sections = [
@@ -37,7 +39,8 @@ def document(experiment: str, runs: Sequence[Run]) -> Document:
     data_sets = len({run.context["data_hash"] for run in runs})
     return Document(
         f"svrbench report: {experiment}",
-        f"{counted(len(runs), 'run')} on {counted(data_sets, 'data set')}",
+        f"{counted(len(runs), 'run')} on {counted(data_sets, 'data set')}"
+        + f", leaving out {outdated:,} from a model's or kernel's earlier code" * bool(outdated),
         list(findings.opening(runs, found, ranking, contests)),
         sections,
     )
@@ -48,7 +51,7 @@ def _accuracy(comparison: Comparison, *, charted: bool) -> Section:
     charts = [*accuracy_charts.of(comparison), *curves.within(comparison)] if charted else []
     return Section(
         f"{comparison.data}: predicting {target}, on {comparison.design}",
-        list(findings.accuracy(comparison)),
+        [*findings.accuracy(comparison), *findings.inner_choice(comparison)],
         [_leaderboard(comparison)],
         charts,
     )
@@ -77,7 +80,7 @@ def _leaderboard(comparison: Comparison) -> Table:
             ]
         )
     of_mean = _with_margin(scores[-1].mean(), margins[-1], decimals)
-    rows.append(["", "predicting the mean", of_mean, "", "", number(shown[0].mean("mse_of_mean"))])
+    rows.append(["", comparison.baseline_name, of_mean])
     header = ["#", "Entry", comparison.score, "From the best", "p", "MSE", "MAE", "Coverage"]
     return _table(_leaderboard_caption(comparison), [*header, "SVs", "Tube"], rows, text=["Entry"])
 

@@ -54,11 +54,12 @@ class Race:
 
     @cached_property
     def shared(self) -> dict[str, list[Attempt]]:
-        """The attempts on problems that all tried. A backend that shares none is left out."""
+        """The attempts on problems that all tried. A backend that would halve them is left out."""
         backends: list[str] = []
         problems = list(self.problems)
         for backend in self.attempts:
-            if tried := [problem for problem in problems if backend in problem]:
+            tried = [problem for problem in problems if backend in problem]
+            if not backends or 2 * len(tried) >= len(problems):
                 backends, problems = [*backends, backend], tried
         return {backend: [problem[backend] for problem in problems] for backend in backends}
 

@@ -13,7 +13,16 @@ from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
 from svrbench.data.splits import Splitter
 from svrbench.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS
-from svrbench.runner.choices import Choice, Chooser, check_names, check_size, count, named, select
+from svrbench.runner.choices import (
+    Choice,
+    Chooser,
+    check_distinct,
+    check_names,
+    check_size,
+    count,
+    named,
+    select,
+)
 from svrbench.runner.sources import Source, Sources
 from svrbench.runner.spec import Grid, Spec
 
@@ -102,7 +111,9 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
     spec.check_outputs()
     sources = Sources(spec)
     grids = [_Selection(spec, grid, sources) for grid in spec.grids or [Grid()]]
-    check_names(spec.params, [plugin for grid in grids for plugin in grid.plugins])
+    plugins = [plugin for grid in grids for plugin in grid.plugins]
+    check_distinct(plugins)
+    check_names(spec.params, plugins)
     check_size(spec.n_splits * sum(grid.size() for grid in grids))
 
     chooser = chooser or Chooser()

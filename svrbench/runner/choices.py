@@ -100,6 +100,14 @@ class Chooser:
                 raise InputError(refusal)
 
 
+def check_distinct(plugins: Sequence[Plugin]) -> None:
+    """Refuse two classes of one name, whose results could not be told apart."""
+    classes: dict[tuple[str, str], type] = {}
+    for plugin in plugins:
+        if classes.setdefault((plugin.kind, plugin.name), type(plugin)) is not type(plugin):
+            raise InputError(f"Two {plugin.kind}s are called {plugin.name!r}. Rename one.")
+
+
 def check_names(params: Params, plugins: Sequence[Plugin]) -> None:
     """Refuse a parameter that none of `plugins` has."""
     for key in params:

@@ -109,9 +109,17 @@ class Logbook:
                 kind: [case.column(choice, name) for name in choice.values]
                 for kind, choice in owners.items()
             },
+            "changed": [
+                case.column(choice, name)
+                for choice in case.owners
+                for name, parameter in choice.plugin.parameters().items()
+                if choice.values[name] != parameter.default and not case.search
+            ],
             "search": case.search,
             "data_hash": table.digest,
             "target": table.target,
+            "origin": table.origin,
+            "n_rows": len(table.y),
             "n_columns": len(table.features),
             "features": "\n".join(table.features),
             "command": self._command,

@@ -2,13 +2,13 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar
 
 from svrbench.api.parameters import param
-from svrbench.data.options import Reading
+from svrbench.data.options import Reading, items, shaped
 from svrbench.data.writing import WRITERS
 from svrbench.errors import InputError, unknown
 from svrbench.files import check_destination
@@ -190,28 +190,19 @@ def _normalised(cls: type, options: Any) -> dict[str, Any]:
         if name not in known:
             raise unknown(f"{getattr(cls, 'command', 'grid')} option", name, known)
         if name in PLUGIN_LISTS:
-            value = _items(value)
+            value = items(value)
             if not value:
                 raise InputError(f"The list of {name} is empty. Name one, or leave it out.")
-        elif name in ("features", "drop", "categorical", "na_values"):
-            value = tuple(map(str, _items(value)))
         elif name == "params":
             value = read_params(value)
         elif name == "grids":
-            value = tuple(Grid(**_normalised(Grid, grid)) for grid in _items(value))
+            value = tuple(Grid(**_normalised(Grid, grid)) for grid in items(value))
         elif name == "data":
             value = _sources(value)
-        elif name in ("target", "sheet", "time", "group", "out", "save", "tracking_uri"):
+        elif name in ("out", "save", "tracking_uri"):
             value = str(value)
-        normal[name] = value
+        normal[name] = shaped(name, value)
     return normal
-
-
-def _items(value: Any) -> tuple[Any, ...]:
-    if isinstance(value, str):
-        return tuple(item.strip() for item in value.split(",") if item.strip())
-    is_many = isinstance(value, Iterable) and not isinstance(value, Mapping)
-    return tuple(value) if is_many else (value,)
 
 
 def _sources(value: Any) -> tuple[Any, ...]:

@@ -66,6 +66,7 @@ def _expanded(item: Any) -> list[Any]:
     except (ValueError, KeyError) as error:
         raise InputError(
             f"Cannot read the range {item!r}. Write log:FIRST:LAST:COUNT, with both ends above 0, "
-            f"or lin:FIRST:LAST:COUNT, with up to {_MOST_POINTS:,} points. To tune, write LOW:HIGH."
+            f"or lin:FIRST:LAST:COUNT, with up to {_MOST_POINTS:,} points. To tune, write "
+            "LOW:HIGH, with LOW below HIGH."
         ) from error
     return [float(f"{point:.12g}") for point in points]  # 0.1, not 0.10000000000000002

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.kernel import Kernel
-from svrbench.data.cells.columns import Kind
+from svrbench.data.cells.columns import Kind, Notation
 from svrbench.data.preparation import Encoding
 from svrbench.data.raw import MOST_CELLS
 from svrbench.data.recipe import Recipe
@@ -107,8 +107,8 @@ def _member(archive: zipfile.ZipFile, name: str, most_bytes: int) -> Any:
 
 def _recipe(record: dict[str, Any]) -> Recipe:
     encodings = tuple(
-        Encoding(**_frozen(fields) | {"kind": Kind(fields["kind"])})
-        for fields in record["encodings"]
+        Encoding(**_frozen(e) | {"kind": Kind(e["kind"]), "notation": Notation(**e["notation"])})
+        for e in record["encodings"]
     )
     return Recipe(**_frozen(record) | {"encodings": encodings})
 

@@ -1,5 +1,6 @@
 """A model that predicts from a table as users have it."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,7 +40,7 @@ class FittedModel:
         return [encoding.name for encoding in self.recipe.encodings]
 
     def predict(self, data: Any, **options: Any) -> Array:
-        """One number for each row.
+        """One number for each row. It warns of values that are unlike any in training.
 
         Parameters
         ----------
@@ -50,8 +51,10 @@ class FittedModel:
             `sheet`, `header`, `separator`, `encoding`, `decimal`, `dates` and `na_values`, as in
             a sweep.
         """
-        features, _ = self.recipe.prepare(self.recipe.read(data, **options), **options)
-        return self.evaluate(features)
+        rows = self.recipe.read(data, options)
+        if surprises := rows.surprises():
+            warnings.warn(f"In {rows.raw.title}: {'; '.join(surprises)}.", stacklevel=2)
+        return self.evaluate(rows.features())
 
     def evaluate(self, features: Array) -> Array:
         """f, on rows that are already prepared."""

@@ -19,7 +19,7 @@ SPLIT_TAG = f"{_PREFIX}split."
 
 # These tags are plain text, and all our others are JSON.
 _PLAIN = {"key", "kind", "scale", "score", "score_title", "data_hash", "target", "features"}
-_PLAIN |= {"command", "cpu"}
+_PLAIN |= {"command", "cpu", "code", "origin"}
 _LONGEST_TEXT = 5_000  # MLflow refuses a tag above 8,000 characters and a parameter above 6,000
 _WITHOUT_SPREAD = {
     "tube",
@@ -29,7 +29,7 @@ _WITHOUT_SPREAD = {
     "n_test",
     "n_features",
     "mse_of_mean",
-    "score_of_mean",
+    "constant_score",
 }
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 from sklearn.linear_model import QuantileRegressor
 from sklearn.metrics import mean_pinball_loss
 from sklearn.svm import NuSVR
@@ -51,3 +52,15 @@ def test_the_nu_baseline_is_scikit_learns():
     x, y = oracle.wave()
     model = svrbench.fit(data=(x, y), model="sklearn-nu", params={"nu": 0.3}, scale="none")
     np.testing.assert_allclose(model.predict(x), NuSVR(nu=0.3).fit(x, y).predict(x), atol=1e-9)
+
+
+def test_each_level_is_tuned_on_its_own_and_set_against_the_best_constant():
+    rng = np.random.default_rng(0)
+    options = {"data": (rng.normal(size=(2000, 1)), rng.normal(size=2000)), "trials": 2}
+    options |= {"models": "quantile", "kernels": "linear"}
+    table = svrbench.tune(**options, params={"quantile": [0.5, 0.95]})
+    assert list(table["quantile"]) == [0.5, 0.95]
+    # For normal noise, the best constant's pinball loss is the density at the quantile.
+    np.testing.assert_allclose(table.constant_score, norm.pdf(norm.ppf([0.5, 0.95])), rtol=0.15)
+    with pytest.raises(svrbench.InputError, match="changes the score"):
+        svrbench.tune(**options, params={"quantile": "0.5:0.9"})

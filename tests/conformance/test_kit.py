@@ -14,6 +14,7 @@ from sample_plugins import Cauchy, Huber, Lazy
 from svrbench.conformance.backends import CHECKS
 from svrbench.registry import installed
 from svrbench_plugins.backends.clarabel import Clarabel
+from svrbench_plugins.kernels.rbf import Rbf
 from svrbench_plugins.models.scikit_learn import ScikitLearn
 
 BUILT_IN = [p for p in installed().called("svrbench") if not getattr(p, "is_remote", False)]
@@ -47,6 +48,10 @@ def backend(change):
             return super().solve(replace(problem, **change(problem)), tol=tol)
 
     return Broken
+
+
+class Cosine(Rbf):
+    metric = "cosine"
 
 
 class NoDecorator(Cauchy):
@@ -96,6 +101,7 @@ class Restless(svrbench.Dataset):
         (backend(lambda p: {"tube": 0 * p.tube}), "without its tube"),
         (backend(lambda p: {"ridge": 0 * p.ridge + p.ridge[0]}), "not only the first's"),
         (Lazy, "where the optimum is"),
+        (Cosine, "Unknown metric of rbf 'cosine'"),
         (NoDecorator, "Put @dataclass(frozen=True) above NoDecorator"),
         (BadRange, "search range of width"),
         (Backwards, "higher_is_better=True"),
@@ -120,7 +126,7 @@ def test_the_command_checks_a_file_and_gives_its_verdict_as_the_status():
     process = start(f"plugins check --plugin {Path(__file__).parents[1] / 'sample_plugins.py'}")
     out, _ = process.communicate()
     assert process.returncode == 1
-    assert "kernel cauchy: passed 10 checks" in out
+    assert "kernel cauchy: passed 11 checks" in out
     assert 'FAILED "solves a tube and a box"' in out
     assert call("plugins check rbf").exit_code == 0
     assert "Did you mean 'rbf'" in call("plugins check rbff").stderr

@@ -235,3 +235,24 @@ def test_a_long_file_may_change_its_ways_far_down(late, value):
     table = table_of("".join(["size,id,price\n", *rows, f"{late},last,3\n"]))
     assert table.features == ("size",)
     np.testing.assert_array_equal(table.columns[0].values[-2:], [59_999.5, value])
+
+
+def test_numeric_cells_of_a_workbook_keep_their_value_beside_decimal_commas():
+    cells = {"a": [1.125, "n/a", 2.375], "b": ["0,5", "1,5", "2,5"], "c": [1.125, "7", 2.375]}
+    pd.DataFrame(cells).to_excel("book.xlsx", index=False)
+    assert read_table("book.xlsx").iloc[0].tolist() == [1.125, 0.5, 1.125]
+
+
+@pytest.mark.parametrize(
+    ("text", "first_row"),
+    [
+        ('"a" "b"\n"1" 1.5 2\n"2" 2.5 3\n"3" 3.5 4\n', {"a": 1.5, "b": 2}),
+        ("0,1\n1.5,2.0\n2.5,3.0\n3.5,4.0\n", {"0": 1.5, "1": 2}),
+        ("a,b\n$ -,5%\n$ 2.50,7.5%\n$ 3.00,0\n", {"a": 0, "b": 0.05}),
+        ('a,b\n1,"so, ""hi"""\n2,"so, ""hi"""\n3,no\n', {"a": 1, "b": 'so, "hi"'}),
+    ],
+    ids=["R's row names", "pandas' numbers", "accounting", "quotes in quotes"],
+)
+def test_what_other_programs_write(text, first_row):
+    Path("table.txt").write_text(text)
+    assert read_table("table.txt").iloc[0].to_dict() == first_row

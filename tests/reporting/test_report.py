@@ -121,7 +121,7 @@ def test_warm_starts_and_other_hardware_are_never_raced_against_cold_ones():
         for run in runs
     ]
     assert {run.status for run in elsewhere} == {Status.OPTIMAL}
-    assert "no other backend to compare with" in said(Report("", elsewhere))
+    assert "too few problems with any other backend" in said(Report("", elsewhere))
 
 
 def test_several_data_sets_get_mean_ranks_and_friedmans_test():
@@ -179,3 +179,50 @@ def test_what_cannot_be_reported_is_explained():
     client().set_tag(run_id, "svrbench.schema", 2)
     with pytest.raises(InputError, match="newer svrbench"):
         report()
+
+
+def test_a_run_from_before_its_kernel_was_edited_is_left_out():
+    def edited(width):
+        class Mine(svrbench.ProfileKernel):
+            name = "mine"
+
+            def profile(self, value):
+                return np.exp(-value / width)
+
+        return Mine
+
+    sweep(**SMALL | {"kernels": edited(1)}, repeats=3)
+    new = sweep(**SMALL | {"kernels": edited(1e-4)}, repeats=2)
+    made = report()
+    assert "leaving out 1 from a model" in made.html
+    assert said(made).count("the only entry") == 1
+    assert f"{abs(new.r2.mean()):.3f}"[:4] in said(made)
+
+
+def test_a_loose_answer_never_stands_for_an_accurate_one():
+    accurate, loose = (sweep(**SMALL | {"data": "diabetes"}, tol=tol) for tol in (1e-9, 0.9))
+    assert abs(accurate.r2[0] - loose.r2[0]) > 1e-4
+    assert f"R² is {accurate.r2[0]:.4f}" in said(report())
+
+
+def test_samples_of_one_table_are_one_data_set():
+    for rows in 60, 80:
+        sweep(**SMALL | {"models": "l1,l2"}, max_rows=rows)
+    text = said(report())
+    assert ("quadratic rows=60" in text, "mean rank" in text) == (True, False)
+
+
+def test_one_small_extra_sweep_leaves_the_findings_standing():
+    options = SMALL | {"models": "l1,l2", "backends": "native,libsvm"}
+    sweep(**options | {"data": ["quadratic", "sinc"]}, params={"l1.C": 3})
+    sweep(**SMALL | {"backends": "clarabel"}, params={"C": 3})
+    sweep(**SMALL | {"models": "ls"}, repeats=2, seed=1)
+    text = said(report())
+    assert "Over 2 data sets" in text
+    assert "certified 4 of 4" in text
+    assert "l1-rbf C=3" in Path(report("r.md") and "r.md").read_text()
+
+
+def test_among_searches_the_choice_of_the_inner_scores_is_named():
+    table = svrbench.tune(**SMALL | {"models": "l1,l2,ls"}, trials=2)
+    assert f"The inner scores choose {table.model[table.inner_score.idxmax()]}-rbf" in report().html

@@ -1,5 +1,6 @@
 """Plugins that belong to no package."""
 
+import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,9 @@ import pandas as pd
 import pytest
 
 from commands import start
+from sample_plugins import Cauchy
+from svrbench import InputError, sweep
+from svrbench.runner.machines.code import Sources
 
 KERNEL = """
 from dataclasses import dataclass
@@ -71,3 +75,23 @@ def test_a_bad_file_is_explained(source, fault):
     process = start("sweep --plugin mine.py")
     _, err = process.communicate()
     assert (process.returncode, fault in err, "Traceback" in err) == (2, True, False)
+
+
+@pytest.mark.parametrize("in_a_module", [False, True])
+def test_a_module_that_is_imported_inside_a_method_counts_as_code(in_a_module, monkeypatch):
+    source = "import svrbench\nclass Late(svrbench.Kernel):\n def __call__(s):\n  import os, late"
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("early.py").write_text(source)
+    names = {"__name__": "__main__"}
+    exec("from early import Late" if in_a_module else source, names)
+    digests = []
+    for value in 1, 1, 2:
+        Path("late.py").write_text(f"WIDTH = {value}")
+        importlib.invalidate_caches()
+        digests.append(Sources().digest(names["Late"]))
+    assert digests[0] == digests[1] != digests[2]
+
+
+def test_two_classes_of_one_name_are_refused():
+    with pytest.raises(InputError, match="Two kernels are called 'cauchy'"):
+        sweep(kernels=[Cauchy, type("Other", (Cauchy,), {})], dry_run=True)

@@ -104,7 +104,7 @@ def test_predict_matches_columns_by_name_and_keeps_the_users_cells():
     )
     result = call("predict m.svr new.csv --out out.csv")
     assert "zone (west)" in result.stdout
-    out = pd.read_csv("out.csv", dtype=str, keep_default_na=False)
+    out = pd.read_csv("out.csv", sep=";", dtype=str, keep_default_na=False)
     assert list(out) == ["ZONE", "'=code", "size", "sold", "prediction", "prediction_new"]
     assert out.to_numpy()[:, :5].tolist() == [
         ["west", "007", "80,5", "25.12.2024", "NA"],
@@ -112,7 +112,9 @@ def test_predict_matches_columns_by_name_and_keeps_the_users_cells():
     ]
     clean = {"Size": [80.5, None], "zone": ["west", None], "sold": ["2024-12-25", "2024-02-01"]}
     expected = svrbench.load("m.svr").predict(pd.DataFrame(clean))
-    np.testing.assert_allclose(out.prediction_new.astype(float), expected, rtol=1e-12)
+    np.testing.assert_allclose(
+        out.prediction_new.str.replace(",", ".").astype(float), expected, rtol=1e-12
+    )
 
 
 def test_a_missing_column_is_named_and_the_input_is_never_overwritten():

@@ -33,6 +33,26 @@ class Kind(StrEnum):
     EMPTY = "empty"
 
 
+@dataclass(frozen=True)
+class Notation:
+    """How a column is written, as far as its cells showed it. Later rows are read in its light.
+
+    Attributes
+    ----------
+    mark, unit
+        The decimal mark, and the unit or currency that the numbers share.
+    order
+        "day-first" or "month-first".
+    """
+
+    mark: str | None = None
+    unit: str | None = None
+    order: str | None = None
+
+
+_UNKNOWN = Notation()
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """`values` are numbers, days since 1970, or indices into `labels`, with NaN where missing."""
@@ -41,7 +61,13 @@ class Column:
     kind: Kind
     values: Array
     labels: tuple[str, ...] = ()
-    date_order: str | None = None
+    notation: Notation = _UNKNOWN
+
+    def relabelled(self, spellings: Sequence[str]) -> "Column":
+        """The same categories under these labels, of which equal ones become one."""
+        labels = sorted(set(spellings))
+        values = _recoded(replace(self, labels=tuple(spellings)), labels)
+        return replace(self, values=values, labels=tuple(labels))
 
     def followed_by(self, other: "Column") -> "Column":
         """This column, with the rows of `other` after its own."""
@@ -58,24 +84,25 @@ class ColumnReader:
         texts = [cells for cells in raw.columns if _is_text(cells.type)]
         self._style = raw.style or numbers.Style.of(texts, options.decimal)
 
-    def read(
-        self, position: int, kind: Kind | None = None, date_order: str | None = None
-    ) -> Column:
-        """The column at `position`: as `kind`, or else as whatever it turns out to hold."""
+    def read(self, position: int, kind: Kind | None = None, like: Notation = _UNKNOWN) -> Column:
+        """The column at `position`: as `kind`, or else as whatever it turns out to hold.
+
+        What its own table leaves in doubt is settled as in the notation `like`.
+        """
+        style = self._style.with_default(like.mark)
         name, cells = self.raw.names[position], self.raw.columns[position]
         if pa.types.is_dictionary(cells.type) or pa.types.is_boolean(cells.type):
             kind = kind or Kind.CATEGORY
         if pa.types.is_dictionary(cells.type):
             cells = cells.cast(cells.type.value_type)
         try:
-            if kind is not Kind.CATEGORY and (typed := self._typed(name, cells)) is not None:
+            if kind is not Kind.CATEGORY and (typed := self._typed(name, cells, style)) is not None:
                 column = typed
             elif kind is None and self._starts_with_identifiers(cells):
                 return Column(name, Kind.IDENTIFIER, np.empty(0))
             else:
-                column = self._of_text(
-                    position, Distinct.of(cells, self._options.na_values), kind, date_order
-                )
+                text = Distinct.of(cells, self._options.na_values)
+                column = self._of_text(position, text, kind, style, like.order)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
             raise InputError(
                 f"Column {name!r} of {self.raw.title} holds {cells.type}, and not numbers, "
@@ -87,6 +114,9 @@ class ColumnReader:
             return replace(column, kind=kind or Kind.EMPTY)
         if kind not in (None, column.kind):
             raise self.fault(position, int(np.isnan(column.values).argmin()), f"is not a {kind}.")
+        if like.unit and column.notation.unit not in (None, like.unit):
+            problem = f"is in another unit than the training rows' {like.unit}. Convert the column."
+            raise self.fault(position, int(np.isnan(column.values).argmin()), problem)
         return column
 
     def holds_dates(self, position: int) -> bool:
@@ -120,11 +150,12 @@ class ColumnReader:
         )
         return len(words) > 0.9 * _MANY and not is_value.any()
 
-    def _typed(self, name: str, cells: Any) -> Column | None:
+    def _typed(self, name: str, cells: Any, style: numbers.Style) -> Column | None:
         """The column, if it needs no look at its words."""
+        notation = Notation(style.mark)
         if _is_text(cells.type):
-            plain = numbers.read_plain(cells, self._style)
-            return None if plain is None else Column(name, Kind.NUMBER, plain)
+            plain = numbers.read_plain(cells, style)
+            return None if plain is None else Column(name, Kind.NUMBER, plain, (), notation)
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
             return Column(
                 name, Kind.DATE, dates.in_days(pd.to_datetime(cells.to_pandas(), utc=True))
@@ -133,10 +164,17 @@ class ColumnReader:
             return Column(name, Kind.NUMBER, cells.to_pandas().dt.total_seconds().to_numpy(float))
         if pa.types.is_time(cells.type) or pa.types.is_binary(cells.type):
             return None
-        return Column(name, Kind.NUMBER, cells.cast(pa.float64(), safe=False).to_numpy())
+        return Column(
+            name, Kind.NUMBER, cells.cast(pa.float64(), safe=False).to_numpy(), (), notation
+        )
 
     def _of_text(
-        self, position: int, text: Distinct, kind: Kind | None, order: str | None
+        self,
+        position: int,
+        text: Distinct,
+        kind: Kind | None,
+        style: numbers.Style,
+        order: str | None,
     ) -> Column:
         name = self.raw.names[position]
         if kind is Kind.CATEGORY:
@@ -147,8 +185,10 @@ class ColumnReader:
         try:
             if is_date:
                 values, order = dates.read_words(text.words, self._options.dates or order)
+                notation = Notation(order=order)
             else:
-                values, order = numbers.read_words(text.words, self._style), None
+                values, mark, unit = numbers.read_words(text.words, style)
+                notation = Notation(mark, unit)
         except numbers.AmbiguousError as error:
             flag = "--dates day-first or month-first" if is_date else "--decimal ',' or '.'"
             row = text.first_row(np.arange(len(text.words)) == error.args[0])
@@ -157,13 +197,15 @@ class ColumnReader:
         unread = np.isnan(values)
         if not unread.any():
             return Column(
-                name, Kind.DATE if is_date else Kind.NUMBER, text.spread(values), (), order
+                name, Kind.DATE if is_date else Kind.NUMBER, text.spread(values), (), notation
             )
         if kind or is_date or _mostly_numbers(text, ~unread):
             remedy = "Correct it, or give it to --na-values"
             remedy += "." if kind else "; or name the column in --categorical or --drop."
             if kind and unread.all():
                 remedy = f"The column must hold {kind}s."
+            if notation.order:
+                remedy += f" It was read {notation.order}, which --dates can change."
             problem = f"is not a {Kind.DATE if is_date else Kind.NUMBER}. {remedy}"
             raise self.fault(position, text.first_row(unread), problem)
 
@@ -203,12 +245,8 @@ def _mostly_numbers(text: Distinct, read: Mask) -> bool:
 
 
 def _categories(name: str, text: Distinct) -> Column:
-    spellings = [_label(word) for word in text.words.to_pylist()]
-    labels = sorted(set(spellings))
-    column = Column(
-        name, Kind.CATEGORY, text.spread(np.arange(len(spellings), dtype=float)), tuple(spellings)
-    )
-    return replace(column, values=_recoded(column, labels), labels=tuple(labels))
+    codes = text.spread(np.arange(len(text.words), dtype=float))
+    return Column(name, Kind.CATEGORY, codes).relabelled([*map(_label, text.words.to_pylist())])
 
 
 def _label(word: str) -> str:

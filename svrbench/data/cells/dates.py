@@ -33,7 +33,7 @@ def read_words(words: Any, order: str | None) -> tuple[Array, str | None]:
         parts = texts[year_last].str.extract(r"(\d+)([-/.])(\d+).(\d+)(.*)")
         first, mark, second, year, rest = (parts[i] for i in range(5))
         order = order or _order_shown(first.astype(int), second.astype(int), mark)
-        if order is None:
+        if order is None and (first.astype(int) != second.astype(int)).any():
             raise AmbiguousError(int(year_last.argmax()))
         day, month = (first, second) if order == "day-first" else (second, first)
         century = pd.Series(np.where(year.astype(int) < 69, "20", "19"), year.index, "string")
@@ -61,5 +61,4 @@ def _order_shown(first: Any, second: Any, mark: Any) -> str | None:
     as_days, as_months = (first > 12).sum(), (second > 12).sum()
     if as_days or as_months:
         return "day-first" if as_days >= as_months else "month-first"
-    # Nobody puts the month first between points; and where the two are equal, it is all one.
-    return "day-first" if (mark == ".").all() or (first == second).all() else None
+    return "day-first" if (mark == ".").all() else None  # nobody puts the month first there

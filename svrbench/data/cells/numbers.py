@@ -1,7 +1,7 @@
 """Numbers as people write them: either decimal mark, grouped thousands, a sign or unit beside."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -69,6 +69,12 @@ class Style:
         mark = next(iter(shown)) if len(shown) == 1 else None
         return cls(mark, False, mark == "." or not (shown or may_be_continental))
 
+    def with_default(self, mark: str | None) -> Self:
+        """With `mark`, if the table shows none and could well use this one."""
+        if self.mark is None and mark and (self.plain or mark == ","):
+            return replace(self, mark=mark, plain=mark == ".")
+        return self
+
 
 def read_plain(cells: Any, style: Style) -> Array | None:
     """The quick way, for a column of nothing but bare numbers. None if it holds anything else."""
@@ -86,9 +92,9 @@ def read_plain(cells: Any, style: Style) -> Array | None:
     return np.asarray(values.to_numpy())
 
 
-def read_words(words: Any, style: Style) -> Array:
-    """Each word's value, or NaN for one that is no number."""
-    words = _bare(words)
+def read_words(words: Any, style: Style) -> tuple[Array, str | None, str | None]:
+    """Each word's value, or NaN for one that is no number; and any decimal mark and unit."""
+    words, unit = _bare(words)
     fits = {mark: matches(words, pattern) for mark, pattern in PATTERNS.items()}
     mark, shown = style.mark, set() if style.forced else _marks_shown(fits)
     if shown:
@@ -97,12 +103,13 @@ def read_words(words: Any, style: Style) -> Array:
         doubtful = fits["."] & matches(words, ".*,.*" if style.plain else r".*[.,]\d.*")
         if doubtful.any():
             raise AmbiguousError(int(doubtful.argmax()))
-    mark = mark or "."
+    known, mark = mark, mark or "."
     digits = pc.replace_substring_regex(words.filter(fits[mark]), rf"[^-+\deE{mark}]", "")
     values = np.full(len(words), np.nan)
     values[fits[mark]] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
     values[matches(words, "[-+]?(?i:inf|infinity|∞)")] = np.inf
-    return values
+    # A spreadsheet stores 5% as 0.05, and exports it as 5%.
+    return values / 100 if unit == "%" else values, known, unit
 
 
 def are_quantities(words: Any) -> Any:
@@ -115,16 +122,24 @@ def _marks_shown(fits: dict[str, Any]) -> set[str]:
     return {mark for mark, other in ((".", ","), (",", ".")) if (fits[mark] & ~fits[other]).any()}
 
 
-def _bare(words: Any) -> Any:
+def _bare(words: Any) -> tuple[Any, str | None]:
     """Take off a unit or a currency that all the numbers share, and put each sign in front."""
-    parts = pc.extract_regex(
-        words, rf"^(?P<number>[-+−(]?[\d., ]*\d(?:[eE][-+]?\d+)?\)?) ?(?P<unit>{_UNIT})$"
-    )
-    units = pc.struct_field(parts, "unit")
-    if len(pc.unique(units.drop_null())) == 1 and 2 * units.null_count < len(words):
-        words = pc.coalesce(pc.struct_field(parts, "number"), words)
+    number = r"[-+−(]?[\d., ]*\d(?:[eE][-+]?\d+)?\)?"
+    parts = pc.extract_regex(words, rf"^(?P<number>{number}) ?(?P<unit>{_UNIT})$")
+    units, unit = pc.struct_field(parts, "unit"), None
+    found, is_usual = pc.unique(units.drop_null()), 2 * units.null_count < len(words)
+    # Beside 1 kg, a bare 500 may be grams. Zero is zero in any unit.
+    if (
+        len(found) == 1
+        and is_usual
+        and not (matches(words, number) & ~matches(words, "[0.,]+")).any()
+    ):
+        words, unit = pc.coalesce(pc.struct_field(parts, "number"), words), found[0].as_py()
     words = pc.replace_substring(words, "−", "-")
     currencies = pc.struct_field(pc.extract_regex(words, f"^[-(]?(?P<sign>{_CURRENCY})"), "sign")
-    if len(pc.unique(currencies.drop_null())) == 1:
-        words = pc.replace_substring_regex(words, f"{_CURRENCY} ?", "")
-    return pc.replace_substring_regex(words, r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2")
+    if len(found := pc.unique(currencies.drop_null())) == 1:
+        words = pc.replace_substring_regex(
+            words, f"^{_CURRENCY} *-$", "0"
+        )  # as accountants write it
+        words, unit = pc.replace_substring_regex(words, f"{_CURRENCY} *", ""), found[0].as_py()
+    return pc.replace_substring_regex(words, r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2"), unit

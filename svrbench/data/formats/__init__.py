@@ -20,13 +20,13 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_file(path: Path, options: Reading, *, verbatim: bool = False) -> Raw:
-    """The table in the file at `path`. With `verbatim`, delimited text stays as it is written."""
+    """The table in the file at `path`. With `verbatim`, all that could be data stays as written."""
     title, content = path.name, _content(path)
     try:
         if content[:4].to_pybytes() in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            return workbook.read(title, content.to_pybytes(), options)
+            return workbook.read(title, content.to_pybytes(), options, verbatim)
         if content[:4].to_pybytes() == b"PAR1":
-            return declared.read_parquet(title, content)
+            return declared.read_parquet(title, content, verbatim)
         content = _as_utf8(title, content, options.encoding)
         start = content[:_HEAD_BYTES].to_pybytes().decode(errors="ignore")
         if declared.is_arff(start):

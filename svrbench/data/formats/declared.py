@@ -12,12 +12,12 @@ import pyarrow as pa
 from svrbench.data.raw import Raw, check_size
 
 
-def read_parquet(title: str, content: Any) -> Raw:
-    """A Parquet file, without the row labels that pandas may have stored in it."""
+def read_parquet(title: str, content: Any, verbatim: bool) -> Raw:
+    """A Parquet file. Unless `verbatim`, without any row labels that pandas has stored in it."""
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(pa.BufferReader(content))
-    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+    names = [n for n in file.schema_arrow.names if verbatim or not n.startswith("__index_level_")]
     check_size(title, file.metadata.num_rows, len(names))
     table = file.read(names)
     return Raw(title, [name.strip() for name in names], table.columns, np.arange(len(table)) + 1)

@@ -14,12 +14,14 @@ import numpy as np
 import pyarrow as pa
 
 from svrbench.data.cells.numbers import Style, read_plain
+from svrbench.data.cells.text import matches
 from svrbench.data.formats.layout import (
     HEAD_ROWS,
     assemble,
     find_layout,
     is_blank,
     is_value,
+    labels_rows,
     value_columns,
 )
 from svrbench.data.formats.rows import SPACES, Body
@@ -77,12 +79,18 @@ def read(title: str, content: Any, start: str, options: Reading, verbatim: bool)
     style = Style.of(samples, options.decimal, may_be_continental=head.separator == ";")
     # Bare numbers can be parsed on the way in, unless they may be labels, such as 007.
     typed = [j for j, cells in enumerate(samples) if read_plain(cells, style) is not None]
+    if style.mark is None:  # or unless a training table may yet show that 1.200 is a whole number
+        typed = [j for j in typed if not matches(samples[j], r".*\..*").any()]
     below = content[head.offsets[layout.start] :]
     body = Body(title, below, head.separator, head.width, layout.start + 1, verbatim)
     columns, rows, notes = body.split(
         [] if verbatim or options.categorical or options.group else typed,
         "." if style.plain else ",",
     )
+    # R quotes its row names, and gives their column no place in the header.
+    is_short = layout.header is not None and len(layout.header) == head.width - 1
+    if is_short and below[:3].to_pybytes() == b'"1"' and labels_rows(columns[0]):
+        layout = replace(layout, header=["", *(layout.header or ())])
     if layout.header is not None:
         named = len(layout.header)
         spare = [cell for cells in columns[named:] for cell in cells.drop_null()[:100].to_pylist()]
@@ -91,8 +99,8 @@ def read(title: str, content: Any, start: str, options: Reading, verbatim: bool)
                 f"The header of {title} has {named} names, but its rows have {head.width} cells. "
                 "Give each column one name, or say where the names are with --header."
             )
-    raw = assemble(title, replace(layout, notes=(*layout.notes, *notes)), columns, rows)
-    return replace(raw, style=style)
+    raw = assemble(title, replace(layout, notes=(*layout.notes, *notes)), columns, rows, verbatim)
+    return replace(raw, style=style, separator=head.separator if head.width > 1 else ",")
 
 
 def _head(lines: list[str], separator: str) -> _Head:

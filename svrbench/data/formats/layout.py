@@ -65,6 +65,8 @@ def names_target(row: Sequence[str], target: str | None) -> bool:
 
 def find_layout(title: str, head: Grid, options: Reading) -> Layout:
     """The layout that the first rows show."""
+    marks = {mark.lower() for mark in options.na_values}
+    written, head = head, [["NA" if c.strip().lower() in marks else c for c in row] for row in head]
     used = [i for i, row in enumerate(head) if _filled(row)]
     if not used:
         raise InputError(f"{title} is empty.")
@@ -91,10 +93,12 @@ def find_layout(title: str, head: Grid, options: Reading) -> Layout:
         ]
         candidates = [i for i in wide if names_target(head[i], options.target)]
         candidates = candidates or [i for i in wide if words(i) or not numeric]
-        if wide and _counts_from_zero(head[wide[0]]):
+        if wide and _counts_from_zero(head[wide[0] :]):
             candidates = wide[:1]
         if options.header == "none" or not candidates:
-            start = next((i for i in used if _filled(head[i]) > 1), used[0])
+            start = next(
+                (i for i in used if _filled(head[i]) > 1 or any(map(is_value, head[i]))), used[0]
+            )
             above = (f"left out the text above row {start + 1}",) * (start > used[0])
             return Layout(None, start, ("no header, so the columns are called 1, 2, …", *above))
         at = max(candidates, key=lambda i: _filled(head[i]))
@@ -102,31 +106,35 @@ def find_layout(title: str, head: Grid, options: Reading) -> Layout:
     notes = (f"header in row {at + 1}",) * (at > used[0])
     below = at + 1
     if below < len(head) and (words(below) > 1 or (words(below) and _in_brackets(head[below]))):
-        return Layout(head[at], below + 1, (*notes, f"row {below + 1} is units, not data"))
-    return Layout(head[at], below, notes)
+        return Layout(written[at], below + 1, (*notes, f"row {below + 1} is units, not data"))
+    return Layout(written[at], below, notes)
 
 
-def assemble(title: str, layout: Layout, columns: Sequence[Any], rows: Any) -> Raw:
-    """Name the columns, and leave out those and the rows that are only decoration."""
+def assemble(title: str, layout: Layout, columns: Sequence[Any], rows: Any, verbatim: bool) -> Raw:
+    """Name the columns, and leave out those and the rows that are only decoration.
+
+    With `verbatim`, all stays that could be data.
+    """
     check_size(title, len(rows), len(columns))
+    has_header, notes = layout.header is not None, layout.notes
     header = [" ".join(cell.split()) for cell in layout.header or []]
     header += [""] * (len(columns) - len(header))
     kept = [j for j, cells in enumerate(columns) if header[j] or not _is_empty(cells)]
-    notes = layout.notes
-    if (
-        layout.header is not None
-        and kept
-        and not header[kept[0]]
-        and _labels_rows(columns[kept[0]])
-    ):
-        kept, notes = kept[1:], (*notes, "left out the unnamed column of row numbers")
+    if verbatim and not has_header:
+        kept = list(range(len(columns)))
+    is_labelled = has_header and kept and not header[kept[0]] and labels_rows(columns[kept[0]])
     # Numbered as in the file, so that a column which happens to be empty shifts no other.
-    names = [header[j] or str(j - kept[0] + 1) for j in kept]
-    raw = Raw(title, names, [columns[j] for j in kept], rows, notes)
-    return _without_total(replace(raw, has_header=layout.header is not None))
+    named = kept[1:] if is_labelled else kept
+    names = {j: header[j] or str(j - named[0] + 1) for j in named}
+    if is_labelled and verbatim:
+        names = {kept[0]: "", **names}
+    elif is_labelled:
+        notes = (*notes, "left out the unnamed column of row numbers")
+    raw = Raw(title, list(names.values()), [columns[j] for j in names], rows, notes)
+    return _without_total(replace(raw, has_header=has_header), verbatim)
 
 
-def _without_total(raw: Raw) -> Raw:
+def _without_total(raw: Raw, verbatim: bool) -> Raw:
     tails = [cells[-HEAD_ROWS:].to_pylist() for cells in raw.columns]
     grid = [
         ["" if cell is None else str(cell).strip() for cell in row]
@@ -136,11 +144,13 @@ def _without_total(raw: Raw) -> Raw:
     if len(used) < 2:
         return raw
     last = grid[used[-1]]
-    # A word that other rows have too is a category.
-    if not any(
-        _TOTAL.fullmatch(cell) and all(grid[i][j] != cell for i in used[:-1])
-        for j, cell in enumerate(last)
-    ):
+
+    def is_label(j: int) -> bool:
+        """A word that other rows have too is a category. So may any be, unless among numbers."""
+        above = [grid[i][j] for i in used[:-1]]
+        return any(map(is_value, above)) if verbatim else last[j] not in above
+
+    if not any(_TOTAL.fullmatch(cell) and is_label(j) for j, cell in enumerate(last)):
         return raw
     end = len(raw.rows) - len(grid) + used[-1]
     trimmed = replace(raw, columns=[cells[:end] for cells in raw.columns], rows=raw.rows[:end])
@@ -155,10 +165,12 @@ def _in_brackets(row: Sequence[str]) -> bool:
     return all(cell.strip().startswith(("(", "[")) for cell in row if cell.strip())
 
 
-def _counts_from_zero(row: Sequence[str]) -> bool:
-    """Whether this is the header that pandas writes for columns without names."""
-    cells = [cell for cell in row if cell]
-    return len(cells) > 3 and cells == [str(i) for i in range(len(cells))]
+def _counts_from_zero(rows: Grid) -> bool:
+    """Whether the first is the header that pandas writes for columns without names."""
+    cells = [cell for cell in rows[0] if cell]
+    # A short run could be data, but not above rows in which no number is written as a whole one.
+    stands_out = len(rows) > 1 and not any(c.strip().isdecimal() for row in rows[1:] for c in row)
+    return (len(cells) > 3 or stands_out) and cells == [str(i) for i in range(len(cells))]
 
 
 def _is_empty(cells: Any) -> bool:
@@ -168,7 +180,7 @@ def _is_empty(cells: Any) -> bool:
     )
 
 
-def _labels_rows(cells: Any) -> bool:
+def labels_rows(cells: Any) -> bool:
     """Whether these are distinct whole numbers, as pandas and R write before each row."""
     head = [str(cell).removesuffix(".0") for cell in cells[:HEAD_ROWS].drop_null().to_pylist()]
     return all(map(str.isdecimal, head)) and len(set(head)) == len(head)

@@ -56,7 +56,8 @@ class Body:
     ) -> tuple[list[Any], Index, list[str]]:
         content, padded = self.content, f'{self.separator} "'.encode()
         if padded in content[:100_000].to_pybytes():  # Arrow sees a quote only at a cell's start
-            content = pa.py_buffer(content.to_pybytes().replace(padded, padded.replace(b" ", b"")))
+            cell = b'(?m)(^|%s) *("(?:[^"]++|"")*+")' % re.escape(padded[:1])
+            content = pa.py_buffer(re.sub(cell, rb"\1\2", content.to_pybytes()))
         conversion = csv.ConvertOptions(
             column_types={
                 str(j): pa.float64() if j in numeric else pa.string() for j in range(self.width)

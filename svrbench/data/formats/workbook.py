@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from svrbench.data.formats.layout import (
     Grid,
     assemble,
     find_layout,
+    is_blank,
     names_target,
     value_columns,
 )
@@ -22,7 +24,7 @@ from svrbench.data.raw import Raw, simplified
 from svrbench.errors import InputError, listed, unknown
 
 
-def read(title: str, content: bytes, options: Reading) -> Raw:
+def read(title: str, content: bytes, options: Reading, verbatim: bool) -> Raw:
     """The table on the sheet that was named, or else on the first sheet that has one."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     names = book.sheet_names
@@ -43,7 +45,7 @@ def read(title: str, content: bytes, options: Reading) -> Raw:
             layout, notes=(f"sheet {name} (--sheet picks another: {others})", *layout.notes)
         )
     columns = [_column(cells) for cells in zip(*rows, strict=True)]
-    return assemble(title, layout, columns, np.arange(len(rows)) + layout.start + 1)
+    return assemble(title, layout, columns, np.arange(len(rows)) + layout.start + 1, verbatim)
 
 
 def _named(names: Sequence[str], wanted: str) -> str:
@@ -77,8 +79,13 @@ def _text(cell: Any) -> str:
 
 def _column(cells: Sequence[Any]) -> Any:
     """Numbers stay numbers, so that no decimal mark is in doubt. Anything else becomes text."""
-    if all(type(cell) in (int, float) or cell == "" for cell in cells):
-        return pa.chunked_array(
-            [[None if cell == "" else float(cell) for cell in cells]], pa.float64()
-        )
-    return pa.chunked_array([[_text(cell) or None for cell in cells]], pa.string())
+    numbers = [float(cell) if type(cell) in (int, float) else None for cell in cells]
+    pairs = list(zip(numbers, cells, strict=True))
+    others = {str(cell) for number, cell in pairs if number is None}
+    if others <= {""} or (any(n is not None for n in numbers) and all(map(is_blank, others))):
+        return pa.chunked_array([numbers], pa.float64())
+    # Among text, 1.125 would look like a thousand and more. 1.1250 cannot.
+    texts = [
+        _text(c) if n is None else re.sub(r"(\.\d{3})$", r"\g<1>0", _text(c)) for n, c in pairs
+    ]
+    return pa.chunked_array([[text or None for text in texts]], pa.string())

@@ -13,11 +13,11 @@ from svrbench.dual.pairwise import fused
 from svrbench.dual.pairwise.blocks import Pairwise
 from svrbench.dual.pairwise.measure import ABSOLUTE, DOT, SQUARES
 from svrbench.dual.pairwise.trace import trace
-from svrbench.errors import InputError
+from svrbench.errors import InputError, unknown
 
 Metric = Literal["dot", "sqeuclidean", "euclidean", "manhattan"]
 
-_MEASURES = {"dot": DOT, "manhattan": ABSOLUTE}
+_MEASURES = {"dot": DOT, "sqeuclidean": SQUARES, "euclidean": SQUARES, "manhattan": ABSOLUTE}
 _NO_STEPS = np.empty((0, 7))
 
 
@@ -29,11 +29,13 @@ class Profile(Pairwise):
     """
 
     def __init__(self, metric: Metric, profile: Callable[[Any], Any], name: str) -> None:
+        if metric not in _MEASURES:
+            raise unknown(f"metric of {name}", str(metric), _MEASURES)
         super().__init__(lambda a, b: self._profile(self._measure_block(a, b)), name)
         self._profile: Callable[[Any], Any] = profile
         if metric == "euclidean":
             self._profile = lambda squares: profile(np.sqrt(squares))
-        self._measure = _MEASURES.get(metric, SQUARES)
+        self._measure = _MEASURES[metric]
         self._program: Any = trace(self._profile)
         if self._program is not None:
             self.cost = 0.15 + 0.15 * len(self._program)

@@ -20,9 +20,7 @@ _MOST_CELLS = 10  # on each side of the heat map
 def of(comparison: Comparison) -> Iterator[Chart]:
     """Those that it has enough entries for."""
     score, bars = comparison.score, min(len(comparison.runs), _MOST_BARS)
-    hidden = " Entries far worse than predicting the mean are left out." * (
-        not visible(comparison).all()
-    )
+    hidden = " Entries far worse than a constant are left out." * (not visible(comparison).all())
     spread = "with 95% intervals" if comparison.p_values is not None else "on one split"
     caption = f"The leading entries' {score}, {spread}.{hidden}"
     yield Chart("leaderboard", caption, partial(_leaderboard, comparison), 1.2 + 0.22 * bars)
@@ -62,7 +60,7 @@ def _leaderboard(comparison: Comparison, axes: Any) -> None:
         if chosen.any():
             means, errors = comparison.means[places[chosen]], margins[chosen]
             axes.errorbar(means, places[chosen], xerr=errors, fmt=marker, color=colour, label=name)
-    axes.axvline(comparison.baseline.mean(), color=GREY, ls="--", label="predicting the mean")
+    axes.axvline(comparison.baseline.mean(), color=GREY, ls="--", label=comparison.baseline_name)
     axes.set_yticks(places, [clipped(comparison.labels[place]) for place in places])
     axes.set(xlabel=comparison.score, ylim=(len(places) - 0.4, -0.6))
     axes.locator_params(axis="x", nbins=5)

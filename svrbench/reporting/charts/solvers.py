@@ -35,7 +35,9 @@ def of(race: Race) -> Iterator[Chart]:
         yield Chart("profile", caption, partial(_profile, race, backends))
     times = _times_by_size(race, backends)
     if len(times) > 1:
-        caption = f"The median time of certified answers, by the size of the training set.{cut}"
+        caption = (
+            f"The median time to a certified answer, on the problems shared at each size.{cut}"
+        )
         yield Chart("scaling", caption, partial(_scaling, times, backends))
     if any("gap" in a.result.figures for backend in backends for a in race.attempts[backend]):
         caption = f"The duality gap of each answer. Those left of the line are certified.{cut}"
@@ -57,20 +59,16 @@ def _profile(race: Race, backends: list[str], axes: Any) -> None:
 
 
 def _times_by_size(race: Race, backends: list[str]) -> pd.DataFrame:
-    """Sizes within a few percent, as those of folds are, count as one."""
-    rows = [
-        (backend, attempt.result.figures["n_train"], attempt.time)
-        for backend in backends
-        for attempt in race.attempts[backend]
-        if attempt.time < np.inf
-    ]
-    frame = pd.DataFrame(rows, columns=["backend", "rows", "time"]).astype({"rows": float})
-    sizes = np.unique(frame.rows)
-    groups = np.cumsum(np.diff(np.log(sizes), prepend=-np.inf) > 0.1)[
-        sizes.searchsorted(frame.rows)
-    ]
-    frame["rows"] = frame.groupby(groups).rows.transform("median")
-    return frame.pivot_table("time", "rows", "backend", aggfunc="median")
+    """At each size, over the problems that all its backends tried. Folds count as one size."""
+    times: dict[int, list[dict[str, float]]] = {}
+    for problem in race.problems:
+        if rows := max(attempt.result.figures.get("n_train", 0) for attempt in problem.values()):
+            size = next((known for known in times if abs(rows / known - 1) < 0.1), int(rows))
+            times.setdefault(size, []).append(
+                {b: problem[b].time for b in backends if b in problem}
+            )
+    medians = {size: pd.DataFrame(own).dropna().median() for size, own in sorted(times.items())}
+    return pd.DataFrame(medians).T.replace(np.inf, np.nan).dropna(how="all")
 
 
 def _scaling(times: pd.DataFrame, backends: list[str], axes: Any) -> None:

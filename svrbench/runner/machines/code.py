@@ -1,17 +1,22 @@
 """A hash of a plugin's code, which is the same in every process until that code changes."""
 
-import hashlib
+import dis
 import io
+import re
 import site
 import sys
 import sysconfig
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+from xxhash import xxh3_128_hexdigest as digest_of
 
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_IMPORT = re.compile(rb"(?m)^[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))")
 _INCIDENTAL = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
 
 
@@ -19,23 +24,36 @@ class Sources:
     """Reads each package once. Make a new one for each sweep, since the files may change."""
 
     def __init__(self) -> None:
-        self._hashes: dict[ModuleType, bytes] = {}
+        self._read = cache(_read)
 
     def digest(self, plugin: type[Any]) -> str:
-        """Covers the class, its bases, and the user's own code that they use."""
+        """Covers the class, its bases, and the user's own modules that they import anywhere."""
         homes = {base: _home(base) for base in plugin.__mro__}
-        modules = {home for home in homes.values() if home and not _is_standard(home)}
         outline = _Outline()
         outline.dump([base for base, home in homes.items() if home is None])
-        modules |= {module for module in outline.modules if _is_users(module)}
-        hashes = sorted(map(self._hash, modules))
-        return hashlib.sha256(b"".join([outline.stream.getvalue(), *hashes])).hexdigest()
+        own = {home for home in homes.values() if home} - sys.stdlib_module_names
+        waiting, hashes = {*own, *outline.modules, *map(_top, plugin.requires)}, {}
+        while waiting:
+            name = waiting.pop()
+            hashes[name], imported = self._read(name, name in own)
+            waiting |= imported - hashes.keys()
+        return digest_of(b"".join([outline.stream.getvalue(), *sorted(hashes.values())]))
 
-    def _hash(self, module: ModuleType) -> bytes:
-        if module not in self._hashes:
-            content = b"\0".join(path.read_bytes() for path in sorted(_files(module, set())))
-            self._hashes[module] = hashlib.sha256(content).digest()
-        return self._hashes[module]
+
+def _read(name: str, even_if_installed: bool) -> tuple[bytes, set[str]]:
+    """A hash of a top-level module's files, and the modules that they import."""
+    try:
+        spec = None if name in sys.stdlib_module_names else find_spec(name)
+    except ValueError:  # it was made in memory
+        spec = None
+    places = [*(spec.submodule_search_locations or filter(None, [spec.origin]))] if spec else []
+    if not places or (places[0].startswith(_INSTALLED) and not even_if_installed):
+        return b"", set()
+    files = sorted(f for p in map(Path, places) for f in (p.rglob("*.py") if p.is_dir() else [p]))
+    content = b"\n".join(path.read_bytes() for path in files if path.is_file())
+    lists = (b"".join(match).decode() for match in _IMPORT.findall(content))
+    names = {_top(item.split()[0]) for text in lists for item in text.split(",") if item.strip()}
+    return digest_of(content).encode(), names - {""}
 
 
 class _Outline(cloudpickle.Pickler):  # type: ignore[misc]
@@ -51,11 +69,13 @@ class _Outline(cloudpickle.Pickler):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.stream = io.BytesIO()
-        self.modules: set[ModuleType] = set()
+        self.modules: set[str] = set()
         super().__init__(self.stream)
 
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, CodeType):
+            imports = (step for step in dis.get_instructions(obj) if step.opname == "IMPORT_NAME")
+            self.modules |= {_top(step.argval) for step in imports} - {""}
             constants = [sorted(map(repr, c)) if type(c) is frozenset else c for c in obj.co_consts]
             return tuple, ([obj.co_code, constants, obj.co_names, obj.co_varnames],)
         if isinstance(obj, ModuleType | type | FunctionType):
@@ -81,37 +101,16 @@ def _names(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
-def _home(obj: Any) -> ModuleType | None:
+def _home(obj: Any) -> str | None:
     """The top-level module that a worker imports `obj` from, or None if it travels by value."""
-    name = obj.__name__ if isinstance(obj, ModuleType) else str(obj.__module__)
-    top = name.partition(".")[0]
-    module = sys.modules.get(top)
-    if module is None or _is_standard(module):
-        return module
+    top = _top(obj.__name__ if isinstance(obj, ModuleType) else str(obj.__module__))
+    if top in sys.stdlib_module_names:
+        return top
     by_value = top in {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-    in_files = getattr(module, "__file__", None) or getattr(module, "__path__", None)
+    in_files = getattr(sys.modules.get(top), "__spec__", None)
     is_local = "<locals>" in getattr(obj, "__qualname__", "")
-    return module if in_files and not by_value and not is_local else None
+    return top if in_files and not by_value and not is_local else None
 
 
-def _is_standard(module: ModuleType) -> bool:
-    return module.__name__ in sys.stdlib_module_names
-
-
-def _is_users(module: ModuleType) -> bool:
-    file = getattr(module, "__file__", None)
-    return bool(file and not file.startswith(_INSTALLED))
-
-
-def _files(module: Any, seen: set[str]) -> set[Path]:
-    """All of a package; or a lone module, and the user's other code that it has imported."""
-    seen.add(module.__name__)
-    if folders := getattr(module, "__path__", []):
-        return {path for folder in folders for path in Path(folder).rglob("*.py")}
-    files = {Path(module.__file__)}
-    for value in list(vars(module).values()):
-        name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-        other = sys.modules.get(str(name).partition(".")[0])
-        if other and other.__name__ not in seen and _is_users(other):
-            files |= _files(other, seen)
-    return files
+def _top(module: str) -> str:
+    return module.partition(".")[0]

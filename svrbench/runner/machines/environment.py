@@ -1,7 +1,7 @@
 """Everything besides the case that decides a result: code, libraries and hardware."""
 
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -44,10 +44,13 @@ class Environment:
         """A plain value that changes whenever a fit with `plugins` might."""
         return [self.code[_label(plugin)] for plugin in plugins], self.cpu, self.threads
 
-    def description(self, plugins: Iterable[type[Any]]) -> dict[str, Any]:
+    def description(self, plugins: Sequence[type[Any]]) -> dict[str, Any]:
         """What a fit with `plugins` records of where it ran."""
         versions = {k: v for plugin in plugins for k, v in self.code[_label(plugin)][1].items()}
-        return {"cpu": self.cpu, "threads": self.threads, "jobs": self.jobs, "versions": versions}
+        # That of the problem alone: runs that agree on it differ only in how they were solved.
+        code = "".join(self.code[_label(p)][0][:8] for p in plugins if p.kind != "backend")
+        hardware = {"cpu": self.cpu, "threads": self.threads, "jobs": self.jobs}
+        return {**hardware, "versions": versions, "code": code}
 
 
 def _label(plugin: type[Any]) -> str:

@@ -144,7 +144,11 @@ class Worker:
         predicted = np.ravel(trained.predicted) * split.y_unit + split.y_offset
         if predicted.shape != split.y_test.shape or not np.isfinite(predicted).all():
             raise FitError(f"{model.name} did not predict a finite number for each test row.")
-        mean = np.full_like(predicted, split.y_train.mean() * split.y_unit + split.y_offset)
+        y_train = split.y_train * split.y_unit + split.y_offset
+        mean, constant = (
+            np.full_like(predicted, y_train.mean()),
+            model.score().best_constant(y_train),
+        )
         penalty, scores = (
             model.penalty(),
             (R2, MSE, RMSE, MAE, model.score(), *model.other_scores()),
@@ -154,7 +158,7 @@ class Worker:
             **trained.figures,
             **{name: getattr(penalty, name) for name in ("tube", "ridge", "box") if penalty},
             "mse_of_mean": MSE.measure(split.y_test, mean),
-            "score_of_mean": model.score().measure(split.y_test, mean),
+            "constant_score": model.score().measure(split.y_test, np.full_like(mean, constant)),
             "n_train": len(split.y_train),
             "n_test": len(split.y_test),
             "n_features": split.x_train.shape[1],

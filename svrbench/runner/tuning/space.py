@@ -106,6 +106,14 @@ class Searcher(Chooser):
         if refused := [corner for corner in corners if corner.instance is None]:
             return refused[:1]
         start = corners[0]
+        for name, values in given.items():
+            if _sets_score(start, name, _ends(name, values)):
+                if isinstance(values[0], Range):
+                    raise InputError(
+                        f"{name} changes the score, so it has no best value. List some."
+                    )
+                each = ({**params, keys[name]: (value,)} for value in values)
+                return [choice for fixed in each for choice in self.choices(plugin, fixed)]
         found: dict[str, Axis] = {}
         for name, parameter in parameters.items():
             if name not in given:
@@ -124,6 +132,13 @@ def _ends(name: str, values: Sequence[Any]) -> tuple[Any, ...]:
     if len(values) > 1:
         raise InputError(f"Give {name} one range or a list of values, and not both.")
     return values[0].low, values[0].high
+
+
+def _sets_score(start: Choice, name: str, values: Sequence[Any]) -> bool:
+    """Whether these values ask different questions, as the levels of a quantile do."""
+    if start.plugin.kind != "model":
+        return False
+    return len({replace(start.instance, **{name: v}).score().title for v in values}) > 1
 
 
 def _declared(start: Choice, parameter: Parameter, search: tuple[float, float]) -> dict[str, Axis]:
