@@ -9,17 +9,26 @@ from contextlib import suppress
 import psutil
 
 
-def run_python(arguments: list[object], folder: str) -> tuple[float, float]:
-    """The seconds that it took, and the most megabytes that its main process held."""
+def run_python(arguments: list[object], folder: str, cap: float = 1e9) -> tuple[float, float]:
+    """The seconds that it took, and the most megabytes that it held with its workers.
+
+    Going above `cap` megabytes ends the benchmark.
+    """
     environment = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_TRACKING_URI": ""}
-    start, peak = time.perf_counter(), 0
+    start, peak = time.perf_counter(), 0.0
     process = psutil.Popen(
         [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
     )
-    while process.poll() is None:
+    while True:
+        with suppress(psutil.TimeoutExpired):
+            process.wait(timeout=0.1)
+            break
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.02)
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family) / 1e6)
+        if peak > cap:
+            process.kill()
+            sys.exit(f"{arguments} took more than {cap:,.0f} MB")
     if process.returncode:
         sys.exit(f"{arguments} ended with status {process.returncode}")
-    return time.perf_counter() - start, peak / 1e6
+    return time.perf_counter() - start, peak

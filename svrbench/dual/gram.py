@@ -11,6 +11,7 @@ from svrbench.dual.arrays import Array, Index, Rows
 from svrbench.dual.factor import pivoted_cholesky
 from svrbench.dual.pairwise import FeatureMap, Lookup, Pairwise, RowCache
 from svrbench.errors import NotApplicableError
+from svrbench.memory import total_memory
 
 _Part = TypeVar("_Part")
 
@@ -145,9 +146,7 @@ class Gram:
 
     def require_memory(self, bytes_per_entry: float) -> None:
         """Refuse work that needs this much for each entry of K, if the machine has less."""
-        import psutil
-
-        needed, total = bytes_per_entry * len(self) ** 2, psutil.virtual_memory().total
+        needed, total = bytes_per_entry * len(self) ** 2, total_memory()
         if needed > total:
             raise NotApplicableError(
                 f"A dense matrix of {len(self):,} rows would take this backend about "

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from threading import Condition
 from typing import Any, Protocol
 
-import psutil
 from loky import cpu_count
 
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
+from svrbench.memory import total_memory
 from svrbench.results import Result
 from svrbench.runner.machines.environment import Environment
 from svrbench.runner.machines.job import Job
@@ -33,11 +33,9 @@ class AnyLane(Protocol):
 class Machine:
     """Lanes, and the `memory` in bytes that their fits have between them."""
 
-    def __init__(
-        self, environment: Environment, lanes: Sequence[AnyLane], total_memory: float
-    ) -> None:
+    def __init__(self, environment: Environment, lanes: Sequence[AnyLane], total: float) -> None:
         self.environment, self.lanes = environment, lanes
-        self.memory = max(0.9 * total_memory - len(lanes) * _IDLE_LANE_BYTES, total_memory / 4)
+        self.memory = max(0.9 * total - len(lanes) * _IDLE_LANE_BYTES, total / 4)
         self._reservations: list[float] = []
         self._freed = Condition()
 
@@ -66,5 +64,5 @@ def this_machine(
     """Supply the machine that we are on. Its workers start when they are first needed."""
     environment = Environment.here(plugins, cpu_count(), jobs)
     lanes = [Lane(environment.threads, timeout) for _ in range(environment.jobs)]
-    waiting = [Machine(environment, lanes, psutil.virtual_memory().total)]
+    waiting = [Machine(environment, lanes, total_memory())]
     yield lambda: [waiting.pop()] if waiting else []

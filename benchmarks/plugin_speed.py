@@ -1,0 +1,33 @@
+"""Time `native` on an outside package's kernel, against LIBSVM on its precomputed matrix.
+
+It needs `examples/svrbench-extras`. The peer's time includes the matrix, from SciPy and NumPy.
+"""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn import svm
+
+from contest import CACHE_MB, gap, timed
+from inputs import load
+from svrbench import SVR, Penalty
+
+
+def race(name: str, C: float) -> None:
+    x, y = load(name, 8000)
+    length = np.sqrt(x.shape[1])
+
+    def peer() -> svm.SVR:
+        matrix = cdist(x, x) * (np.sqrt(3) / length)
+        matrix = (1 + matrix) * np.exp(-matrix)
+        return svm.SVR(kernel="precomputed", C=C, cache_size=CACHE_MB).fit(matrix, y)
+
+    theirs, fitted = timed(peer)
+    tol = gap(fitted, x, y, Penalty(tube=0.1, box=C), "matern", length=length)
+    svr = SVR(kernel="matern", kernel_params={"length": length}, C=C, tol=tol)
+    ours, _ = timed(lambda: svr.fit(x, y))
+    print(f"{name:12} C={C:<3} LIBSVM {theirs:.2f} s, native {ours:.2f} s: {theirs / ours:.1f}x")
+
+
+for name in "power-plant", "casp", "bike-hour":
+    for C in 1, 10:
+        race(name, C)

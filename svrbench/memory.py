@@ -1,0 +1,23 @@
+"""How much memory this process may use."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_GROUPS = Path("/sys/fs/cgroup")
+
+
+def total_memory() -> int:
+    """The machine's, or less if a container or a batch job has a limit."""
+    limits = [int(psutil.virtual_memory().total)]
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controller, group = line.split(":", 2)
+            if controller in ("", "memory"):  # version 2 of control groups, and version 1
+                name = "memory.limit_in_bytes" if controller else "memory.max"
+                own = Path(group.lstrip("/"))
+                files = (_GROUPS / controller / each / name for each in (own, *own.parents))
+                texts = [file.read_text().strip() for file in files if file.exists()]
+                limits += [int(text) for text in texts if text.isdecimal()]
+    return min(limits)
