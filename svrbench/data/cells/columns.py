@@ -1,6 +1,7 @@
 """Decide what a column holds, and turn it into one number for each row."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -251,6 +252,7 @@ def _categories(name: str, text: Distinct) -> Column:
 
 def _label(word: str) -> str:
     """One spelling for "Yes" and "YES.". In short codes, such as "Aa" and "AA", case matters."""
+    word = unicodedata.normalize("NFKC", word)  # an older Arrow leaves accents apart
     word = re.sub(r"^(-?\d+)\.0*$", r"\1", " ".join(word.replace("\0", "").split())).removesuffix(
         "."
     )
