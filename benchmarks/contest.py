@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from statistics import median
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
         result = work()
         times.append(time.perf_counter() - start)
     return median(times), result
+
+
+def in_turns(*contenders: Callable[[], Any], rounds: int = 9) -> list[float]:
+    """Each one's median time. They take turns, so that a noisy spell falls on all."""
+    times = [[timeit(work, number=1) for work in contenders] for _ in range(rounds)]
+    return [median(own) for own in zip(*times, strict=True)]
 
 
 def gap(

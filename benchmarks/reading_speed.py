@@ -4,13 +4,14 @@ Our side is all that a sweep does before its first fit: reading, deciding each c
 leaks, hashing, splitting, imputing, encoding and scaling.
 """
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from contest import timed
+from contest import in_turns
 from svrbench.runner.cases import plan
 from svrbench.runner.spec import Spec, build_spec
 
@@ -51,8 +52,7 @@ def main() -> None:
             with TemporaryDirectory() as folder:
                 path = Path(folder, "table.csv")
                 make(rows).to_csv(path, index=False, **style)
-                theirs, _ = timed(lambda path=path, style=style: len(pd.read_csv(path, **style)))
-                ours, _ = timed(lambda path=path: prepare(path))
+                theirs, ours = in_turns(partial(pd.read_csv, path, **style), partial(prepare, path))
             print(
                 f"{title:15}{rows:10,} rows: pandas {theirs:.2f} s, "
                 f"svrbench {ours:.2f} s, ratio {ours / theirs:.2f}",

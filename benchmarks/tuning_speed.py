@@ -1,7 +1,7 @@
 """Time a search of 30 trials: `svrbench tune` against Optuna over scikit-learn's `SVR`.
 
-Both search the same ranges with 5 folds on two processes, and test on the same held-out rows. Each
-side is a whole process. Ours also certifies each answer and logs to MLflow.
+Both search the same ranges with 5 folds on two processes, and test on the same held-out rows, of at
+most 5,000 in all. Each side is a whole process. Ours also certifies and logs to MLflow.
 """
 
 import argparse
@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     arguments = parser.parse_args()
     for seed, name, side in product(arguments.seeds, arguments.data, arguments.sides):
-        x, y = load(name)
+        x, y = load(name, 5000)
         frame = pd.DataFrame(x).add_prefix("x").assign(y=y)
         is_test = frame.groupby(list(frame), sort=False).ngroup() % 5 == seed % 5
         with TemporaryDirectory() as folder:

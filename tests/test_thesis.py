@@ -38,3 +38,7 @@ def test_table_5_3():
 def test_the_fair_comparison_is_a_valid_spec():
     plan = tune(EXAMPLES / "fair-comparison.toml", data="outliers", dry_run=True)
     assert list(plan.model) == ["l1", "l2", "glmm"]
+
+
+def test_a_flag_can_narrow_a_spec_to_a_model_without_all_its_parameters():
+    assert set(sweep(EXAMPLES / "dispersion.toml", models="l1", dry_run=True).model) == {"l1"}

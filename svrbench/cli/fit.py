@@ -20,7 +20,7 @@ _COMBINATION = [
 @options(shared.SPEC, shared.TASK, _COMBINATION, shared.PLUGIN_FILES, shared.TOLERANCE)
 @options(shared.TRACKING, shared.READING)
 def fit(spec: str | None, save: str, **flags: Any) -> None:
-    """Fit one combination on all rows, and save it with its preprocessing.
+    """Fit one combination on all rows, and save it.
 
     \b
     Example:

@@ -91,7 +91,7 @@ READING = [
     flag("--sheet", "NAME|N", "The workbook's sheet. [the first table]"),
     flag("--header", "ROW|none", "The row with the names. [detected]"),
     flag("--separator", "CHAR|tab|space", "Between cells. [detected]"),
-    flag("--encoding", "NAME", "[UTF-8, UTF-16 or cp1252]"),
+    flag("--encoding", "NAME", "The text's encoding. [UTF-8, UTF-16 or cp1252]"),
     flag("--decimal", ".|,", "The decimal mark. [detected]"),
     flag("--dates", "ORDER", "day-first or month-first. [detected]"),
 ]

@@ -23,7 +23,7 @@ def plugins() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the valid ranges too.")
 @options(PLUGIN_FILES)
 def list_plugins(as_json: bool) -> None:
-    """Show each plugin with its parameters, its package and whether it can run."""
+    """Show each plugin, its parameters and whether it can run."""
     from svrbench.cli.terminal import print_faults, print_table, say
     from svrbench.registry import KINDS, installed
     from svrbench.wording import short

@@ -32,9 +32,9 @@ def report(out: str | None, **flags: Any) -> None:
       svrbench report --out tables.tex --figures figures --figure-format pdf
     """
     from svrbench.cli.terminal import say
-    from svrbench.reporting.report import publish
+    from svrbench.reporting.report import publish, usual_file
 
-    out = out or "report.html"
+    out = out or usual_file()
     made, logging_error = publish(out, **{k: v for k, v in flags.items() if v is not None})
     for finding in made.findings:
         say(f"- {finding}")

@@ -86,6 +86,8 @@ def load(name: str, raw: Raw, options: Reading, test: Raw | None = None) -> Tabl
         )
     keys, split_note = _keys(reader, options)
     columns = _read_columns(reader, _feature_positions(raw, position, options), options)
+    if not options.features:
+        columns = [replace(c, kind=Kind.IDENTIFIER) if c.numbers_rows else c for c in columns]
     useful = tuple(c for c in columns if c.kind not in (Kind.IDENTIFIER, Kind.EMPTY))
     notes = [*reader.raw.notes, *_describe(columns), *split_note]
     if not useful:

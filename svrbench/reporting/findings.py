@@ -133,7 +133,7 @@ def speed(race: Race) -> str:
         f"{number(time, 3)} s"
     )
     if not slower:
-        return f"{fastest} shares too few problems with any other backend to compare: {record}."
+        return f"No other backend ran the same problems as {fastest} on like terms: {record}."
     runner_up, next_time = slower[0]
     return (
         f"The fastest backend is {fastest}: {record}. {runner_up} is next, and takes "

@@ -126,6 +126,14 @@ def publish(
     return made, None
 
 
+def usual_file() -> str:
+    """Where a report goes unless a file is named. It replaces only an earlier one."""
+    path = Path("report.html")
+    if path.is_file() and b'name="generator" content="svrbench"' not in path.read_bytes():
+        raise InputError(f"{path} is there, and is not from svrbench. Name a file with --out.")
+    return str(path)
+
+
 def _check_figures(folder: str | Path, figure_format: str) -> None:
     if figure_format not in ("svg", "pdf"):
         raise InputError(f"The format of figures is svg or pdf, not {figure_format!r}.")

@@ -2,7 +2,7 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar
@@ -13,6 +13,7 @@ from svrbench.data.writing import WRITERS
 from svrbench.errors import InputError, unknown
 from svrbench.files import check_destination
 from svrbench.registry import installed
+from svrbench.runner.choices import select
 from svrbench.runner.values import read_params
 from svrbench.tracking.location import DEFAULT_EXPERIMENT
 
@@ -137,11 +138,13 @@ def build_spec(cls: type[_Spec], path: str | Path | None = None, **options: Any)
         stored.pop("folds", None)
     overridden = {name: () for name in PLUGIN_LISTS if name in given}
     params = given.get("params", {})
+    replaced = {*params, *(key for name in overridden for key in _unselected(name, given[name]))}
     stored["grids"] = tuple(
-        dataclasses.replace(grid, **overridden, params=_without(grid.params, params))
+        dataclasses.replace(grid, **overridden, params=_without(grid.params, replaced))
         for grid in stored.get("grids", ())
     )
-    return cls(**{**stored, **given, "params": _without(stored.get("params", {}), params) | params})
+    params = _without(stored.get("params", {}), replaced) | params
+    return cls(**{**stored, **given, "params": params})
 
 
 def names_dataset(source: Any) -> bool:
@@ -149,9 +152,20 @@ def names_dataset(source: Any) -> bool:
     return isinstance(source, str) and installed().knows("dataset", source.partition(":")[0])
 
 
-def _without(params: Mapping[str, Any], names: Mapping[str, Any]) -> dict[str, Any]:
+def _unselected(option: str, names: Sequence[Any]) -> set[str]:
+    """The parameters that a file may set for plugins which this flag leaves out."""
+
+    def keys(plugins: Iterable[Any]) -> set[str]:
+        return {key for p in plugins for n in p.parameters() for key in (n, f"{p.name}.{n}")}
+
+    kind = option.removesuffix("s")
+    others = (entry.plugin for entry in installed().entries if entry.plugin.kind != kind)
+    return keys(installed().plugins(kind)) - keys([*select(kind, names), *others])
+
+
+def _without(params: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
     """`params` less those in `names`, where `C` covers `l1.C` too."""
-    return {k: v for k, v in params.items() if not {k, k.rpartition(".")[2]} & names.keys()}
+    return {k: v for k, v in params.items() if not {k, k.rpartition(".")[2]} & names}
 
 
 def _read_file(cls: type, path: Path) -> dict[str, Any]:

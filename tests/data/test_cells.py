@@ -142,3 +142,10 @@ def test_serial_dates_and_a_constant_word_change_no_feature():
     first, second = (case_of(each, target="y") for each in (frame, exported))
     found, expected = (c.splitter.split(c.source.table, 0).x_train for c in (first, second))
     np.testing.assert_allclose(found, expected, strict=True)
+
+
+def test_row_numbers_are_left_out_only_under_a_name_that_says_so():
+    counters = dict.fromkeys(["Id", "order_id", "houseID", "index", "year", "acid"], range(30))
+    frame = pd.DataFrame({**counters, "shop id": [1, 2] * 15, "price": np.sin(range(30))})
+    assert table_of(frame).features == ("year", "acid", "shop id")
+    assert table_of(frame, features="Id").features == ("Id",)

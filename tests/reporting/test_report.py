@@ -121,7 +121,7 @@ def test_warm_starts_and_other_hardware_are_never_raced_against_cold_ones():
         for run in runs
     ]
     assert {run.status for run in elsewhere} == {Status.OPTIMAL}
-    assert "too few problems with any other backend" in said(Report("", elsewhere))
+    assert "No other backend ran the same problems" in said(Report("", elsewhere))
 
 
 def test_several_data_sets_get_mean_ranks_and_friedmans_test():
@@ -176,6 +176,8 @@ def test_what_cannot_be_reported_is_explained():
         report(experiment="svrbnch")
     with pytest.raises(InputError, match=r"End it in \.html"):
         report("report.docx")
+    Path("report.html").write_text("my own")
+    assert (call("report").exit_code, Path("report.html").read_text()) == (2, "my own")
     client().set_tag(run_id, "svrbench.schema", 2)
     with pytest.raises(InputError, match="newer svrbench"):
         report()

@@ -20,6 +20,7 @@ from svrbench.dual.arrays import LARGEST_VALUE, Array
 from svrbench.errors import InputError
 
 MOST_CATEGORIES = 1_000
+_ID = re.compile(r"(?i:(^|[\W_])id($|[\W_])|^(index|no\.?|nr\.?|#|row|unnamed: 0)$)|[a-z](Id|ID)$")
 _MANY = 5_000
 _FEW = 20  # this many distinct words are categories, whatever they look like
 
@@ -63,6 +64,17 @@ class Column:
     values: Array
     labels: tuple[str, ...] = ()
     notation: Notation = _UNKNOWN
+
+    @property
+    def numbers_rows(self) -> bool:
+        """Whether it is called like an identifier, and holds a whole number of each row's own.
+
+        The values alone cannot say: a column of years looks just the same.
+        """
+        if self.kind is not Kind.NUMBER or len(self.values) <= _FEW or not _ID.search(self.name):
+            return False
+        values = np.sort(self.values)
+        return bool((values == values.round()).all() and np.diff(values).all())
 
     def relabelled(self, spellings: Sequence[str]) -> "Column":
         """The same categories under these labels, of which equal ones become one."""

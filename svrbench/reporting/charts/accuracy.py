@@ -77,7 +77,9 @@ def _best_by_cell(comparison: Comparison) -> pd.DataFrame:
 def _heat_map(comparison: Comparison, cells: pd.DataFrame, axes: Any) -> None:
     merits: Array = comparison.sign * cells.to_numpy()
     lowest = (comparison.sign * comparison.means[visible(comparison)]).min()
-    lowest = max(lowest, np.nanmin(merits))
+    # The scale is never so narrow that a trifling difference goes from dark to bright.
+    gain = abs(comparison.means[0] - comparison.baseline.mean())
+    lowest = min(max(lowest, np.nanmin(merits)), np.nanmax(merits) - gain / 4)
     shades = np.clip((merits - lowest) / ((np.nanmax(merits) - lowest) or 1), 0, 1)
     axes.pcolormesh(shades, cmap="cividis", vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
     for (row, column), value in np.ndenumerate(cells.to_numpy()):

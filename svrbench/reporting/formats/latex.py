@@ -1,4 +1,4 @@
-"""The tables in LaTeX, to be `\\input` into a document that uses booktabs."""
+"""The tables in LaTeX, to be `\\input` into a document that uses booktabs and graphicx."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,7 @@ _LONG_CELL = 40  # a column with longer text than this wraps
 def page(document: Document) -> str:
     """One float for each table."""
     tables = [_table(s.title, table) for s in document.sections for table in s.tables]
-    return "\n\n".join([r"% These tables need \usepackage{booktabs}.", *tables]) + "\n"
+    return "\n\n".join([r"% These tables need \usepackage{booktabs,graphicx}.", *tables]) + "\n"
 
 
 def _table(title: str, table: Table) -> str:
@@ -42,13 +42,14 @@ def _table(title: str, table: Table) -> str:
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_text(title)}. {_text(table.caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         _row(table.header),
         r"\midrule",
         *map(_row, table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines)
