@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,18 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.setenv("COLUMNS", "80")
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """If a library stops heeding a test's stand-in address, it must not reach the real one."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *arguments, **options):
+        assert host in (None, "", "127.0.0.1", "localhost", socket.gethostname()), host
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
 
 
 _DATA = os.environ.get("SVRBENCH_DATA") and Path(os.environ["SVRBENCH_DATA"]).resolve()

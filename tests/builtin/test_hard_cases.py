@@ -150,7 +150,7 @@ def test_a_wild_polynomial_ends_honestly(unit, params):
 @pytest.mark.parametrize("value", [1e200, np.inf, np.nan])
 def test_an_unusable_value_is_named(value):
     x, y = oracle.wave()
-    frame = pd.DataFrame(x, columns=["a", "b", "c"])
+    frame = pd.DataFrame(x.copy(), columns=["a", "b", "c"])
     frame.loc[4, "b"] = value
     with pytest.raises(InputError, match="row 5 of column 'b'"):
         SVR().fit(frame, y)

@@ -26,7 +26,7 @@ def test_a_lost_lanes_work_goes_to_another():
 
 
 def test_a_fit_waits_for_the_memory_that_its_neighbour_holds():
-    machine, started = Machine(None, [], total_memory=100), Event()
+    machine, started = Machine(None, [], total=100), Event()
 
     def second():
         with machine.reserved(60):
