@@ -34,16 +34,17 @@ def read_rows(source: Any, options: Reading, features: Sequence[str]) -> Raw:
 def _without_blanks(raw: Raw, features: Sequence[str]) -> Raw:
     """Less its empty rows, and any footnotes that a spreadsheet has padded to the full width."""
     filled = np.array([cells.is_valid().to_numpy() for cells in raw.columns], bool, ndmin=2)
-    kept = np.flatnonzero(filled.any(axis=0)).tolist()
+    is_used = filled.any(axis=0)
+    kept = np.flatnonzero(is_used)
     while len(kept) > 1 and len(filled) > 1 and not filled[1:, kept[-1]].any():
         first, last = (str(raw.columns[0][row].as_py()) for row in (kept[0], kept[-1]))
         is_feature = simplified(raw.names[0]) in map(simplified, features)
         if is_value(last) or (not is_value(first) and (is_feature or " " not in last)):
             break
-        raw = raw.noting(f"row {raw.rows[kept.pop()]} is a footnote, not data")
-    if kept and len(empty := np.setdiff1d(np.arange(kept[-1]), kept)):
+        raw, kept = raw.noting(f"row {raw.rows[kept[-1]]} is a footnote, not data"), kept[:-1]
+    if len(empty := np.flatnonzero(~is_used[: kept.max(initial=0)])):
         raw = raw.noting(f"left out the empty rows {listed(map(str, raw.rows[empty]))}")
-    return raw if len(kept) == len(raw.rows) else raw.take(np.array(kept, np.intp))
+    return raw if len(kept) == len(raw.rows) else raw.take(kept)
 
 
 def with_names(raw: Raw, layouts: Sequence[Sequence[str]]) -> Raw:
