@@ -21,7 +21,7 @@ def run_python(arguments: list[object], folder: str, cap: float = 1e9) -> tuple[
     )
     while True:
         with suppress(psutil.TimeoutExpired):
-            process.wait(timeout=0.1)
+            process.wait(timeout=0.3)
             break
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]

@@ -1,6 +1,8 @@
 import re
+import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from commands import call
@@ -37,3 +39,27 @@ def test_a_spec_example_is_valid(text):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
+
+
+def commands():
+    """Each svrbench command in a shell example."""
+    lines = (line for block in blocks("sh") for line in block.values[0].splitlines())
+    parts = (part.partition("#")[0].strip() for line in lines for part in line.split("&&"))
+    return sorted({part for part in parts if part.startswith("svrbench ")})
+
+
+@pytest.mark.parametrize("line", commands())
+def test_a_shell_example_uses_flags_that_exist(line):
+    result = call("", *shlex.split(line)[1:], "--help")
+    assert (result.exit_code, result.stdout.split()[0]) == (0, "Usage:")
+
+
+@pytest.mark.parametrize("page", ["saved-models.md", "data.md"])
+def test_the_shell_examples_on_a_table_run(page):
+    houses = pd.DataFrame({"size": range(40, 80), "price": [2 * n + n % 3 for n in range(40)]})
+    houses.to_csv("houses.csv", index=False)
+    houses.to_excel("houses.xlsx", index=False)
+    houses[["size"]].to_csv("new.csv", index=False)
+    (code,) = [block.values[0] for block in blocks("sh") if block.id == f"{page}:0"]
+    for line in code.splitlines():
+        assert call("", *shlex.split(line)[1:]).exit_code == 0

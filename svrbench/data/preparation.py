@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from svrbench.data.cells.columns import Column, Kind, Notation
 from svrbench.data.threads import in_threads
@@ -70,7 +71,9 @@ def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows
     used = [(e, c, _codes(e, c)) for e, c in zip(encodings, columns, strict=True) if e]
     if not used:
         return np.zeros((len(rows), 1))
-    out = np.empty((len(rows), sum(encoding.width for encoding, _, _ in used)))
+    width = sum(encoding.width for encoding, _, _ in used)
+    # From Arrow's pool, which has the parser's pages to spare. Fresh ones cost as much as the work.
+    out = np.frombuffer(pa.allocate_buffer(8 * len(rows) * width)).reshape(len(rows), width)
     size = max(_STRIP_CELLS // out.shape[1], 256)
 
     def fill(start: int) -> None:

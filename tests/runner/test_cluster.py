@@ -9,7 +9,7 @@ import pytest
 from clusters import dask_cluster
 from commands import SMALL, stored_runs
 from sample_plugins import Hangs, Lazy, Segfaults
-from svrbench import InputError, sweep
+from svrbench import InputError, sweep, tune
 from svrbench.runner.machines import cluster as cluster_module
 from svrbench_plugins.backends.native import Native
 
@@ -42,6 +42,12 @@ def test_a_cluster_isolates_faults_and_gives_the_local_figures(cluster):
     for lanes_left, has_store, tables_sent in cluster.client.run(traces).values():
         assert (lanes_left, has_store) == (0, False)
         assert 1 <= tables_sent <= 2  # once for each sweep that had work for it
+
+
+def test_a_search_on_a_cluster_finds_what_a_local_one_does(cluster):
+    options = SMALL | {"trials": 10, "inner_folds": 2, "jobs": None, "warm_start": False}
+    remote, local = tune(**options, scheduler=cluster.address), tune(**options, force=True)
+    assert (remote.C[0], remote.r2[0]) == pytest.approx((local.C[0], local.r2[0]))
 
 
 def test_a_sweep_that_loses_a_worker_ends_like_an_unbroken_one(cluster, tmp_path):

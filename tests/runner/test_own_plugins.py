@@ -11,7 +11,7 @@ import pytest
 from commands import start
 from sample_plugins import Cauchy
 from svrbench import InputError, sweep
-from svrbench.runner.machines.code import Sources
+from svrbench.runner.machines.code import CodeHasher
 
 KERNEL = """
 from dataclasses import dataclass
@@ -88,7 +88,7 @@ def test_a_module_that_is_imported_inside_a_method_counts_as_code(in_a_module, m
     for value in 1, 1, 2:
         Path("late.py").write_text(f"WIDTH = {value}")
         importlib.invalidate_caches()
-        digests.append(Sources().digest(names["Late"]))
+        digests.append(CodeHasher().digest(names["Late"]))
     assert digests[0] == digests[1] != digests[2]
 
 

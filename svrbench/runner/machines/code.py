@@ -20,7 +20,7 @@ _IMPORT = re.compile(rb"(?m)^[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]
 _INCIDENTAL = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
 
 
-class Sources:
+class CodeHasher:
     """Reads each package once. Make a new one for each sweep, since the files may change."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import metadata
 from typing import Any, Self
 
-from svrbench.runner.machines.code import Sources
+from svrbench.runner.machines.code import CodeHasher
 
 _CORE_MODULES = ("svrbench", "numpy", "scipy", "numba")
 _KNOWN = {"sklearn": "scikit-learn", "svrbench_plugins": "svrbench"}  # saves the slow search below
@@ -35,8 +35,8 @@ class Environment:
         """This machine, with its `cores` shared among `jobs` lanes (one each, by default)."""
         from llvmlite.binding import get_host_cpu_name
 
-        sources = Sources()
-        code = {_label(plugin): (sources.digest(plugin), versions_of(plugin)) for plugin in plugins}
+        hasher = CodeHasher()
+        code = {_label(plugin): (hasher.digest(plugin), versions_of(plugin)) for plugin in plugins}
         jobs = jobs or cores
         return cls(f"{platform.machine()} {get_host_cpu_name()}", jobs, max(1, cores // jobs), code)
 

@@ -65,12 +65,10 @@ class BayesianSearch(RandomSearch):
         from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
         if self._covariance is not None and not refit:
-            return GaussianProcessRegressor(
-                self._covariance, alpha=1e-3, optimizer=None, normalize_y=True
-            )
+            return GaussianProcessRegressor(self._covariance, alpha=1e-3, optimizer=None)
         lengths = Matern(np.full(self._dimensions, 0.3), (0.1, 2.0), nu=2.5)
-        covariance = ConstantKernel(1.0, (0.3, 10.0)) * lengths
-        return GaussianProcessRegressor(covariance, alpha=1e-3, normalize_y=True)
+        covariance = ConstantKernel(1.0, (0.3, 30.0)) * lengths
+        return GaussianProcessRegressor(covariance, alpha=1e-3)
 
 
 SEARCHES = {"bayes": BayesianSearch, "random": RandomSearch}
@@ -79,13 +77,15 @@ SEARCHES = {"bayes": BayesianSearch, "random": RandomSearch}
 def _warped(merits: Sequence[float | None]) -> Array:
     """Merits on a scale that spreads out the best, so that one R² of −30 does not flatten them.
 
-    A failure counts as the worst.
+    A failure counts as the worst. 0, which a point far from all others is expected to score, is the
+    lower quartile: at the mean, the search spends its trials in the corners, where fits are slow.
     """
     values = np.array([np.nan if merit is None else merit for merit in merits])
     regret = np.nanmax(values) - values
     regret[np.isnan(regret)] = np.nanmax(regret)
     typical = np.quantile(regret[regret > 0], 0.25)
-    return np.asarray(-np.log(np.minimum(regret, 30 * typical) + typical))
+    warped = -np.log(np.minimum(regret, 30 * typical) + typical)
+    return np.asarray((warped - np.quantile(warped, 0.25)) / warped.std())
 
 
 @cache

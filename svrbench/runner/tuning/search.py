@@ -1,12 +1,9 @@
 """One search: a model and a kernel, on the training rows of one outer split."""
 
-import math
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from statistics import fmean, stdev
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,91 +17,13 @@ from svrbench.runner.choices import Choice, choice_of
 from svrbench.runner.schedule import Task
 from svrbench.runner.spec import TuneSpec
 from svrbench.runner.tuning.proposals import SEARCHES
-from svrbench.runner.tuning.space import Axis, Interval, axes
+from svrbench.runner.tuning.space import Axis, Interval, axes, settled
+from svrbench.runner.tuning.trials import Trial, pick
 
 Steps = Generator[list[Task], list[Result], Result]
 """Yields tasks, is sent their results, and returns the winner's result on the test rows."""
 
 _DRAWS = 200  # with no new point in this many, every one has been tried
-
-
-@dataclass(frozen=True)
-class Merit:
-    """A mean inner score, signed so that higher is better; its standard error; and sparsity."""
-
-    value: float
-    error: float
-    n_support: float
-
-
-class _HasMerit(Protocol):
-    @property
-    def merit(self) -> Merit | None: ...
-
-
-_Candidate = TypeVar("_Candidate", bound=_HasMerit)
-
-
-def pick(candidates: Iterable[_Candidate], sparse: bool) -> _Candidate | None:
-    """The best, or the sparsest within one standard error of it. One without merit never wins."""
-    merits = [(merit, each) for each in candidates if (merit := each.merit)]
-    if not merits:
-        return None
-    top, best = max(merits, key=lambda pair: pair[0].value)
-    near = [pair for pair in merits if pair[0].value >= top.value - top.error]
-    return min(near, key=lambda pair: (pair[0].n_support, -pair[0].value))[1] if sparse else best
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """One point, and its result on each inner fold."""
-
-    case: Case
-    chosen: Mapping[str, Any]
-    point: Array
-    folds: Sequence[Result]
-
-    @property
-    def status(self) -> Status:
-        """The worst of its folds."""
-        return Status.worst(fold.status for fold in self.folds)
-
-    @cached_property
-    def merit(self) -> Merit | None:
-        """None unless every fold has a sound answer and a score."""
-        if not self.status.is_sound:
-            return None
-        score = self.case.model.instance.score()
-        values = [score.sign * fold.figures.get(score.name, math.nan) for fold in self.folds]
-        if not all(map(math.isfinite, values)):
-            return None
-        n_support = fmean(fold.figures.get("n_support", math.inf) for fold in self.folds)
-        return Merit(fmean(values), stdev(values) / math.sqrt(len(values)), n_support)
-
-    @property
-    def score(self) -> float | None:
-        """The mean of the model's own score."""
-        return self.case.model.instance.score().sign * self.merit.value if self.merit else None
-
-    @property
-    def complaint(self) -> str:
-        """Why it has no merit."""
-        worst = next(fold for fold in self.folds if fold.status is self.status)
-        if self.status.is_sound:
-            return "The score is undefined on a fold of one row, or with a constant target."
-        return worst.message
-
-    def record(self) -> dict[str, Any]:
-        """Its row in the table of trials."""
-        return {
-            **self.chosen,
-            "status": str(self.status),
-            "inner_score": self.score,
-            "inner_se": self.merit and self.merit.error,
-            "n_support": self.merit and self.merit.n_support,
-            "seconds": sum(fold.seconds for fold in self.folds),
-            "message": "" if self.merit else self.complaint,
-        }
 
 
 def inner_table(case: Case, split: int) -> Table:
@@ -123,7 +42,7 @@ class Search:
         case = task.case
         splitter = replace(case.splitter, folds=spec.inner_folds)
         source = replace(case.source, table=table)
-        self._inner = replace(case, source=source, splitter=splitter, search={})
+        self._inner = replace(case, source=source, splitter=splitter)
         self._axes: dict[tuple[Choice, str], Axis] = {
             (choice, name): axis for choice in case.choices for name, axis in axes(choice).items()
         }
@@ -154,8 +73,7 @@ class Search:
         winner = pick(self._trials, self._spec.sparse)
         if winner is None:
             return replace(self._failure(), chosen=nothing, trials=records)
-        outer = replace(self.task.case, model=winner.case.model, kernel=winner.case.kernel)
-        (result,) = yield [Task(replace(outer, search={}), self.task.split)]
+        (result,) = yield [Task(settled(self.task.case, winner.chosen), self.task.split)]
         return replace(
             result,
             message=result.message or self._remarks(winner),
@@ -187,25 +105,15 @@ class Search:
     def _try(self, points: Sequence[Array]) -> Generator[list[Task], list[Result], None]:
         new = [v for v in dict.fromkeys(map(self._values, points)) if v not in self._tried]
         self._tried.update(new)
-        cases, folds = [self._case(values) for values in new], self._spec.inner_folds
+        columns, folds = [self._inner.column(*key) for key in self._axes], self._spec.inner_folds
+        choices = [dict(zip(columns, values, strict=True)) for values in new]
+        cases = [settled(self._inner, chosen) for chosen in choices]
         results = yield [Task(case, fold) for case in cases for fold in range(folds)]
-        for index, (case, values) in enumerate(zip(cases, new, strict=True)):
-            pairs = list(zip(self._axes.items(), values, strict=True))
-            chosen = {self._inner.column(*key): value for (key, _), value in pairs}
-            point = np.array([axis.position(value) for (_, axis), value in pairs])
+        for index, (case, chosen) in enumerate(zip(cases, choices, strict=True)):
+            pairs = zip(self._axes.values(), chosen.values(), strict=True)
+            point = np.array([axis.position(value) for axis, value in pairs])
             self._trials.append(Trial(case, chosen, point, results[index * folds :][:folds]))
             self._on_trial(self._trials[-1])
-
-    def _case(self, values: Sequence[Any]) -> Case:
-        def at_point(choice: Choice) -> Choice:
-            pairs = zip(self._axes, values, strict=True)
-            own = {name: value for (owner, name), value in pairs if owner is choice}
-            return choice_of(choice.plugin, {**choice.values, **own})
-
-        model, kernel = at_point(self._inner.model), self._inner.kernel
-        kernel = kernel and at_point(kernel)
-        skip = model.refusal or (kernel.refusal if kernel else "")
-        return replace(self._inner, model=model, kernel=kernel, skip=skip)
 
     def _failure(self) -> Result:
         status, _ = Counter(trial.status for trial in self._trials).most_common(1)[0]

@@ -1,7 +1,7 @@
 """Which parameters are searched and over what values, as the axes of a unit cube."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
@@ -9,6 +9,7 @@ from typing import Any, Self
 from svrbench.api.parameters import Parameter
 from svrbench.api.plugin import Plugin
 from svrbench.errors import InputError
+from svrbench.runner.cases import Case
 from svrbench.runner.choices import Choice, Chooser, Params, choice_of, keys_for
 from svrbench.runner.values import Range
 
@@ -89,6 +90,18 @@ def axes(choice: Choice | None) -> dict[str, Axis]:
     """The parameters of a choice that are to be searched."""
     values = choice.values if choice else {}
     return {name: value for name, value in values.items() if isinstance(value, Axis)}
+
+
+def settled(case: Case, chosen: Mapping[str, Any]) -> Case:
+    """An ordinary case, with the value that is `chosen` under its column in place of each axis."""
+
+    def at_point(choice: Choice) -> Choice:
+        values = {name: chosen[case.column(choice, name)] for name in axes(choice)}
+        return choice_of(choice.plugin, {**choice.values, **values})
+
+    model, kernel = at_point(case.model), case.kernel and at_point(case.kernel)
+    skip = model.refusal or (kernel.refusal if kernel else "")
+    return replace(case, model=model, kernel=kernel, skip=skip, search={})
 
 
 class Searcher(Chooser):

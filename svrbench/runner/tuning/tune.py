@@ -18,8 +18,9 @@ from svrbench.runner.progress import progress_bar
 from svrbench.runner.schedule import Task
 from svrbench.runner.spec import TuneSpec, build_spec
 from svrbench.runner.sweep import announce, conclude, plan_table
-from svrbench.runner.tuning.search import Search, Steps, Trial, inner_table
+from svrbench.runner.tuning.search import Search, Steps, inner_table
 from svrbench.runner.tuning.space import Axis, Searcher
+from svrbench.runner.tuning.trials import Trial
 from svrbench.runner.tuning.winner import check_saving, save_winner
 
 _FEWEST_AT_ONCE = 3  # searches: while one works out its next trial, the others keep lanes busy

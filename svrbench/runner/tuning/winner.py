@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
 from svrbench.errors import InputError, listed
 from svrbench.results import Result
 from svrbench.runner.cases import Case
-from svrbench.runner.choices import Choice, choice_of
 from svrbench.runner.fit import Saved, check_savable, fit_and_save
 from svrbench.runner.logbook import Outcome
 from svrbench.runner.spec import TuneSpec
-from svrbench.runner.tuning.search import Merit, pick
-from svrbench.runner.tuning.space import axes
+from svrbench.runner.tuning.space import settled
+from svrbench.runner.tuning.trials import Merit, pick
 
 
 @dataclass(frozen=True)
@@ -57,11 +56,5 @@ def save_winner(spec: TuneSpec, outcome: Outcome) -> Saved:
         raise InputError(
             f"No search gave a sound model on every split, so nothing was written to {spec.save}."
         )
-    case, chosen = one.case, one.results[0].chosen
-
-    def settled(choice: Choice) -> Choice:
-        values = {name: chosen[case.column(choice, name)] for name in axes(choice)}
-        return choice_of(choice.plugin, {**choice.values, **values})
-
-    final = replace(case, model=settled(case.model), kernel=case.kernel and settled(case.kernel))
-    return fit_and_save(spec, final, outcome.store, outcome.runs[case].run_id)
+    final = settled(one.case, one.results[0].chosen)
+    return fit_and_save(spec, final, outcome.store, outcome.runs[one.case].run_id)
