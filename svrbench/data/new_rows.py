@@ -34,7 +34,7 @@ def read_rows(source: Any, options: Reading, features: Sequence[str]) -> Raw:
 def _without_blanks(raw: Raw, features: Sequence[str]) -> Raw:
     """Less its empty rows, and any footnotes that a spreadsheet has padded to the full width."""
     filled = np.array([cells.is_valid().to_numpy() for cells in raw.columns], bool, ndmin=2)
-    is_used = filled.any(axis=0)
+    is_used = np.asarray(filled.any(axis=0))
     kept = np.flatnonzero(is_used)
     while len(kept) > 1 and len(filled) > 1 and not filled[1:, kept[-1]].any():
         first, last = (str(raw.columns[0][row].as_py()) for row in (kept[0], kept[-1]))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Lock
 
 from tqdm import tqdm
 
@@ -15,6 +16,7 @@ _FORM = "{bar:12} {n_fmt}/{total_fmt} {elapsed} {desc}"
 @contextmanager
 def progress_bar(fits: int, shown: bool) -> Iterator[Advance]:
     """Give a function to call after each fit. The bar is drawn only on a terminal or notebook."""
+    lock = Lock()  # each lane reports from its own thread
     is_watched = shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)
     with tqdm(
         total=fits,
@@ -26,7 +28,7 @@ def progress_bar(fits: int, shown: bool) -> Iterator[Advance]:
     ) as bar:
 
         def advance(text: str) -> None:
-            with bar.get_lock():
+            with lock:
                 bar.set_description_str(text, refresh=False)
                 bar.update()
 
