@@ -1,6 +1,6 @@
 """The errors that svrbench raises on purpose. Each says what went wrong and what to do next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 _MOST_LISTED = 20
@@ -44,6 +44,11 @@ def listed(names: Iterable[str]) -> str:
     names = list(names)
     rest = len(names) - _MOST_LISTED
     return ", ".join(names[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def itemised(lists: Mapping[str, Sequence[str]]) -> list[str]:
+    """A note of the form "what: a, b" for each list that is not empty."""
+    return [f"{what}: {listed(names)}" for what, names in lists.items() if names]
 
 
 def describe(error: BaseException) -> str:

@@ -14,7 +14,7 @@ from svrbench.data.raw import Raw, check_size
 from svrbench.data.table import Table, hash_of
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array
-from svrbench.errors import InputError, listed
+from svrbench.errors import InputError, itemised, listed
 
 _FEWEST_ROWS = 3  # two to train on, one to test
 
@@ -228,4 +228,4 @@ def _describe(columns: list[Column]) -> list[str]:
         "left out as identifiers": [column.name for column in of(Kind.IDENTIFIER)],
         "left out as empty": [column.name for column in of(Kind.EMPTY)],
     }
-    return [f"{what}: {listed(names)}" for what, names in lists.items() if names]
+    return itemised(lists)

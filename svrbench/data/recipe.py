@@ -14,7 +14,7 @@ from svrbench.data.raw import Raw
 from svrbench.data.table import Table
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
-from svrbench.errors import InputError, listed
+from svrbench.errors import InputError, itemised, listed
 
 _FAR = 3  # from the middle of the training values, in units of their range
 
@@ -99,7 +99,7 @@ class NewRows:
             "new categories, taken as none of the known ones": new,
             "far outside the training values, so check the units": far,
         }
-        return [*self.raw.notes, *(f"{what}: {listed(x)}" for what, x in lists.items() if x)]
+        return [*self.raw.notes, *itemised(lists)]
 
     def gaps(self) -> list[str]:
         """A note on the missing numbers, if there are any."""
@@ -107,7 +107,7 @@ class NewRows:
             (c.name, np.isnan(c.values).sum()) for c in self.columns if c.kind is not Kind.CATEGORY
         )
         names = [f"{name} ({count:,})" for name, count in counts if count]
-        return [f"missing values, set to the training median: {listed(names)}"] if names else []
+        return itemised({"missing values, set to the training median": names})
 
 
 def _respelt(column: Column, encoding: Encoding) -> Column:

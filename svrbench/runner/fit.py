@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.model import Baseline
-from svrbench.data.preparation import standardiser
 from svrbench.data.recipe import Recipe
 from svrbench.dual.arrays import Array, Index
 from svrbench.errors import FitError, InputError, SvrbenchError, TrackingError, describe
@@ -124,8 +123,8 @@ def _fitted(spec: Spec, case: Case) -> FittedModel:
     assert case.kernel is not None
     table = case.source.table
     rows = np.arange(len(table.y) - table.test_rows)
-    recipe, x = Recipe.learn(table, rows, spec.scale != "none", spec.na_values)
-    offset, unit = standardiser(table.y[rows]) if spec.scale == "both" else (0.0, 1.0)
+    recipe, x = Recipe.learn(table, rows, case.splitter.scales_features, spec.na_values)
+    offset, unit = case.splitter.target_scale(table.y[rows])
     try:
         kernel = case.kernel.instance.resolve(x)
         support, weights, intercept, gap = _solved(case, kernel, x, (table.y[rows] - offset) / unit)

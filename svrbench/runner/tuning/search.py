@@ -87,7 +87,7 @@ class Search:
         kernel, resolved = self._inner.kernel, None
         if kernel and any(isinstance(a, Interval) and a.unit for a in self._axes.values()):
             columns, rows = self._inner.source.table.columns, len(self._inner.source.table.y)
-            encodings = learn(columns, np.arange(rows), self._spec.scale != "none")
+            encodings = learn(columns, np.arange(rows), self._inner.splitter.scales_features)
             resolved = kernel.instance.resolve(encode(encodings, columns, np.arange(rows)))
         positions = []
         for (choice, name), axis in self._axes.items():
