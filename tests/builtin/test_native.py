@@ -106,6 +106,15 @@ def test_each_row_may_have_its_own_tube_ridge_and_bounds(kernel, rows):
     assert all(constraint.value() for constraint in constraints)
 
 
+def test_copies_of_rows_take_no_more_steps_than_weights():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(400, 8)), rng.normal(size=400)
+    counts = rng.integers(1, 4, 400)
+    svr = SVR(C=100, gamma=0.5, epsilon=0.3, tol=1e-8)
+    weighted = svr.fit(x, y, sample_weight=counts).n_iter_
+    assert svr.fit(x.repeat(counts, axis=0), y.repeat(counts)).n_iter_ < 2 * weighted
+
+
 def test_a_warm_start_saves_steps():
     x, y = oracle.wave(600)
     problem = Problem.of(Penalty(0.1, 0, 10), Gram(Cauchy(), x), y)

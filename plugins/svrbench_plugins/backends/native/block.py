@@ -145,8 +145,12 @@ def _load(
         k = rows[a]
         limits[BETA, a], limits[TUBE, a] = beta[k] / beta_unit, bounds[0, k] / slope_unit
         limits[LOWER, a], limits[UPPER, a] = bounds[1, k] / beta_unit, bounds[2, k] / beta_unit
-        state[SLOPE, a], state[DIAGONAL, a] = (slope[k] - middle) / slope_unit, matrix[a, a]
-        state[UP, a], state[DOWN, a] = offsets(beta[k], limits[TUBE, a], bounds[1, k], bounds[2, k])
+        side = np.sign(slope[k] - middle) if beta[k] == 0 else 0.0
+        state[SLOPE, a] = (slope[k] - middle - side * bounds[0, k]) / slope_unit
+        state[UP, a], state[DOWN, a] = offsets(
+            beta[k], side, limits[TUBE, a], bounds[1, k], bounds[2, k]
+        )
+        state[DIAGONAL, a] = matrix[a, a]
     return limits
 
 

@@ -6,7 +6,8 @@ two differ by twice the tube at zero, and one is infinite at a bound. The block 
 max(up) ≤ min(down), and the excess is its violation.
 
 Slopes are held relative to the intercept, so their rounding shrinks with the violation, and the
-caller refreshes them in float64. float32 therefore limits one call's progress, not the answer.
+caller refreshes them in float64. float32 therefore limits one call's progress, not the answer. For
+the same reason, a row at zero holds its slope as seen from one side, the nearer edge of its tube.
 """
 
 from typing import TypeAlias
@@ -26,10 +27,15 @@ _FLAT, _TINY = np.float32(5e-7), np.float32(1e-25)  # below this share of K, cur
 
 
 @compiled(inline=True)
-def offsets(beta: float, tube: float, lower: float, upper: float) -> tuple[float, float]:
-    """What `up` and `down` add to the slope, which already holds −tube · sign(β)."""
+def offsets(
+    beta: float, side: float, tube: float, lower: float, upper: float
+) -> tuple[float, float]:
+    """What `up` and `down` add to a slope that holds −tube · sign(β), or −tube · `side` at zero."""
     kink = tube if beta == 0 else 0.0
-    return -kink if beta < upper else -np.inf, kink if beta > lower else np.inf
+    return (
+        kink * (side - 1) if beta < upper else -np.inf,
+        kink * (side + 1) if beta > lower else np.inf,
+    )
 
 
 @compiled(inline=True)
@@ -71,9 +77,12 @@ def _partner(matrix: Single, state: Single, i: int, flat: np.float32) -> tuple[i
 
 @compiled(inline=True)
 def _move(state: Single, limits: Array, k: int, beta: float) -> None:
-    tube = limits[TUBE, k]
-    state[SLOPE, k] -= tube * (np.sign(beta) - np.sign(limits[BETA, k]))
-    state[UP, k], state[DOWN, k] = offsets(beta, tube, limits[LOWER, k], limits[UPPER, k])
+    side = np.sign(limits[BETA, k])
+    if side == 0:
+        state[SLOPE, k] += state[UP if beta >= 0 else DOWN, k]
+        side = 1 if beta >= 0 else -1
+    tube, lower, upper = limits[TUBE, k], limits[LOWER, k], limits[UPPER, k]
+    state[UP, k], state[DOWN, k] = offsets(beta, side, tube, lower, upper)
     limits[BETA, k] = beta
 
 

@@ -74,7 +74,7 @@ def _slopes(beta: Array, pull: Array, limits: Array) -> tuple[Array, Array, Arra
     slope, up, down = np.empty(len(beta)), np.empty(len(beta)), np.empty(len(beta))
     for k in range(len(beta)):
         slope[k] = pull[k] - limits[0, k] * np.sign(beta[k])
-        above, below = offsets(beta[k], limits[0, k], limits[1, k], limits[2, k])
+        above, below = offsets(beta[k], 0.0, limits[0, k], limits[1, k], limits[2, k])
         up[k], down[k] = slope[k] + above, slope[k] + below
     top, bottom = -np.inf, np.inf
     for k in range(len(beta)):
