@@ -6,19 +6,21 @@ import numpy as np
 
 from svrbench import Array, Gram, Index, compiled
 from svrbench_plugins.backends.native.effort import Effort
+from svrbench_plugins.backends.native.momentum import glide
 from svrbench_plugins.backends.native.pair_steps import (
     BETA,
     DIAGONAL,
     DOWN,
+    FIELDS,
     LOWER,
     MOST_ROWS,
+    SIDE,
     SLOPE,
     TUBE,
     UP,
     UPPER,
     Single,
     offsets,
-    take_steps,
 )
 from svrbench_plugins.backends.native.point import Point
 
@@ -26,7 +28,6 @@ _LANES = 64  # rows are padded to a multiple of this, so that no loop ends in sc
 _COMPACT = 0.7  # a compact copy is made if it holds at most this share of the rows
 _PHASE_GAIN = 0.25  # a phase ends when the violation has fallen to this share
 _PHASE_STEPS = 20  # or after this many steps for each row
-_MOST_OVERSHOOT, _OVERSHOOT_STEPS = 0.5, 6  # reached after this many steps for each row
 _STEP_TIME, _STEP_TIME_PER_ROW = 50.0, 0.17  # nanoseconds
 _MOST_GAIN = 1e-3  # what float32 can be trusted with before the slopes are refreshed
 _STRIP = 256
@@ -113,17 +114,18 @@ def _power_of_two(value: float) -> float:
 
 
 def _floats(size: int) -> int:
-    return (size + 4) * (-(-size // _LANES) * _LANES)
+    return (size + FIELDS) * (-(-size // _LANES) * _LANES)
 
 
 @compiled()
 def _lay_out(memory: Single, size: int) -> tuple[Single, Single]:
     """A matrix and a state in `memory`, the state padded with rows that never move."""
     width = -(-size // _LANES) * _LANES
-    both = memory[: (size + 4) * width].reshape(size + 4, width)
+    both = memory[: (size + FIELDS) * width].reshape(size + FIELDS, width)
     state = both[size:]
     for k in range(size, width):
-        state[SLOPE, k], state[UP, k], state[DOWN, k], state[DIAGONAL, k] = 0, -np.inf, np.inf, 0
+        state[SLOPE, k] = state[SIDE, k] = state[DIAGONAL, k] = 0
+        state[UP, k], state[DOWN, k] = -np.inf, np.inf
     return both[:size], state
 
 
@@ -145,12 +147,12 @@ def _load(
         k = rows[a]
         limits[BETA, a], limits[TUBE, a] = beta[k] / beta_unit, bounds[0, k] / slope_unit
         limits[LOWER, a], limits[UPPER, a] = bounds[1, k] / beta_unit, bounds[2, k] / beta_unit
-        side = np.sign(slope[k] - middle) if beta[k] == 0 else 0.0
-        state[SLOPE, a] = (slope[k] - middle - side * bounds[0, k]) / slope_unit
+        side = np.sign(slope[k] - middle if beta[k] == 0 else beta[k])
+        state[SLOPE, a] = (slope[k] - middle - (beta[k] == 0) * side * bounds[0, k]) / slope_unit
         state[UP, a], state[DOWN, a] = offsets(
             beta[k], side, limits[TUBE, a], bounds[1, k], bounds[2, k]
         )
-        state[DIAGONAL, a] = matrix[a, a]
+        state[SIDE, a], state[DIAGONAL, a] = side, matrix[a, a]
     return limits
 
 
@@ -180,12 +182,10 @@ def _descend(
         step_time = _STEP_TIME + _STEP_TIME_PER_ROW * count
         most = min(_PHASE_STEPS * count, most_steps - steps, int(most_time / step_time) + 1)
         goal = max(target, _PHASE_GAIN * violation)
-        # Overshooting damps the zigzag of a block that takes many steps, and only slows the rest.
-        overshoot = 1 + _MOST_OVERSHOOT * min(steps / (_OVERSHOOT_STEPS * size), 1.0)
         if count == size:
-            taken = take_steps(matrix, state, limits, goal, most, overshoot)
+            taken = glide(matrix, state, limits, goal, most)
         else:
-            taken = _step_on_copy(rows[:count], matrix, state, limits, spare, goal, most, overshoot)
+            taken = _step_on_copy(rows[:count], matrix, state, limits, spare, goal, most)
         if taken == 0:
             break
         steps += taken
@@ -217,21 +217,22 @@ def _step_on_copy(
     spare: Single,
     target: float,
     most: int,
-    overshoot: float,
 ) -> int:
-    """`take_steps` on some of the rows, with the others' slopes brought up to date at the end."""
+    """`glide` on some of the rows, with the others' slopes brought up to date at the end."""
     count = len(rows)
     part, part_state = _lay_out(spare, count)
     part_limits = np.empty((4, count))
     for a in range(count):
         row = np.uint64(rows[a])
-        for field in range(4):
-            part_state[field, a], part_limits[field, a] = state[field, row], limits[field, row]
+        for field in range(FIELDS):
+            part_state[field, a] = state[field, row]
+        for field in range(len(limits)):
+            part_limits[field, a] = limits[field, row]
         for b in range(count):
             part[a, b] = matrix[row, np.uint64(rows[b])]
         for b in range(count, part.shape[1]):
             part[a, b] = 0
-    taken = take_steps(part, part_state, part_limits, target, most, overshoot)
+    taken = glide(part, part_state, part_limits, target, most)
     for a in range(count):
         row = np.uint64(rows[a])
         change = np.float32(part_limits[BETA, a] - limits[BETA, row])
@@ -240,6 +241,6 @@ def _step_on_copy(
                 state[SLOPE, k] -= change * matrix[row, k]
     for a in range(count):
         limits[BETA, rows[a]] = part_limits[BETA, a]
-        for field in range(4):
+        for field in range(FIELDS):
             state[field, rows[a]] = part_state[field, a]
     return taken

@@ -22,7 +22,8 @@ Single: TypeAlias = NDArray[np.float32]
 MOST_ROWS = 2**14  # an index must fit in the low bits of a key
 
 BETA, TUBE, LOWER, UPPER = range(4)  # the rows of `limits`
-SLOPE, UP, DOWN, DIAGONAL = range(4)  # the rows of `state`; UP and DOWN are offsets from SLOPE
+FIELDS = 5  # the rows of `state`, in which UP and DOWN are offsets from SLOPE:
+SLOPE, UP, DOWN, SIDE, DIAGONAL = range(FIELDS)
 _FLAT, _TINY = np.float32(5e-7), np.float32(1e-25)  # below this share of K, curvature is rounding
 
 
@@ -30,7 +31,7 @@ _FLAT, _TINY = np.float32(5e-7), np.float32(1e-25)  # below this share of K, cur
 def offsets(
     beta: float, side: float, tube: float, lower: float, upper: float
 ) -> tuple[float, float]:
-    """What `up` and `down` add to a slope that holds −tube · sign(β), or −tube · `side` at zero."""
+    """What `up` and `down` add to a slope that holds −tube · `side`, which is sign(β) off zero."""
     kink = tube if beta == 0 else 0.0
     return (
         kink * (side - 1) if beta < upper else -np.inf,
@@ -50,7 +51,7 @@ def _key(value: np.float32, index: int) -> np.int32:
 
 
 @compiled(inline=True)
-def _shift_slopes(matrix: Single, state: Single, i: int, j: int, step: np.float32) -> int:
+def shift_slopes(matrix: Single, state: Single, i: int, j: int, step: np.float32) -> int:
     """Apply a step from j to i, and return the row that then gains most from rising."""
     best = np.int32(-(2**31))
     for k in range(state.shape[1]):
@@ -76,25 +77,36 @@ def _partner(matrix: Single, state: Single, i: int, flat: np.float32) -> tuple[i
 
 
 @compiled(inline=True)
-def _move(state: Single, limits: Array, k: int, beta: float) -> None:
-    side = np.sign(limits[BETA, k])
-    if side == 0:
-        state[SLOPE, k] += state[UP if beta >= 0 else DOWN, k]
-        side = 1 if beta >= 0 else -1
-    tube, lower, upper = limits[TUBE, k], limits[LOWER, k], limits[UPPER, k]
-    state[UP, k], state[DOWN, k] = offsets(beta, side, tube, lower, upper)
-    limits[BETA, k] = beta
+def nearest_free(matrix: Single, state: Single, i: int) -> int:
+    """The free row whose step with i has the least curvature, or −1 if no row is free."""
+    none = best = np.int32(-(2**31))
+    for k in range(state.shape[1]):
+        key = _key(np.float32(2) * matrix[i, k] - state[DIAGONAL, k], k)
+        best = max(best, key if state[UP, k] == state[DOWN, k] else none)
+    return -1 if best == none else int(best & (MOST_ROWS - 1))
+
+
+@compiled(inline=True)
+def breakpoints(limits: Array, k: int) -> tuple[float, float]:
+    """How far row k can fall and rise before its slope jumps."""
+    beta, kinked = limits[BETA, k], limits[TUBE, k] > 0
+    floor = 0.0 if beta > 0 and kinked else limits[LOWER, k]
+    return floor, 0.0 if beta < 0 and kinked else limits[UPPER, k]
+
+
+@compiled(inline=True)
+def move(state: Single, limits: Array, k: int, beta: float) -> None:
+    """Give row k a new coefficient. What that does to the slopes through K is left to do."""
+    tube, side = limits[TUBE, k], state[SIDE, k] if beta == 0 else np.sign(beta)
+    state[SLOPE, k] -= tube * (side - state[SIDE, k])
+    state[UP, k], state[DOWN, k] = offsets(beta, side, tube, limits[LOWER, k], limits[UPPER, k])
+    state[SIDE, k], limits[BETA, k] = side, beta
 
 
 @compiled()
-def take_steps(
-    matrix: Single, state: Single, limits: Array, target: float, most: int, overshoot: float
-) -> int:
-    """Step until the violation is at most `target`, or `most` times. Return the steps taken.
-
-    Each goes `overshoot` times as far as its pair's minimum. Below 2, that still descends.
-    """
-    i = _shift_slopes(matrix, state, 0, 0, np.float32(0))
+def take_steps(matrix: Single, state: Single, limits: Array, target: float, most: int) -> int:
+    """Step until the violation is at most `target`, or `most` times. Return the steps taken."""
+    i = shift_slopes(matrix, state, 0, 0, np.float32(0))
     for taken in range(most):
         if i >= limits.shape[1]:  # a padding row, which only an overflow can pick
             return taken
@@ -105,10 +117,9 @@ def take_steps(
         rate = state[SLOPE, i] + state[UP, i] - (state[SLOPE, j] + state[DOWN, j])
         curvature = state[DIAGONAL, i] + state[DIAGONAL, j] - np.float32(2) * matrix[i, j]
         high, low = limits[BETA, i], limits[BETA, j]
-        ceiling = 0.0 if high < 0 and limits[TUBE, i] > 0 else limits[UPPER, i]
-        floor = 0.0 if low > 0 and limits[TUBE, j] > 0 else limits[LOWER, j]
-        step = min(overshoot * rate / max(curvature, flat), ceiling - high, low - floor)
-        _move(state, limits, i, ceiling if step == ceiling - high else high + step)
-        _move(state, limits, j, floor if step == low - floor else low - step)
-        i = _shift_slopes(matrix, state, i, j, np.float32(step))
+        ceiling, floor = breakpoints(limits, i)[1], breakpoints(limits, j)[0]
+        step = min(rate / max(curvature, flat), ceiling - high, low - floor)
+        move(state, limits, i, ceiling if step == ceiling - high else high + step)
+        move(state, limits, j, floor if step == low - floor else low - step)
+        i = shift_slopes(matrix, state, i, j, np.float32(step))
     return most
