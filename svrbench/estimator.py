@@ -19,6 +19,7 @@ from svrbench.dual.pairwise import Lookup, Pairwise
 from svrbench.dual.repair import convex
 from svrbench.errors import InputError, unknown
 from svrbench.fitting import TOL, fit_dual, training_gram
+from svrbench.memory import require_memory
 from svrbench.registry import installed
 from svrbench.results import Status
 
@@ -27,7 +28,7 @@ _SHORTCUTS = {
     "kernel": ("gamma", "sigma", "degree", "coef0"),
     "backend": ("cache_size", "max_iter"),
 }
-_UNSET = {"gamma": "scale", "sigma": None, "max_iter": -1}  # these leave the plugin its default
+_UNSET = {"gamma": "scale", "max_iter": -1}  # like None, these leave the plugin its default
 _DENSE_ENOUGH = 0.1  # from this share of non-zeros, a dense copy is far faster and hardly larger
 
 
@@ -43,7 +44,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         A plugin's name, its class, or an instance, which has its own parameters. `kernel` may
         also be a function of two sets of rows, or "precomputed".
     C, epsilon, lam
-        Passed to the model, if it has them.
+        Passed to the model, if it has them. Here and below, None leaves the plugin's own default,
+        which for the built-in plugins is scikit-learn's.
     gamma, sigma, degree, coef0
         Passed to the kernel, if it has them.
     cache_size, max_iter
@@ -71,15 +73,15 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         model: Any = "l1",
         kernel: Any = "rbf",
         backend: Any = "native",
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        lam: float = 1 / 9,
+        C: float | None = None,
+        epsilon: float | None = None,
+        lam: float | None = None,
         gamma: float | str = "scale",
         sigma: float | None = None,
-        degree: int = 3,
-        coef0: float = 0.0,
+        degree: int | None = None,
+        coef0: float | None = None,
         tol: float = 1e-5,
-        cache_size: float = 1024,
+        cache_size: float | None = None,
         max_iter: int = -1,
         shrinking: bool = True,
         verbose: bool = False,
@@ -128,6 +130,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             y, weights = y[rows], weights[rows]
 
         gram = self._gram(X, rows, weights)
+        require_memory(backend.memory(len(y), self.kernel_), len(y), backend.name)
         fit = fit_dual(model.penalty(), gram, y, backend, tol=tol, weights=weights)
         if fit.status is not Status.OPTIMAL:
             warnings.warn(fit.message, ConvergenceWarning, stacklevel=2)
@@ -178,22 +181,20 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _plugin(self, kind: str) -> Any:
         given, extra = getattr(self, kind), getattr(self, f"{kind}_params") or {}
-        if isinstance(given, Plugin) and given.kind == kind:
-            cls, values = type(given), given.values()
-            for name in values.keys() & _SHORTCUTS[kind]:
-                if getattr(self, name) not in (getattr(SVR(), name), values[name]):
-                    raise InputError(
-                        f"{name} has no effect on {given}, which has its own. Give the {kind} as a "
-                        "name or a class."
-                    )
-        else:
-            cls = installed().find(kind, given)
-            shortcuts = {name: getattr(self, name) for name in _SHORTCUTS[kind]}
-            values = {
-                name: value
-                for name, value in shortcuts.items()
-                if name in cls.parameters() and (name, value) not in _UNSET.items()
-            }
+        is_instance = isinstance(given, Plugin) and given.kind == kind
+        cls = type(given) if is_instance else installed().find(kind, given)
+        values = {
+            name: value
+            for name in cls.parameters().keys() & _SHORTCUTS[kind]
+            if (value := getattr(self, name)) is not None and (name, value) not in _UNSET.items()
+        }
+        if is_instance:
+            if clashes := [name for name, value in values.items() if value != getattr(given, name)]:
+                raise InputError(
+                    f"{clashes[0]} has no effect on {given}, which has its own. Give the {kind} as "
+                    "a name or a class."
+                )
+            values = given.values()
         for name in extra.keys() - cls.parameters().keys():
             raise unknown(f"parameter of {cls.name}", name, cls.parameters())
         if reason := cls.unavailable():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from time import perf_counter
+from typing import cast
 
 import numpy as np
 
@@ -50,8 +51,8 @@ class Fit:
 def training_gram(kernel: Kernel, x: Rows) -> Gram:
     """The positive semi-definite Gram matrix of a resolved kernel on the training rows."""
     pairwise = kernel.pairwise()
-    if isinstance(pairwise, FeatureMap) and isinstance(pairwise.features(x[:1]), np.ndarray):
-        return Centred(pairwise, x)
+    if pairwise.explicit_rank(x):
+        return Centred(cast("FeatureMap", pairwise), x)
     return convex(Gram(pairwise, x), kernel.definite)
 
 

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import psutil
 
+from svrbench.errors import NotApplicableError
+
 _GROUPS = Path("/sys/fs/cgroup")
+_SURELY_THERE = 1e8  # bytes; looking takes longer than a small fit
 
 
 def total_memory() -> int:
@@ -21,3 +24,14 @@ def total_memory() -> int:
                 texts = [file.read_text().strip() for file in files if file.exists()]
                 limits += [int(text) for text in texts if text.isdecimal()]
     return min(limits)
+
+
+def require_memory(needed: float, rows: int, what: str, available: float | None = None) -> None:
+    """Refuse `what`, if it needs more bytes than the machine has `available`."""
+    if available is None and needed < _SURELY_THERE:
+        return
+    if needed > (available := available or total_memory()):
+        raise NotApplicableError(
+            f"{what} needs about {needed / 1e9:,.1f} GB on {rows:,} training rows, and the machine "
+            f"has {available / 1e9:,.1f} GB for fits. Use the native backend, or fewer rows."
+        )

@@ -1,10 +1,8 @@
 """One tuned formulation of the problem for every solver that cvxpy can call."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -42,7 +40,10 @@ class CvxpyBackend(Backend):
         """The solver's options for residuals of `accuracy`, on a factor of K or on K itself."""
 
     def verdict(self, raw: Any) -> str | None:
-        """The solver's own word on how it ended, from its raw result. None uses cvxpy's."""
+        """The solver's own word on how it ended, from its raw result. None uses cvxpy's.
+
+        A solver that catches Ctrl-C must say "interrupted".
+        """
         return None
 
     def memory(self, rows: int, kernel: Any) -> float:
@@ -52,36 +53,34 @@ class CvxpyBackend(Backend):
         self.rehearse()
 
     def solve(self, problem: Problem, *, tol: float, start: Array | None = None) -> Solution:
-        answers = []
+        answers, steps = [], 0
         for solution in self._attempts(problem, tol):
-            certificate = problem.certify(solution.beta)
+            certificate, steps = problem.certify(solution.beta), steps + solution.iterations
             if certificate.meets(tol):
-                return solution
+                return replace(solution, iterations=steps)
             answers.append((max(certificate.gap, certificate.infeasibility), solution))
-        return min(answers, key=lambda answer: answer[0])[1]
+        return replace(min(answers, key=lambda answer: answer[0])[1], iterations=steps)
 
     def _attempts(self, problem: Problem, tol: float) -> Iterator[Solution]:
         """Ever more accurate answers, at least one, for as long as the solver converges."""
         import cvxpy as cp
 
         gram = problem.gram
-        if gram.kernel.features(gram.x[:1]) is None:
-            gram.require_memory(_BYTES_PER_ENTRY)
         factor = gram.factor(int(_LOW_RANK * len(gram)) if self.takes_quadratic else None)
         program, z, unit = _formulate(problem, factor, self.takes_quadratic)
         data, chain, inverse = program.get_problem_data(self.solver, solver_opts={})
         for attempt, share in enumerate(_ACCURACIES):
             settings = self.settings(max(share * tol, 1e-14), factor is not None)
             raw = chain.solve_via_data(program, data, warm_start=True, solver_opts=settings)
-            z.value = None
-            with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
-                program.unpack_results(raw, chain, inverse)  # the certificate has the last word
-            word = self.verdict(raw) or program.status or cp.SOLVER_ERROR
-            if z.value is not None and np.isfinite(z.value).all():
-                yield Solution(unit * z.value, word, program.solver_stats.num_iters or 0)
+            found = chain.invert(raw, inverse)  # `unpack_results` would also warn, or raise
+            if (word := self.verdict(raw) or found.status) == "interrupted":
+                raise KeyboardInterrupt
+            beta = unit * np.asarray(found.primal_vars.get(z.id, np.nan))
+            if np.isfinite(beta).all():
+                yield Solution(beta, word, found.attr.get(cp.settings.NUM_ITERS) or 0)
             elif attempt == 0:
                 raise FitError(f"{self.name} gave no answer: {word}. Scale the data, or lower C.")
-            if z.value is None or program.status != cp.OPTIMAL:
+            if found.status != cp.OPTIMAL:
                 return
 
 

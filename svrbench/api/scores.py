@@ -1,12 +1,14 @@
 """The figures that judge predictions on the test rows."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from svrbench.dual.arrays import Array
+from svrbench.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Score:
     title: str = ""
 
     def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w+", self.name):  # MLflow would refuse the run
+            raise InputError(f"{self.name!r} cannot name a score. Use letters, digits and '_'.")
         object.__setattr__(self, "title", self.title or self.name)
 
     @property

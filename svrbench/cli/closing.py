@@ -12,7 +12,7 @@ from svrbench.cli.terminal import print_table, say
 from svrbench.results import Status
 from svrbench.runner.cases import Case, varied
 from svrbench.runner.logbook import Outcome
-from svrbench.runner.ranking import Board, Entry, rank
+from svrbench.runner.ranking import Board, Entry
 from svrbench.runner.spec import Spec, TuneSpec
 from svrbench.tracking.location import DEFAULT_EXPERIMENT, without_password
 from svrbench.wording import counted, settings
@@ -36,7 +36,7 @@ def resumable() -> Iterator[None]:
 
 def print_outcome(spec: Spec, outcome: Outcome) -> None:
     """The leaderboards, and whatever went wrong."""
-    boards, is_tuning = rank(outcome.results), isinstance(spec, TuneSpec)
+    boards, is_tuning = outcome.boards, isinstance(spec, TuneSpec)
     shown = varied(list(outcome.results))
     for board in boards:
         say(f"\n{title(board.source, shown)}")
@@ -90,7 +90,7 @@ def print_next(spec: Spec, outcome: Outcome) -> None:
     if spec.out:
         say(f"The table is in {spec.out}.")
     say(f"\nSee every run:    {shlex.join(['svrbench', 'ui', *store])}", wrap=False)
-    if not rank(outcome.results):
+    if not outcome.boards:
         return
     say(f"Compare them:     {shlex.join(['svrbench', 'report', *store])}", wrap=False)
     if spec.n_splits == 1 and spec.test_data is None:
@@ -120,8 +120,8 @@ def _print_board(board: Board, shown: list[str], is_tuning: bool) -> None:
     rows = [
         {"#": str(place), **_row(entry, score.name, own)} for place, entry in enumerate(entries, 1)
     ]
-    columns = ["tube", "score", "±", "MSE", "SVs", "backend", "solve s"]
-    columns = ["inner", "score", "±", "SVs"] if is_tuning else columns
+    columns = ["tube", "score", "SD", "MSE", "SVs", "backend", "solve s"]
+    columns = ["inner", "score", "SD", "SVs"] if is_tuning else columns
     keys = ["#", "model", "kernel", "parameters", *columns]
     header = [f"{'test ' * is_tuning}{name}" if key == "score" else key for key in keys]
     right = set(header) - {"model", "kernel", "parameters", "backend"}
@@ -147,7 +147,7 @@ def _row(entry: Entry, score: str, shown: list[str]) -> dict[str, str]:
         "tube": mean("tube", ".3g"),
         "inner": mean("inner_score", digits),
         "score": mean(score, digits),
-        "±": f"{stdev(values):.2g}" if len(values) > 1 else "",
+        "SD": f"{stdev(values):.2g}" if len(values) > 1 else "",
         "MSE": mean("mse", ".4g"),
         "SVs": "" if (count := entry.mean("n_support")) is None else f"{count:.0f}",
         "backend": names["backend"],

@@ -125,4 +125,4 @@ RUNNING = [
 ]
 _STORE = flag("--tracking-uri", "URI", "The MLflow store. [SQLite in ./mlruns]")
 TRACKING = [_STORE, flag("--experiment", "NAME", "The MLflow experiment. [svrbench]")]
-STORED = [_STORE, flag("--experiment", "NAME", "The MLflow experiment. [that of the latest run]")]
+STORED = [_STORE, flag("--experiment", "NAME", "The MLflow experiment. [the last one used]")]

@@ -10,8 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from svrbench.dual.arrays import Array, Index, Rows
 from svrbench.dual.factor import pivoted_cholesky
 from svrbench.dual.pairwise import FeatureMap, Lookup, Pairwise, RowCache
-from svrbench.errors import NotApplicableError
-from svrbench.memory import total_memory
+from svrbench.memory import require_memory
 
 _Part = TypeVar("_Part")
 
@@ -68,6 +67,11 @@ class Gram:
         """Whether `cache_rows` would pay."""
         return self._source.is_costly(self._rows)
 
+    @property
+    def explicit_rank(self) -> int:
+        """How many explicit features there are, which are a `factor` at no cost; or 0."""
+        return self.kernel.explicit_rank(self.x)
+
     def __len__(self) -> int:
         return int(self.x.shape[0])
 
@@ -118,9 +122,8 @@ class Gram:
         limit = len(self) if max_rank is None else min(max_rank, len(self))
 
         def build() -> Array | None:
-            features = self.kernel.features(self.x)
-            if isinstance(features, np.ndarray) and features.shape[1] <= limit:
-                return np.array(features, np.float64)
+            if 0 < self.explicit_rank <= limit:
+                return np.array(cast("FeatureMap", self.kernel).features(self.x), np.float64)
             return pivoted_cholesky(self.kernel, self.x, limit)
 
         if self._factor_limit is None:
@@ -132,7 +135,7 @@ class Gram:
 
     def dense(self) -> Array:
         """All of K."""
-        self.require_memory(bytes_per_entry=16)
+        require_memory(16.0 * len(self) ** 2, len(self), "The dense matrix")
         return self._shared("dense", lambda: self.kernel.square(self.x))
 
     def cache_rows(self, megabytes: float) -> None:
@@ -143,16 +146,6 @@ class Gram:
         else:
             self._source = RowCache(self.kernel, self.x, megabytes)
         self._rows = np.arange(n)
-
-    def require_memory(self, bytes_per_entry: float) -> None:
-        """Refuse work that needs this much for each entry of K, if the machine has less."""
-        needed, total = bytes_per_entry * len(self) ** 2, total_memory()
-        if needed > total:
-            raise NotApplicableError(
-                f"A dense matrix of {len(self):,} rows would take this backend about "
-                f"{needed / 1e9:,.0f} GB, and this machine has {total / 1e9:,.0f} GB. "
-                "Use the native backend, which needs no such matrix."
-            )
 
     def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
         """The rows, their coefficients and the intercept that predict, for an answer on this K."""

@@ -12,11 +12,12 @@ from svrbench.api.model import Baseline
 from svrbench.data.recipe import Recipe
 from svrbench.dual.arrays import Array, Index
 from svrbench.errors import FitError, InputError, SvrbenchError, TrackingError, describe
+from svrbench.memory import require_memory
 from svrbench.registry import installed
 from svrbench.results import Status
 from svrbench.runner.cases import Case, plan, varied
 from svrbench.runner.machines.environment import versions_of
-from svrbench.runner.spec import FitSpec, Spec, TuneSpec, build_spec
+from svrbench.runner.spec import FitSpec, SavingSpec, Spec, build_spec
 from svrbench.runner.sweep import announce
 from svrbench.saved.archive import kernel_record
 from svrbench.saved.model import FittedModel
@@ -102,7 +103,7 @@ def check_savable(case: Case) -> None:
 
 
 def fit_and_save(
-    spec: FitSpec | TuneSpec, case: Case, store: Store | None = None, run_id: str | None = None
+    spec: SavingSpec, case: Case, store: Store | None = None, run_id: str | None = None
 ) -> Saved:
     """Fit `case`, write it to the spec's file, and only then log it."""
     assert spec.save is not None
@@ -151,6 +152,7 @@ def _solved(case: Case, kernel: Any, x: Array, y: Array) -> tuple[Index, Array, 
         support, weights, intercept = model.expansion(model.regressor(kernel).fit(x, y))
         return support, weights, intercept, None
     gram = training_gram(kernel, x)
+    require_memory(case.backend.instance.memory(len(y), kernel), len(y), case.backend.name)
     found = fit_dual(model.penalty(), gram, y, case.backend.instance, tol=case.tol)
     if found.status is not Status.OPTIMAL:
         raise FitError(f"{case.name} could not be certified. {found.message}")

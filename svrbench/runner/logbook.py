@@ -12,6 +12,7 @@ from svrbench.errors import InputError, TrackingError
 from svrbench.results import Result
 from svrbench.runner.cases import Case, varied
 from svrbench.runner.command import command_of
+from svrbench.runner.ranking import Board, rank
 from svrbench.runner.schedule import Task
 from svrbench.runner.spec import Spec
 from svrbench.tracking.location import chosen_uri
@@ -45,6 +46,11 @@ class Outcome:
     def results(self) -> dict[Case, Sequence[Result]]:
         """Each case's result on each split."""
         return {case: run.results for case, run in self.runs.items()}
+
+    @cached_property
+    def boards(self) -> list[Board]:
+        """The leaderboards."""
+        return rank(self.results)
 
     def table(self) -> pd.DataFrame:
         """The results table."""

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 from threading import Condition, Thread
 
-from svrbench.errors import InputError
+from svrbench.errors import InputError, NotApplicableError
+from svrbench.memory import require_memory
 from svrbench.results import Result, Status
 from svrbench.runner.cases import Case
 from svrbench.runner.machines.environment import Environment
@@ -163,13 +164,10 @@ class Schedule:
 
 def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
     case = task.case
-    if case.memory > machine.memory:
-        return Result(
-            Status.SKIPPED,
-            f"On {case.train_rows:,} training rows this needs about {case.memory / 1e9:,.1f} GB, "
-            f"and the machine has {machine.memory / 1e9:,.1f} GB for fits. Use the native backend, "
-            "or --max-rows.",
-        )
+    try:
+        require_memory(case.memory, case.train_rows, "This", machine.memory)
+    except NotApplicableError as error:
+        return Result(Status.SKIPPED, str(error))
     job = Job({choice.plugin.kind: choice.instance for choice in case.choices}, case.tol, case.warm)
     with machine.reserved(case.memory):
         result = lane.fit(job, case.source.table, case.splitter, task.split)

@@ -80,28 +80,36 @@ class Spec(Grid, Reading):
 
     def check_outputs(self) -> None:
         """Refuse now a file that could not, or must not, be written at the end."""
-        inputs = [*self.data, self.test_data]
         if self.out is not None:
-            check_destination(self.out, inputs, WRITERS)
-        if save := getattr(self, "save", None):
-            check_destination(save, [*inputs, self.out])
+            check_destination(self.out, [*self.data, self.test_data], WRITERS)
 
 
 @dataclass(frozen=True)
-class TuneSpec(Spec):
+class SavingSpec(Spec):
+    """Work that ends in one model, which may be written to the file `save`."""
+
+    backends: tuple[Any, ...] = ("native",)
+    save: str | None = None
+
+    def check_outputs(self) -> None:
+        super().check_outputs()
+        if self.save:
+            check_destination(self.save, [*self.data, self.test_data, self.out])
+
+
+@dataclass(frozen=True)
+class TuneSpec(SavingSpec):
     """Everything that a tuning is asked to do. `svrbench.tune` describes the fields."""
 
     command: ClassVar[str] = "tune"
 
     models: tuple[Any, ...] = ("l1", "l2", "glmm")
     kernels: tuple[Any, ...] = ("rbf", "laplacian", "linear")
-    backends: tuple[Any, ...] = ("native",)
     warm_start: bool = True
     trials: int = param(30, at_least=1, at_most=500)
     search: Literal["bayes", "random"] = "bayes"
     inner_folds: int = param(5, at_least=2)
     sparse: bool = False
-    save: str | None = None
 
     def most_fits(self, cases: int) -> int:
         """The fits of this many cases, if no search runs out of points."""
@@ -109,15 +117,13 @@ class TuneSpec(Spec):
 
 
 @dataclass(frozen=True)
-class FitSpec(Spec):
+class FitSpec(SavingSpec):
     """One fit on all rows. `svrbench.fit` describes the fields."""
 
     command: ClassVar[str] = "fit"
 
     models: tuple[Any, ...] = ("l1",)
     kernels: tuple[Any, ...] = ("rbf",)
-    backends: tuple[Any, ...] = ("native",)
-    save: str | None = None
 
 
 _Spec = TypeVar("_Spec", bound=Spec)

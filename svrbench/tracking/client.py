@@ -2,8 +2,9 @@
 
 import logging
 import os
+import shlex
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ ENVIRONMENT_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     # Or a logged model would take along the pyproject.toml and uv.lock of the current folder.
     "MLFLOW_UV_AUTO_DETECT": "false",
+    # With a server it would print two links for each run, with any password in them.
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
 _ARTIFACT_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -51,11 +54,15 @@ def connect(uri: str | None) -> Any:
 
 
 def search(client: Any, experiment_id: str, condition: str = "") -> Iterator[Any]:
-    """An experiment's runs, newest first. One call of MLflow's would stop silently at 1,000."""
+    """An experiment's runs, newest first."""
+    return paged(client.search_runs, [experiment_id], condition)
+
+
+def paged(method: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    """All that one of MLflow's searches finds. One call would stop silently at 1,000."""
     token = None
     while True:
-        page = client.search_runs([experiment_id], condition, page_token=token)
-        yield from page
+        yield from (page := method(*arguments, page_token=token))
         if not (token := page.token):
             return
 
@@ -93,8 +100,10 @@ def explained(uri: str | None) -> Iterator[None]:
     except SvrbenchError:
         raise
     except Exception as error:
-        message = (
-            f"Cannot use the MLflow store at {uri or default_database()}. Check that it is "
-            f"reachable and writable, or choose another with --tracking-uri. {describe(error)}"
-        )
+        advice = "Check that it is reachable and writable, or choose another with --tracking-uri."
+        if "mlflow db upgrade" in str(error):
+            upgrade = shlex.join(["mlflow", "db", "upgrade", uri or sqlite_uri(default_database())])
+            advice = f"If an older MLflow made it, back it up and run `{upgrade}`."
+        message = f"Cannot use the MLflow store at {uri or default_database()}. {advice} "
+        message += describe(error)
         raise TrackingError(without_password(message)[:800]) from None  # the cause has the password

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from svrbench.errors import InputError, unknown
-from svrbench.tracking.client import connect, explained, search
+from svrbench.tracking.client import connect, explained, paged, search
 from svrbench.tracking.location import chosen_uri, default_database, local_folder
-from svrbench.tracking.runs import KEY_TAG, Run
+from svrbench.tracking.runs import KEY_TAG, USED_TAG, Run
 
 _REPORT_TAG = "svrbench.report"
 
 
 class Experiment:
-    """The experiment called `name`; without one, that which has the latest run of ours."""
+    """The experiment called `name`; without one, that of the latest sweep or tuning."""
 
     def __init__(self, tracking_uri: str | None, name: str | None) -> None:
         self.uri = chosen_uri(tracking_uri)
@@ -44,11 +44,14 @@ class Experiment:
             self._client.log_artifact(run.info.run_id, str(path))
             self._client.set_terminated(run.info.run_id)
 
-    def _all(self) -> Any:
-        return self._client.search_experiments()
+    def _all(self) -> Iterator[Any]:
+        return paged(self._client.search_experiments)
 
     def _latest(self) -> Any:
-        ids = [each.experiment_id for each in self._all()]
-        if runs := self._client.search_runs(ids, f"tags.`{KEY_TAG}` != ''", max_results=1):
-            return self._client.get_experiment(runs[0].info.experiment_id)
+        """A run's own time will not do: it is that of its fits, which may be from the journal."""
+        ours = [each for each in self._all() if USED_TAG in each.tags]
+        for each in sorted(ours, key=lambda each: each.tags[USED_TAG], reverse=True):
+            condition = f"tags.`{KEY_TAG}` != ''"
+            if self._client.search_runs([each.experiment_id], condition, max_results=1):
+                return each
         raise InputError("The store has no runs of svrbench. Run `svrbench sweep` first.")

@@ -16,11 +16,13 @@ SCHEMA = 1
 _PREFIX = "svrbench."
 KEY_TAG = f"{_PREFIX}key"
 SPLIT_TAG = f"{_PREFIX}split."
+USED_TAG = f"{_PREFIX}used"  # of an experiment: when work last began in it
 
 # These tags are plain text, and all our others are JSON.
 _PLAIN = {"key", "kind", "scale", "score", "score_title", "data_hash", "target", "features"}
 _PLAIN |= {"command", "cpu", "code", "origin"}
-_LONGEST_TEXT = 5_000  # MLflow refuses a tag above 8,000 characters and a parameter above 6,000
+_LONGEST_TEXT = 5_900  # MLflow cuts a tag at 8,000 characters, and a parameter at 6,000
+_LONGEST_PART = 500  # of a tag that is JSON, which would not survive a cut
 _WITHOUT_SPREAD = {
     "tube",
     "ridge",
@@ -179,9 +181,16 @@ def _result(row: dict[str, Any]) -> Result:
 
 
 def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=repr)
+    def part(other: Any) -> str:
+        return _cut(repr(other), _LONGEST_PART)
+
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=part)
 
 
 def _text(value: Any) -> str:
     is_json = isinstance(value, Mapping | list | tuple | bool | None)
-    return (_json(value) if is_json else str(value))[:_LONGEST_TEXT]
+    return _json(value) if is_json else _cut(str(value), _LONGEST_TEXT)
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}… (cut short)"

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,7 @@ from svrbench.errors import TrackingError
 from svrbench.results import Status
 from svrbench.tracking.client import connect, explained, search
 from svrbench.tracking.location import default_database, local_folder
-from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, Run, answers, outdates, text_values
+from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, USED_TAG, Run, answers, outdates, text_values
 from svrbench.tracking.view import view_tags
 
 _MANY_RUNS = 50
@@ -85,10 +86,11 @@ class Store:
                 db.execute("ANALYZE")
 
     def lay_out(self, varied: Sequence[str]) -> None:
-        """Store the table and charts that `svrbench ui` opens, showing the `varied` parameters."""
+        """Make this the experiment that `svrbench ui` opens, showing the `varied` parameters."""
+        tags = {**view_tags(varied), USED_TAG: datetime.now(UTC).isoformat()}
         with explained(self.uri):
-            for tag, view in view_tags(varied).items():
-                self.client.set_experiment_tag(self.experiment_id, tag, view)
+            for tag, value in tags.items():
+                self.client.set_experiment_tag(self.experiment_id, tag, value)
 
     def _create(self, run: Run, earlier: Sequence[_Stored]) -> str:
         from mlflow.entities import Metric, Param

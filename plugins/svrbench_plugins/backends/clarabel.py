@@ -13,7 +13,7 @@ class Clarabel(CvxpyBackend):
     requires = ("cvxpy", "clarabel")
     in_default_sweep = True
 
-    max_iter: int = param(200, at_least=1)
+    max_iter: int = param(200, at_least=1, below=2**31)
 
     def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
         return {

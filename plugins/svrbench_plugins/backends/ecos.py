@@ -3,6 +3,8 @@ from typing import Any
 
 from svrbench import CvxpyBackend, param
 
+_SIGINT = -4
+
 
 @dataclass(frozen=True)
 class Ecos(CvxpyBackend):
@@ -15,11 +17,12 @@ class Ecos(CvxpyBackend):
     takes_quadratic = False
     practical_rows = 1_300
 
-    max_iter: int = param(200, at_least=1)
+    max_iter: int = param(200, at_least=1, below=2**31)
 
     def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
         tight = accuracy / 100  # the last steps cost little, and a second attempt starts afresh
         return {"abstol": tight, "reltol": tight, "feastol": tight, "max_iters": self.max_iter}
 
     def verdict(self, raw: Any) -> str:
-        return str(raw["info"]["infostring"])
+        info = raw["info"]
+        return "interrupted" if info["exitFlag"] == _SIGINT else str(info["infostring"])

@@ -1,4 +1,3 @@
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,14 +39,14 @@ class Libsvm(Backend):
         y = problem.y / spread
         box = problem.finite_bounds()[1] / spread
 
+        steps = 0
         for violation in _VIOLATIONS:
             svr = SVR(kernel="precomputed", C=1.0, epsilon=tube[0] / spread, tol=violation * tol)
-            with warnings.catch_warnings(action="ignore"):
-                svr.set_params(max_iter=self.max_iter).fit(matrix, y, sample_weight=box)
+            steps += svr.set_params(max_iter=self.max_iter).fit(matrix, y, box).n_iter_
             beta = np.zeros(len(y))
             beta[svr.support_] = spread * svr.dual_coef_[0]
             if svr.fit_status_:
-                return Solution(beta, f"terminated early at max_iter={self.max_iter}", svr.n_iter_)
+                return Solution(beta, f"terminated early at max_iter={self.max_iter}", steps)
             if problem.certify(beta).meets(tol):
                 break
-        return Solution(beta, "converged", svr.n_iter_)
+        return Solution(beta, "converged", steps)

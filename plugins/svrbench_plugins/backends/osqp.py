@@ -14,7 +14,7 @@ class Osqp(CvxpyBackend):
     in_default_sweep = True
 
     rho: float | None = param(None, above=0)
-    max_iter: int = param(100_000, at_least=1)
+    max_iter: int = param(100_000, at_least=1, below=2**31)
 
     def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
         loose = 100 * accuracy  # enough to find the active set, which OSQP's polish then solves

@@ -13,7 +13,7 @@ class Scs(CvxpyBackend):
     requires = ("cvxpy", "scs")
     in_default_sweep = True
 
-    max_iter: int = param(100_000, at_least=1)
+    max_iter: int = param(100_000, at_least=1, below=2**31)
 
     def settings(self, accuracy: float, low_rank: bool) -> dict[str, Any]:
         return {"eps_abs": accuracy, "eps_rel": accuracy, "max_iters": self.max_iter}

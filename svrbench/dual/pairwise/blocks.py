@@ -88,11 +88,11 @@ class Pairwise:
 
     def is_costly(self, a: Rows) -> bool:
         """Whether computing an entry takes so much longer than reading it that a cache pays."""
-        return self.entry_time(a) > _COSTLY and self.features(a[:1]) is None
+        return self.entry_time(a) > _COSTLY
 
-    def features(self, a: Rows) -> Rows | None:
-        """Φ(a) with k(a, b) = Φ(a) Φ(b)ᵀ, if the kernel has an explicit feature map."""
-        return None
+    def explicit_rank(self, a: Rows) -> int:
+        """How many explicit, dense features the kernel has for rows like `a`. Most have none."""
+        return 0
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
         """Cut the rows of `a` into pieces of work for the threads."""
@@ -135,24 +135,27 @@ class Pairwise:
 
 
 class FeatureMap(Pairwise):
-    """A kernel with explicit features, whose products take time linear in the rows."""
+    """k(a, b) = Φ(a) Φ(b)ᵀ for the given `features` Φ. Products take time linear in the rows."""
 
     def __init__(self, features: Callable[[Rows], Rows], name: str) -> None:
         super().__init__(lambda a, b: features(a) @ features(b).T, name)
-        self._map = features
+        self.features = features
 
-    def features(self, a: Rows) -> Rows:
-        return self._map(a)
+    def is_costly(self, a: Rows) -> bool:
+        return False
+
+    def explicit_rank(self, a: Rows) -> int:
+        return int(phi.shape[1]) if isinstance(phi := self.features(a[:1]), np.ndarray) else 0
 
     def product(self, a: Rows, b: Rows, v: Array) -> Array:
-        return self._finite(self._map(a) @ (self._map(b).T @ v))
+        return self._finite(self.features(a) @ (self.features(b).T @ v))
 
     def predict(self, a: Rows, b: Rows, coefficients: Array) -> Array:
-        return self._finite(self._map(a) @ self.weights(b, coefficients))
+        return self._finite(self.features(a) @ self.weights(b, coefficients))
 
     def weights(self, b: Rows, coefficients: Array) -> Array:
         """Each feature's weight."""
-        phi = self._map(b)
+        phi = self.features(b)
         # An offset in the features would magnify the rounding in a sum that should be zero.
         is_balanced = abs(coefficients.sum()) < _ROUNDING * np.abs(coefficients).sum()
         if isinstance(phi, np.ndarray) and is_balanced:
@@ -160,7 +163,7 @@ class FeatureMap(Pairwise):
         return np.asarray(phi.T @ coefficients)
 
     def diagonal(self, a: Rows) -> Array:
-        phi = self._map(a)
+        phi = self.features(a)
         if isinstance(phi, np.ndarray):
             return self._finite(np.einsum("ij,ij->i", phi, phi))
         return super().diagonal(a)

@@ -5,6 +5,7 @@ ordinary lanes, and a task is one call on one of them.
 """
 
 import multiprocessing
+import os
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -46,15 +47,15 @@ def cluster(
             f"Cannot reach a Dask scheduler at {address}. Start one with `dask scheduler`, and "
             f"give the address that it prints. {describe(error)}"
         ) from error
-    known: set[str] = set()
+    hosts: dict[str, _Host] = {}
 
     def supply() -> list[Machine]:
         machines = []
         for worker, cores in _workers(client).items():
-            if worker not in known:
-                known.add(worker)
+            if worker not in hosts or hosts[worker].is_lost:  # it may restart at its old address
+                hosts[worker] = _Host(client, worker)
                 with suppress(LaneLostError):
-                    machines.append(_Host(client, worker).machine(plugins, cores, jobs, timeout))
+                    machines.append(hosts[worker].machine(plugins, cores, jobs, timeout))
         return machines
 
     with client:
@@ -76,6 +77,7 @@ class _Host:
         self.client, self.address = client, address
         self._tables: dict[str, Any] = {}
         self._lock = Lock()
+        self.is_lost = False
 
     def machine(
         self, plugins: Sequence[type[Any]], cores: int, jobs: int | None, timeout: float
@@ -129,13 +131,15 @@ class _Host:
     def _watched(self) -> Iterator[None]:
         from distributed import KilledWorker
 
+        if self.is_lost:  # its lanes all end, since a new host will bring as many
+            raise LaneLostError
         try:
             yield
-        except (OSError, CancelledError, KilledWorker) as error:
-            raise LaneLostError from error
         except Exception as error:
-            if self.address in _workers(self.client):
+            is_loss = isinstance(error, OSError | CancelledError | KilledWorker | LaneLostError)
+            if not is_loss and self.address in _workers(self.client):
                 raise
+            self.is_lost = True
             raise LaneLostError from error
 
 
@@ -169,6 +173,7 @@ def _fit(
     name, threads, timeout = settings
     # A nanny's worker is a daemon, which may have no children. Ours end with their parent anyway.
     multiprocessing.current_process().daemon = False
+    os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # the nanny's, which slows a fit by up to half
     lane, last_timer = _hosted.get(name) or (Lane(threads, timeout), None)
     if last_timer:
         last_timer.cancel()

@@ -125,6 +125,8 @@ def _start(threads: int, parent: int) -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
     # pebble's handler is Python code, which cannot run while a solver hangs in native code.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform != "win32":  # or a solver would catch Ctrl-C, and its half answer be kept
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     if sys.platform == "linux":  # the kernel's own way works even while a solver holds the GIL
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()

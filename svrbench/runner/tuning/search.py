@@ -70,7 +70,7 @@ class Search:
             points = next(([p] for p in guesses if self._values(p) not in self._tried), [])
 
         records = tuple(trial.record() for trial in self._trials)
-        winner = pick(self._trials, self._spec.sparse)
+        winner = pick(self._trials, lambda trial: trial.merit, self._spec.sparse)
         if winner is None:
             return replace(self._failure(), chosen=nothing, trials=records)
         (result,) = yield [Task(settled(self.task.case, winner.chosen), self.task.split)]

@@ -1,11 +1,11 @@
 """A trial, its merit, and choosing among several."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from svrbench.dual.arrays import Array
 from svrbench.results import Result, Status
@@ -21,17 +21,14 @@ class Merit:
     n_support: float
 
 
-class _HasMerit(Protocol):
-    @property
-    def merit(self) -> Merit | None: ...
+_Candidate = TypeVar("_Candidate")
 
 
-_Candidate = TypeVar("_Candidate", bound=_HasMerit)
-
-
-def pick(candidates: Iterable[_Candidate], sparse: bool) -> _Candidate | None:
+def pick(
+    candidates: Iterable[_Candidate], merit_of: Callable[[_Candidate], Merit | None], sparse: bool
+) -> _Candidate | None:
     """The best, or the sparsest within one standard error of it. One without merit never wins."""
-    merits = [(merit, each) for each in candidates if (merit := each.merit)]
+    merits = [(merit, each) for each in candidates if (merit := merit_of(each))]
     if not merits:
         return None
     top, best = max(merits, key=lambda pair: pair[0].value)

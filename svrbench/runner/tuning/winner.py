@@ -2,35 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
 from svrbench.errors import InputError, listed
-from svrbench.results import Result
 from svrbench.runner.cases import Case
 from svrbench.runner.fit import Saved, check_savable, fit_and_save
 from svrbench.runner.logbook import Outcome
+from svrbench.runner.ranking import Entry
 from svrbench.runner.spec import TuneSpec
 from svrbench.runner.tuning.space import settled
 from svrbench.runner.tuning.trials import Merit, pick
 
 
-@dataclass(frozen=True)
-class _Searched:
-    """A case's winners on some of its splits."""
-
-    case: Case
-    results: Sequence[Result]
-
-    @property
-    def merit(self) -> Merit | None:
-        if any(not r.status.is_sound for r in self.results):
-            return None
-        score, error, n_support = (
-            fmean(result.figures.get(name, math.inf) for result in self.results)
-            for name in ("inner_score", "inner_se", "n_support")
-        )
-        return Merit(self.case.model.instance.score().sign * score, error, n_support)
+def _merit(entry: Entry) -> Merit | None:
+    """That of a case's winners on some of its splits."""
+    if not entry.status.is_sound:
+        return None
+    score, error = (fmean(entry.figures[name]) for name in ("inner_score", "inner_se"))
+    n_support = fmean(entry.figures.get("n_support", [math.inf]))
+    return Merit(entry.case.model.instance.score().sign * score, error, n_support)
 
 
 def check_saving(cases: Sequence[Case]) -> None:
@@ -50,8 +40,8 @@ def check_saving(cases: Sequence[Case]) -> None:
 
 def save_winner(spec: TuneSpec, outcome: Outcome) -> Saved:
     """Refit on all rows the best model and kernel, with the values of its best search."""
-    best = pick((_Searched(*pair) for pair in outcome.results.items()), spec.sparse)
-    one = best and pick((_Searched(best.case, [result]) for result in best.results), spec.sparse)
+    best = pick((Entry(fits, case) for case, fits in outcome.results.items()), _merit, spec.sparse)
+    one = best and pick((Entry([fit], best.case) for fit in best.results), _merit, spec.sparse)
     if one is None:
         raise InputError(
             f"No search gave a sound model on every split, so nothing was written to {spec.save}."

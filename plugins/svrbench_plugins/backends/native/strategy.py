@@ -70,10 +70,8 @@ def _by_factor(
 ) -> Certificate | None:
     """The interior-point method's answer, if K's rank lets it finish within `time`."""
     gram, n = problem.gram, len(problem.y)
-    rank = min(n, int(megabytes * 2**20 / 8 / n / 3))
-    features = gram.kernel.features(gram.x[:1])
-    if isinstance(features, np.ndarray):
-        rank = max(rank, features.shape[1])  # no larger than the data itself
+    # Explicit features are no larger than the data itself.
+    rank = max(min(n, int(megabytes * 2**20 / 8 / n / 3)), gram.explicit_rank)
     if time < math.inf:
         rank = min(rank, interior_point.affordable_rank(n, time))
     if rank == 0 or effort.exhausted or (factor := gram.factor(rank)) is None:
