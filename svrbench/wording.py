@@ -1,5 +1,7 @@
 """Numbers and settings as the terminal and the report write them."""
 
+import csv
+import io
 from collections.abc import Iterable, Mapping
 
 
@@ -16,3 +18,15 @@ def short(value: object) -> str:
 def settings(params: Mapping[str, object], shown: Iterable[str]) -> str:
     """As in "C=10 gamma=0.1", for those of `shown` that have a value."""
     return " ".join(f"{n}={short(params[n])}" for n in shown if params.get(n) is not None)
+
+
+def joined(names: Iterable[str]) -> str:
+    """As a flag takes a list: with commas, and double quotes around a name that has one."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow(names)
+    return text.getvalue()
+
+
+def more_splits(kind: str) -> str:
+    """The flag that gives enough splits of this kind for a test."""
+    return "--repeats 10" if kind == "random" else "--folds 5"

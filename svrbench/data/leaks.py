@@ -7,6 +7,7 @@ import numpy as np
 from svrbench.data.table import Table
 from svrbench.dual.arrays import Array
 from svrbench.errors import listed
+from svrbench.wording import joined
 
 _SAMPLED_ROWS = 2_000
 _MOST_COMBINED = 300
@@ -28,7 +29,7 @@ def leak_warning(table: Table) -> str | None:
     return (
         f"{table.target} follows exactly from {listed(names)}. Unless "
         f"{'they are' if len(names) > 1 else 'it is'} known beforehand, add "
-        f"--drop {shlex.quote(','.join(names))}"
+        f"--drop {shlex.quote(joined(names))}"
     )
 
 

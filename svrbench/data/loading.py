@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from svrbench.data.cells.columns import Column, ColumnReader, Kind
+from svrbench.data.cells.columns import Column, Kind
+from svrbench.data.cells.reader import ColumnReader
 from svrbench.data.formats import read_file
+from svrbench.data.keys import in_time_order, read_keys
 from svrbench.data.options import Reading
 from svrbench.data.raw import Raw, check_size
 from svrbench.data.table import Table, hash_of
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, itemised, listed
+from svrbench.wording import counted
 
 _FEWEST_ROWS = 3  # two to train on, one to test
 
@@ -31,7 +34,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
         `na_values`, as in a sweep.
     """
     reading = Reading.of(options)
-    raw = read_file(Path(path), reading)
+    raw = read_file(Path(path).expanduser(), reading)
     series = []
     columns = _read_columns(ColumnReader(raw, reading), range(len(raw.names)), reading)
     for column, cells in zip(columns, raw.columns, strict=True):
@@ -39,9 +42,8 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
         if column.kind is Kind.IDENTIFIER:
             values = cells.to_pandas()
         elif column.labels:
-            values = pd.Categorical.from_codes(
-                np.nan_to_num(values, nan=-1).astype(int), pd.Index(column.labels)
-            )
+            spellings = cells.to_pandas().astype("string").str.strip()
+            values = spellings.groupby(values).transform("first").astype("category")
         elif column.kind is Kind.DATE:
             values = pd.to_datetime(values, unit="D").round("ms")
         series.append(pd.Series(values, name=column.name))
@@ -53,7 +55,7 @@ def raw_of(title: str, source: Any, options: Reading) -> Raw:
     if isinstance(source, Path):
         return read_file(source, options)
     if isinstance(source, pd.DataFrame):
-        return Raw.of_frame(title, source)
+        return in_time_order(Raw.of_frame(title, source), source, options)
     if not (isinstance(source, tuple) and len(source) == 2):
         raise InputError(
             "data must be a name, a path, a DataFrame, a tuple (X, y) or a list of these, "
@@ -68,7 +70,8 @@ def raw_of(title: str, source: Any, options: Reading) -> Raw:
     target = str(getattr(source[1], "name", None) or "y")
     while target in x.names:
         target += "'"
-    return replace(x, names=[*x.names, target], columns=[*x.columns, *y.columns], target=target)
+    both = replace(x, names=[*x.names, target], columns=[*x.columns, *y.columns], target=target)
+    return in_time_order(both, source[0], options)
 
 
 def load(name: str, raw: Raw, options: Reading, test: Raw | None = None) -> Table:
@@ -84,10 +87,15 @@ def load(name: str, raw: Raw, options: Reading, test: Raw | None = None) -> Tabl
         raise InputError(
             f"{raw.title} has {len(y)} rows with a target. A sweep needs at least {_FEWEST_ROWS}."
         )
-    keys, split_note = _keys(reader, options)
+    keys, split_note = read_keys(reader, options)
     columns = _read_columns(reader, _feature_positions(raw, position, options), options)
     if not options.features:
         columns = [replace(c, kind=Kind.IDENTIFIER) if c.numbers_rows else c for c in columns]
+    elif distinct := [c.name for c in columns if c.kind is Kind.IDENTIFIER]:
+        raise InputError(
+            f"Most values of {listed(distinct)} are distinct words, which predict nothing. Take "
+            "them out of --features, or insist with --categorical."
+        )
     useful = tuple(c for c in columns if c.kind not in (Kind.IDENTIFIER, Kind.EMPTY))
     notes = [*reader.raw.notes, *_describe(columns), *split_note]
     if not useful:
@@ -129,7 +137,7 @@ def _with_target(raw: Raw, position: int, options: Reading) -> tuple[ColumnReade
         blanks = raw.take(np.flatnonzero(np.isnan(y))).columns
         # A wholly empty row is not worth a note.
         if count := int(np.any([cells.is_valid().to_numpy() for cells in blanks], axis=0).sum()):
-            raw = raw.noting(f"left out {count:,} row{'s' * (count > 1)} with no target")
+            raw = raw.noting(f"left out {counted(count, 'row')} with no target")
     if _ends_in_its_sum(y[kept]):
         raw, kept = raw.noting(f"row {raw.rows[kept[-1]]} is a total, not data"), kept[:-1]
     return (reader, y) if len(kept) == len(y) else (ColumnReader(raw.take(kept), options), y[kept])
@@ -158,40 +166,6 @@ def _read_columns(reader: ColumnReader, positions: Any, options: Reading) -> lis
     return in_threads(lambda at: reader.read(at, forced.get(at)), positions, len(reader.raw.rows))
 
 
-def _keys(reader: ColumnReader, options: Reading) -> tuple[Array | None, list[str]]:
-    """Each row's time or group, and a note on where they came from."""
-    raw, kind = reader.raw, options.split_kind
-    if kind == "random":
-        return None, []
-    if name := options.group if kind == "group" else options.time:
-        position = raw.position(name)
-    else:
-        dated = [at for at in range(len(raw.names)) if reader.holds_dates(at)]
-        if not dated:
-            return np.arange(len(raw.rows), dtype=float), [
-                "split by time, in the order of the rows"
-            ]
-        if len(dated) > 1:
-            names = listed(raw.names[at] for at in dated)
-            raise InputError(
-                f"{raw.title} has several columns of dates. Choose with --time: {names}."
-            )
-        position = dated[0]
-    wanted = (
-        Kind.CATEGORY
-        if kind == "group"
-        else Kind.DATE
-        if reader.holds_dates(position)
-        else Kind.NUMBER
-    )
-    keys = reader.read(position, wanted).values
-    if (missing := np.isnan(keys)).any():
-        raise reader.fault(
-            position, int(missing.argmax()), f"leaves its row without a {kind}. Fill it in."
-        )
-    return keys, [f"split by {kind}, on {raw.names[position]}"]
-
-
 def _sample(table: Table, options: Reading) -> Any:
     if options.split_kind == "time":
         order = np.argsort(table.units, kind="stable")[::-1]
@@ -206,10 +180,12 @@ def _followed_by(table: Table, test: Raw, options: Reading) -> tuple[Table, tupl
     reader, y = _with_target(test, test.position(test.target or table.target), options)
     if not len(y):
         raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
-    columns = tuple(
-        column.followed_by(reader.read(test.position(column.name), column.kind, column.notation))
-        for column in table.columns
-    )
+
+    def extended(own: Column) -> Column:
+        span = np.fmin.reduce(own.values), np.fmax.reduce(own.values)
+        return own.followed_by(reader.read(test.position(own.name), own.kind, own.notation, span))
+
+    columns = tuple(map(extended, table.columns))
     joined = replace(table, columns=columns, y=np.concatenate([table.y, y]), test_rows=len(y))
     return joined, reader.raw.notes
 

@@ -1,11 +1,16 @@
 """What a user may say about a table, where svrbench cannot tell or should be overruled."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from svrbench.api.parameters import param, read_fields
 from svrbench.errors import unknown
+
+_OF_FILES = (
+    *("sheet", "header", "separator", "encoding"),
+    *("decimal", "dates", "categorical", "na_values"),
+)
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,9 @@ class Reading:
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
-        """From a caller's keywords. A list may be one text with commas, and None is left out."""
-        known = [item.name for item in fields(cls)]
-        for name in options.keys() - set(known):
-            raise unknown("option", name, known)
+        """How to read a file, from a caller's keywords. A list may be one text with commas."""
+        for name in options.keys() - set(_OF_FILES):
+            raise unknown("option", name, _OF_FILES)
         return cls(**{k: shaped(k, value) for k, value in options.items() if value is not None})
 
     @property

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from svrbench.data.cells.columns import Column, ColumnReader, Kind
+from svrbench.data.cells.columns import Column, Kind
+from svrbench.data.cells.reader import ColumnReader
 from svrbench.data.new_rows import read_rows, with_names
 from svrbench.data.options import Reading
 from svrbench.data.preparation import Encoding, encode, learn
@@ -54,6 +56,8 @@ class Recipe:
         reading = Reading.of(options)
         reading = replace(reading, na_values=(*self.na_values, *reading.na_values))
         raw = read_rows(source, reading, self.features)
+        if self._starts_with_names(source, raw):
+            raw = read_rows(source, replace(reading, header=int(raw.rows[0])), self.features)
         if not raw.has_header:
             without_target = [name for name in self.columns if name != self.target]
             raw = with_names(raw, [self.features, without_target, self.columns])
@@ -67,9 +71,17 @@ class Recipe:
 
         def read(encoding: Encoding) -> Column:
             position = reader.raw.position(encoding.name)
-            return _respelt(reader.read(position, encoding.kind, encoding.notation), encoding)
+            column = reader.read(position, encoding.kind, encoding.notation, encoding.span)
+            return _respelt(column, encoding)
 
         return NewRows(raw, self.encodings, in_threads(read, self.encodings, len(raw.rows)))
+
+    def _starts_with_names(self, source: Any, raw: Raw) -> bool:
+        """Whether a file's first row is a header such as 1,2,3, which was taken for data."""
+        if raw.has_header or self.target.isdecimal() or not isinstance(source, str | Path):
+            return False
+        first = {str(cell).strip() for cells in raw.columns for cell in cells[:1].to_pylist()}
+        return len(self.features) > 1 and first >= set(self.features)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from svrbench.files import writing
 
 # A spreadsheet runs a cell that starts like a formula, unless a quote comes first.
 _FORMULA = r"[=+\-@\t\r]"
-_HARMLESS = r"[-+]+|[-+]?[\d., ]+(?:[eE][-+]?\d+)?%?"
+_HARMLESS = r"[-+]+|[-+][$€£¥₹]?[\d., ]+(?:[eE][-+]?\d+)?[%$€£¥₹]?"
 
 
 def write_table(table: pd.DataFrame, out: str | Path, **csv_style: Any) -> None:

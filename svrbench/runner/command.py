@@ -1,16 +1,15 @@
 """The command line that a spec stands for, to be recorded with its runs."""
 
-import csv
 import dataclasses
-import io
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from svrbench.api.plugin import Plugin
 from svrbench.registry import installed
 from svrbench.runner.spec import PLUGIN_LISTS, Grid, Spec
+from svrbench.wording import joined
 
 # These change no result, and an address may hold a password.
 _LEFT_OUT = {"grids", "tracking_uri", "scheduler", "experiment", "out", "save", "force"}
@@ -46,7 +45,8 @@ def _arguments(spec: Spec) -> Iterator[str]:
         elif name == "test_data":
             yield from (f"--{flag}", _named(value))
         else:
-            yield from (f"--{flag}", _joined(value) if isinstance(value, tuple) else str(value))
+            text = joined(map(_named, value)) if isinstance(value, tuple) else str(value)
+            yield from (f"--{flag}", text)
     for name, values in params.items():
         yield from ("--param", f"{name}={','.join(map(str, values))}")
 
@@ -60,9 +60,3 @@ def _named(source: Any) -> str:
     if isinstance(source, Plugin | type):
         return str(getattr(source, "name", source))
     return str(source) if isinstance(source, str | Path) else "YOUR-TABLE"
-
-
-def _joined(items: Iterable[Any]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="").writerow(map(_named, items))
-    return text.getvalue()

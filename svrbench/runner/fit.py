@@ -1,6 +1,7 @@
 """`svrbench.fit`: one combination on all rows, as a model that can be saved."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -92,7 +93,7 @@ def plan_fit(spec: FitSpec) -> Case:
 
 
 def check_savable(case: Case) -> None:
-    """Refuse a model that is no weighted sum of a kernel, or a kernel that is not plain values."""
+    """Refuse a model that is no weighted sum of a kernel, or that could not be used again."""
     model = case.model.instance
     if case.kernel is None or (isinstance(model, Baseline) and not model.can_be_saved):
         raise InputError(
@@ -100,6 +101,12 @@ def check_savable(case: Case) -> None:
             "and coefficients. Choose a model such as l1."
         )
     kernel_record(case.kernel.instance)
+    table = case.source.table
+    if repeated := [name for name, count in Counter(table.features).items() if count > 1]:
+        raise InputError(
+            f"{table.name} has several columns called {repeated[0]!r}, and a saved model finds its "
+            "columns by name. Rename them."
+        )
 
 
 def fit_and_save(

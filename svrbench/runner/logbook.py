@@ -126,6 +126,8 @@ class Logbook:
             "target": table.target,
             "origin": table.origin,
             "n_rows": len(table.y),
+            "n_units": int(table.units.max()) + 1,
+            "has_test_data": bool(table.test_rows),
             "n_columns": len(table.features),
             "features": "\n".join(table.features),
             "command": self._command,

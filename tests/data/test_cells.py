@@ -15,7 +15,9 @@ from tables import ROWS, as_text, case_of, column_of, table_of
         (["1.234,5", "2.000", "3"], [1234.5, 2000, 3]),
         (["1\u00a0234,5", "1'000", "0,125"], [1234.5, 1000, 0.125]),
         (["1,234,567", "1,000", "12,34,567"], [1234567, 1000, 1234567]),
-        (["1.234", "2.000", "3"], [1.234, 2, 3]),
+        (["1.234", "2.000", "3.000"], [1.234, 2, 3]),
+        (["USD 13.50", "USD 2", "USD 3"], [13.5, 2, 3]),
+        (["R$ 13,50", "R$ 2", "R$ 3"], [13.5, 2, 3]),
         (["−1.5", "(2.5)", "3.5-", "１２"], [-1.5, -2.5, -3.5, 12]),
         (["$1.50", "-$2", "3"], [1.5, -2, 3]),
         (["1.5 kg", "2kg", "3 kg"], [1.5, 2, 3]),
@@ -149,3 +151,19 @@ def test_row_numbers_are_left_out_only_under_a_name_that_says_so():
     frame = pd.DataFrame({**counters, "shop id": [1, 2] * 15, "price": np.sin(range(30))})
     assert table_of(frame).features == ("year", "acid", "shop id")
     assert table_of(frame, features="Id").features == ("Id",)
+
+
+@pytest.mark.parametrize("prices", [["950", "1.200", "1.455"], ["1.955 €", "1.201 €", "1.455 €"]])
+def test_a_point_that_may_group_thousands_is_settled_or_refused(prices):
+    def text(*areas):
+        return as_text([["area", "price"], *zip(areas, prices, strict=True)], "\t")
+
+    with pytest.raises(InputError, match="can be read in two ways"):
+        table_of(text("50", "60", "70"))
+    assert table_of(text("50,5 m2", "60 m2", "70 m2")).y[2] == 1455
+    assert table_of(text("50.5 m2", "60 m2", "70 m2")).y[2] == 1.455
+
+
+def test_a_named_feature_is_never_left_out_in_silence():
+    with pytest.raises(InputError, match="Most values of c are distinct"):
+        column_of("Ann", "Bob", "Cy", features="c,other")

@@ -256,3 +256,32 @@ def test_numeric_cells_of_a_workbook_keep_their_value_beside_decimal_commas():
 def test_what_other_programs_write(text, first_row):
     Path("table.txt").write_text(text)
     assert read_table("table.txt").iloc[0].to_dict() == first_row
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("word", ["€", "ÅÄÖ", "-3 °C or so"])
+def test_a_rare_character_in_a_small_file_is_kept(word, encoding):
+    Path("t.csv").write_text(f"p,t\n1,{word}\n2,x\n3,x\n", encoding)
+    assert list(read_table("t.csv").t) == [word, "x", "x"]
+
+
+def test_every_row_of_a_summary_is_left_out():
+    summary = [[label, "", "", "7"] for label in ("Total", "Average", "SD")]
+    assert_is_the_sample(table_of(as_text(ROWS + summary)))
+
+
+def test_a_cell_with_the_targets_name_is_no_header():
+    table = table_of(",listing,area,rent\n0,rent,5,50\n1,sale,6,70\n2,rent,7,90\n", "rent")
+    assert list(table.y) == [50, 70, 90]
+
+
+def test_numbers_with_units_show_the_separator():
+    table = table_of("area;price\n50,5 m2;900 €\n60,5 m2;950 €\n70,5 m2;990 €\n")
+    assert list(table.columns[0].values) == [50.5, 60.5, 70.5]
+
+
+def test_read_table_keeps_spellings_and_takes_only_options_that_it_heeds():
+    Path("t.csv").write_text("city,y\nNew York,1\nNEW YORK,2\n,3\nOslo,4\n")
+    assert list(read_table("t.csv").city.dropna()) == ["New York", "New York", "Oslo"]
+    with pytest.raises(InputError, match="Unknown option 'drop'"):
+        read_table("t.csv", drop="city")

@@ -139,3 +139,19 @@ def test_a_constant_column_is_not_blown_up():
 def test_a_split_that_cannot_be_made_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         rows(**options)
+
+
+def test_an_index_of_dates_is_the_time():
+    newest_first = pd.date_range("2024-01-01", periods=100)[::-1]
+    frame = pd.DataFrame({"a": X[:, 0], "y": np.arange(100.0)[::-1]}, newest_first)
+    for data, options in (frame, {"target": "y"}), ((frame[["a"]], frame.y), {}):
+        case = case_of(data, split="time", **options)
+        assert list(case.splitter.split(case.source.table, 0).y_test) == list(range(80, 100))
+
+
+def test_the_order_of_the_rows_is_no_time_against_a_column_of_years():
+    frame = pd.DataFrame({"a": X[:, 0], "Year": 2024 - np.arange(100) // 5, "y": Y})
+    with pytest.raises(InputError, match="order of 'Year'"):
+        rows(frame=frame, split="time")
+    for options in {"frame": frame[::-1]}, {"frame": frame, "drop": "year"}:
+        assert list(rows(split="time", **options)[1]) == list(range(80, 100))

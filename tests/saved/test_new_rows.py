@@ -131,3 +131,29 @@ def test_the_output_changes_no_value():
     ids.to_parquet("new.parquet")
     call("predict m.svr new.parquet --out out.csv")
     assert Path("out.csv").read_text().splitlines()[1].startswith("9007199254740993,1,500.5,")
+
+
+def test_a_percentage_is_refused_where_training_had_the_bare_number():
+    with pytest.raises(InputError, match="is a percentage"):
+        trained(FRAME).predict(new("a,b\n2%,500\n"))
+
+
+def test_a_header_of_small_numbers_is_no_row():
+    model = trained(FRAME.set_axis(["1", "2", "y"], axis=1))
+    assert model.predict(new("1,2\n3,900\n")) == close([120])
+
+
+def test_a_single_column_may_hold_spaces_and_commas():
+    model = trained(pd.DataFrame({"city": ["New York", "San Jose"] * 3, "y": [1, 2] * 3}))
+    assert model.predict(new("city\nSan Jose\nNew York\n")) == close([2, 1])
+
+
+def test_columns_of_one_name_are_refused_before_the_fit():
+    with pytest.raises(InputError, match="several columns called 'a'"):
+        trained(FRAME.set_axis(["a", "a", "y"], axis=1))
+
+
+def test_a_negative_amount_is_written_as_it_was_read():
+    trained(FRAME)
+    assert call("predict m.svr --out out.csv", new("a,b\n-$5,500\n")).exit_code == 0
+    assert Path("out.csv").read_text().splitlines()[1].startswith("-$5,500,")

@@ -12,7 +12,7 @@ from svrbench.data.cells.text import matches
 from svrbench.dual.arrays import Array
 
 _SAMPLED_CELLS = 40_000
-_CURRENCY = "[$€£¥₹]"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 _UNIT = r"(?:[\pL%°/$€£¥₹][\pL%°/$€£¥₹ .]*|[\pL/]*m[23])"
 
 
@@ -54,7 +54,8 @@ class Style:
     ) -> Self:
         """The style that the first rows of the text columns show.
 
-        With `may_be_continental`, "1.234" is in doubt until some other number settles it.
+        With `may_be_continental`, or such signs as a €, "1.234" is in doubt until some other
+        number settles it.
         """
         if given:
             return cls(given, True, given == ".")
@@ -63,9 +64,15 @@ class Style:
             head = pc.utf8_trim_whitespace(
                 cells[: max(_SAMPLED_CELLS // len(texts), 20)].drop_null()
             )
+            unit, worded = None, matches(head, r".*[^\d.,+-].*")
+            if 2 * worded.sum() > len(head) and 2 * are_quantities(head).sum() > len(head):
+                head, unit = _bare(head)
             fits = {mark: matches(head, pattern) for mark, pattern in PATTERNS.items()}
             if 2 * (fits["."] | fits[","]).sum() > len(head):
                 shown |= _marks_shown(fits)
+                # Whoever writes 950 without decimals would not write 1.2 as 1.200.
+                is_mixed = matches(head, r".*\.\d\d0").any() and matches(head, r"[1-9]\d*").any()
+                may_be_continental |= bool(is_mixed) or unit == "€"
         mark = next(iter(shown)) if len(shown) == 1 else None
         return cls(mark, False, mark == "." or not (shown or may_be_continental))
 
@@ -114,7 +121,7 @@ def read_words(words: Any, style: Style) -> tuple[Array, str | None, str | None]
 
 def are_quantities(words: Any) -> Any:
     """Which words are a number, with or without any unit or currency."""
-    return matches(words, rf"[-+]?{_CURRENCY}?\d[\d.,]* ?{_UNIT}?")
+    return matches(words, rf"[-+]?(?:{_CURRENCY} ?)?\d[\d.,]* ?{_UNIT}?")
 
 
 def _marks_shown(fits: dict[str, Any]) -> set[str]:

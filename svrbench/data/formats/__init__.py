@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from svrbench.data.formats import declared, delimited, workbook
 from svrbench.data.options import Reading
@@ -16,7 +15,7 @@ from svrbench.errors import InputError, SvrbenchError, describe
 
 MOST_BYTES = 2 * 2**30
 _HEAD_BYTES = 2_000_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ("utf-8", "cp1252", "utf-16le", "utf-16be")  # the last two are known by their mark
 
 
 def read_file(path: Path, options: Reading, *, verbatim: bool = False) -> Raw:
@@ -71,8 +70,11 @@ def _as_utf8(title: str, content: Any, encoding: str | None) -> Any:
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Cannot read {title}: {error}. Give another --encoding.") from error
     else:
-        best = from_bytes(content.to_pybytes(), cp_isolation=_ENCODINGS, threshold=1).best()
-        if best is None or "\0" in (text := str(best))[:100]:
+        from bs4 import UnicodeDammit
+
+        decoded = UnicodeDammit(content.to_pybytes(), user_encodings=_ENCODINGS[:2])
+        text = decoded.unicode_markup or ""
+        if decoded.original_encoding not in _ENCODINGS or "\0" in text[:100]:
             raise InputError(
                 f"{title} is not a text table, a workbook or a Parquet file. If it is text, give "
                 "its --encoding."

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from svrbench.data.cells.numbers import Style, read_plain
+from svrbench.data.cells.numbers import Style, are_quantities, read_plain
 from svrbench.data.cells.text import matches
 from svrbench.data.formats.layout import (
     HEAD_ROWS,
@@ -22,6 +22,7 @@ from svrbench.data.formats.layout import (
     is_blank,
     is_value,
     labels_rows,
+    names_target,
     value_columns,
 )
 from svrbench.data.formats.rows import SPACES, Body
@@ -63,6 +64,8 @@ def read(title: str, content: Any, start: str, options: Reading, verbatim: bool)
         lines.pop()  # it may be cut short
     if given and len(_NAMED.get(given, given).encode()) != 1:
         raise InputError(f"--separator must be one character, 'tab' or 'space', not {given!r}.")
+    if verbatim and not given and names_target(lines[:1], options.target):
+        given = "tab"  # one column, whose cells may hold commas and spaces
     head = _head(lines, _NAMED.get(given, given)) if given else _likeliest(lines)
     layout = find_layout(title, head.rows, options)
     if head.width < 2 and not verbatim:  # new rows for a model may well have one feature
@@ -125,7 +128,10 @@ def _likeliest(lines: list[str]) -> _Head:
     def merit(head: _Head) -> tuple[bool, ...]:
         full = [row for row in head.body if len(row) == head.width]
         even = head.width > 1 and len(full) >= 0.8 * len(head.body)
-        only_values = even and all(is_value(cell) or is_blank(cell) for row in full for cell in row)
+        words = [cell for row in full for cell in row if not (is_value(cell) or is_blank(cell))]
+        only_values = even and (
+            not words or (head.separator != SPACES and are_quantities(pa.array(words)).all())
+        )
         has_values = head.width > 1 and bool(value_columns(full))
         return (
             only_values,

@@ -20,6 +20,7 @@ HEAD_ROWS = 200
 Grid = Sequence[Sequence[str]]
 _VALUE = re.compile("|".join([*numbers.PATTERNS.values(), dates.PATTERN]))
 _TOTAL = re.compile(r"(grand )?(total|sum|average|mean)s?:?", re.IGNORECASE)
+_BESIDE_TOTAL = re.compile(r"(sd|std|stdev|min|max|median|count):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def find_layout(title: str, head: Grid, options: Reading) -> Layout:
             )
             above = (f"left out the text above row {start + 1}",) * (start > used[0])
             return Layout(None, start, ("no header, so the columns are called 1, 2, …", *above))
-        at = max(candidates, key=lambda i: _filled(head[i]))
+        at = max(candidates, key=lambda i: (words(i) > 0, _filled(head[i])))
 
     notes = (f"header in row {at + 1}",) * (at > used[0])
     below = at + 1
@@ -141,20 +142,25 @@ def _without_total(raw: Raw, verbatim: bool) -> Raw:
         for row in zip(*tails, strict=True)
     ]
     used = [i for i, row in enumerate(grid) if _filled(row) > 1]
-    if len(used) < 2:
-        return raw
-    last = grid[used[-1]]
 
-    def is_label(j: int) -> bool:
+    def is_called(pattern: re.Pattern[str], place: int) -> bool:
         """A word that other rows have too is a category. So may any be, unless among numbers."""
-        above = [grid[i][j] for i in used[:-1]]
-        return any(map(is_value, above)) if verbatim else last[j] not in above
+        for j, cell in enumerate(grid[used[place]]):
+            if pattern.fullmatch(cell):
+                above = [grid[i][j] for i in used[:place]]
+                if any(map(is_value, above)) if verbatim else cell not in above:
+                    return True
+        return False
 
-    if not any(_TOTAL.fullmatch(cell) and is_label(j) for j, cell in enumerate(last)):
+    first = len(used)
+    while first > 1 and (is_called(_TOTAL, first - 1) or is_called(_BESIDE_TOTAL, first - 1)):
+        first -= 1
+    if not any(is_called(_TOTAL, place) for place in range(first, len(used))):
         return raw
-    end = len(raw.rows) - len(grid) + used[-1]
-    trimmed = replace(raw, columns=[cells[:end] for cells in raw.columns], rows=raw.rows[:end])
-    return trimmed.noting(f"row {raw.rows[end]} is a total, not data")
+    places = [len(raw.rows) - len(grid) + i for i in used[first:]]
+    notes = (*raw.notes, *(f"row {raw.rows[place]} is a total, not data" for place in places))
+    columns = [cells[: places[0]] for cells in raw.columns]
+    return replace(raw, columns=columns, rows=raw.rows[: places[0]], notes=notes)
 
 
 def _filled(row: Sequence[str]) -> int:

@@ -18,6 +18,7 @@ from svrbench.data.formats.layout import is_value
 from svrbench.data.raw import Raw
 from svrbench.dual.arrays import Index
 from svrbench.errors import InputError
+from svrbench.wording import counted
 
 SPACES = " "
 """As a separator: any run of spaces and tabs."""
@@ -163,7 +164,7 @@ class Body:
 
     def _ragged(self, row: int, cells: int) -> InputError:
         return InputError(
-            f"Row {row} of {self.title} has {cells} cell{'s' * int(cells != 1)}, where the others "
+            f"Row {row} of {self.title} has {counted(int(cells), 'cell')}, where the others "
             f"have {self.width}. Correct it, and put quotes around any cell with a separator in it."
         )
 

@@ -26,6 +26,7 @@ from svrbench.runner.machines.machine import LaneLostError, Machine, Supply
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
+_MOST_LIVES = 5  # of a worker at one address, so that a broken one is not tried for ever
 _IDLE_SECONDS = 120  # then a hosted lane ends by itself, in case its sweep was killed
 
 
@@ -47,15 +48,16 @@ def cluster(
             f"Cannot reach a Dask scheduler at {address}. Start one with `dask scheduler`, and "
             f"give the address that it prints. {describe(error)}"
         ) from error
-    hosts: dict[str, _Host] = {}
+    hosts: dict[str, list[_Host]] = {}
 
     def supply() -> list[Machine]:
         machines = []
         for worker, cores in _workers(client).items():
-            if worker not in hosts or hosts[worker].is_lost:  # it may restart at its old address
-                hosts[worker] = _Host(client, worker)
+            lives = hosts.setdefault(worker, [])  # it may restart at its old address
+            if len(lives) < _MOST_LIVES and all(host.is_lost for host in lives):
+                lives.append(_Host(client, worker))
                 with suppress(LaneLostError):
-                    machines.append(hosts[worker].machine(plugins, cores, jobs, timeout))
+                    machines.append(lives[-1].machine(plugins, cores, jobs, timeout))
         return machines
 
     with client:
