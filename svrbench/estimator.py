@@ -44,8 +44,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         A plugin's name, its class, or an instance, which has its own parameters. `kernel` may
         also be a function of two sets of rows, or "precomputed".
     C, epsilon, lam
-        Passed to the model, if it has them. Here and below, None leaves the plugin's own default,
-        which for the built-in plugins is scikit-learn's.
+        Passed to the model, if it has them. Here and below, None leaves the plugin's own default.
     gamma, sigma, degree, coef0
         Passed to the kernel, if it has them.
     cache_size, max_iter
@@ -79,7 +78,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         gamma: float | str = "scale",
         sigma: float | None = None,
         degree: int | None = None,
-        coef0: float | None = None,
+        coef0: float = 0.0,
         tol: float = 1e-5,
         cache_size: float | None = None,
         max_iter: int = -1,
@@ -189,7 +188,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             if (value := getattr(self, name)) is not None and (name, value) not in _UNSET.items()
         }
         if is_instance:
-            if clashes := [name for name, value in values.items() if value != getattr(given, name)]:
+            usual = {name: (getattr(given, name), getattr(SVR(), name)) for name in values}
+            if clashes := [name for name, value in values.items() if value not in usual[name]]:
                 raise InputError(
                     f"{clashes[0]} has no effect on {given}, which has its own. Give the {kind} as "
                     "a name or a class."

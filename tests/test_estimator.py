@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -125,3 +127,22 @@ def test_a_failed_refit_leaves_no_model():
         svr.fit(X[:, :2], np.full(len(Y), np.nan))
     with pytest.raises(NotFittedError):
         svr.predict(X[:, :2])
+
+
+def test_a_keyword_that_is_left_out_leaves_the_plugins_own_default():
+    found, expected = (SVR(model="quantile", **given).fit(X, Y) for given in ({}, {"epsilon": 0}))
+    np.testing.assert_array_equal(found.dual_coef_, expected.dual_coef_)
+
+
+def test_a_backend_that_cannot_fit_in_memory_is_refused():
+    x = np.arange(3e6)[:, None]
+    with pytest.raises(InputError, match=r"osqp needs about .* GB on 3,000,000"):
+        SVR(backend="osqp").fit(x, x[:, 0])
+
+
+def test_a_fit_loads_neither_mlflow_nor_cvxpy():
+    code = (
+        "import sys; from svrbench import SVR; SVR().fit([[0], [1]], [0, 1]);"
+        "print({'mlflow', 'cvxpy'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

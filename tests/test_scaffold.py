@@ -25,7 +25,12 @@ def test_a_new_package_builds_registers_and_passes_its_tests(kind, tmp_path):
 
 @pytest.mark.parametrize(
     ("folder", "message"),
-    [("rbf", "already"), ("3d", "Start with a letter"), ("full", "not empty")],
+    [
+        ("rbf", "already"),
+        ("plugins", "already"),
+        ("3d", "Start with a letter"),
+        ("full", "not empty"),
+    ],
 )
 def test_an_unfit_folder_is_refused(folder, message):
     Path("full").mkdir()

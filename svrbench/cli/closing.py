@@ -15,7 +15,7 @@ from svrbench.runner.logbook import Outcome
 from svrbench.runner.ranking import Board, Entry
 from svrbench.runner.spec import Spec, TuneSpec
 from svrbench.tracking.location import DEFAULT_EXPERIMENT, without_password
-from svrbench.wording import counted, settings
+from svrbench.wording import counted, more_splits, settings
 
 if TYPE_CHECKING:
     from svrbench.runner.fit import Saved
@@ -94,7 +94,7 @@ def print_next(spec: Spec, outcome: Outcome) -> None:
         return
     say(f"Compare them:     {shlex.join(['svrbench', 'report', *store])}", wrap=False)
     if spec.n_splits == 1 and spec.test_data is None:
-        say(f"Be surer:         add {'--folds 5' if spec.split_kind == 'time' else '--repeats 10'}")
+        say(f"Be surer:         add {more_splits(spec.split_kind)}")
     if not isinstance(spec, TuneSpec):
         say("Tune and keep:    svrbench tune --save MODEL, with the same data flags")
     elif not spec.save:

@@ -95,16 +95,19 @@ def check(names: tuple[str, ...]) -> None:
     found = checks(*chosen or everything)
     print_faults()
     for plugin, own in groupby(found, lambda each: each.plugin):
-        passed, remarks = 0, []
+        passed, remarks, has_worked = 0, [], False
         for each in own:
             try:
                 each()
-                passed += 1
+                passed, has_worked = passed + 1, has_worked or each.is_of_kind
             except SkipTest as reason:
                 remarks.append(f'  Skipped "{each.name}": {reason}')
             except ConformanceError as error:
                 remarks.append(f'  FAILED "{each.name}": {error}')
-                failed += 1
+                failed, has_worked = failed + 1, True
+        if chosen and not has_worked:
+            remarks.append("  FAILED: it did no work that could be checked. See why above.")
+            failed += 1
         say(
             "\n".join([f"{plugin.kind} {plugin.name}: passed {counted(passed, 'check')}", *remarks])
         )

@@ -108,6 +108,7 @@ def _ignored(problem: Problem, beta: Array) -> str:
 
 _RIDGE = "Add problem.ridge to the diagonal of K"
 _SCALE = "Divide y, tube and the bounds by y's deviation before solving, and scale β back."
+_UNEVEN = "Use both problem.lower and problem.upper, or raise NotApplicableError."
 CHECKS = {
     "solves a tube and a box": _Known(
         "Minimise ½ βᵀKβ − yᵀβ + Σ tube |β|, and go on until problem.certify(β).meets(tol)."
@@ -117,10 +118,8 @@ CHECKS = {
     ),
     "solves a ridge with a box": _Known(f"{_RIDGE}.", Penalty(tube=0.1, ridge=0.5, box=1.0)),
     "solves a ridge without a tube": _Known(f"{_RIDGE}; the tube may be 0.", Penalty(ridge=0.5)),
-    "solves an uneven box": _Known(
-        "Use both problem.lower and problem.upper, or raise NotApplicableError.",
-        Penalty(box=1.0, level=0.8),
-    ),
+    "solves a box with a near floor": _Known(_UNEVEN, Penalty(box=1.0, level=0.8)),
+    "solves a box with a near ceiling": _Known(_UNEVEN, Penalty(box=1.0, level=0.2)),
     "solves weighted rows": _Known(
         "Take the ridge and the bounds of each row, and not only the first's.",
         Penalty(tube=0.1, ridge=0.5, box=1.0),

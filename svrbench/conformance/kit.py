@@ -34,6 +34,11 @@ class Check:
     def __str__(self) -> str:
         return f"{self.plugin.name}: {self.name}"
 
+    @property
+    def is_of_kind(self) -> bool:
+        """Whether it tests the plugin's work, and not merely its parameters."""
+        return self.name not in parameters.CHECKS
+
     def __call__(self) -> None:
         if reason := self.plugin.unavailable():
             raise SkipTest(reason)

@@ -1,6 +1,5 @@
 """What a model or a baseline must do."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -52,8 +51,8 @@ def _baseline_predicts(model: Baseline) -> None:
 
 def _scored(model: Model | Baseline) -> None:
     for score in model.score(), *model.other_scores():
-        is_taken = score.name in {*COLUMNS_AFTER_PARAMETERS, *model.parameters()} - _SCORES
-        if is_taken or not re.fullmatch(r"\w+", score.name):
+        float(score.measure(_Y, _Y + _ERRORS))
+        if score.name in {*COLUMNS_AFTER_PARAMETERS, *model.parameters()} - _SCORES:
             raise ConformanceError(
                 f"{score.name!r} cannot name a score. Choose a word that no other column has."
             )

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import mode
+from typing import Any
 
 import numpy as np
 
@@ -51,8 +52,21 @@ class Comparison:
 
     @cached_property
     def baseline(self) -> Array:
-        """The scores of the constant that does best on the training rows, of shape (1, splits)."""
-        return np.array([self.runs[0].figures["constant_score"]])
+        """The scores of the constant that does best on the training rows, of shape (1, splits).
+
+        They are NaN for a score, such as a correlation, that a constant does not have.
+        """
+        return np.array([self.runs[0].figures.get("constant_score", [np.nan] * self.splits.count)])
+
+    @cached_property
+    def has_baseline(self) -> bool:
+        """Whether a constant has a score."""
+        return bool(np.isfinite(self.baseline).all())
+
+    @cached_property
+    def has_learnt(self) -> Any:
+        """For each entry, False if the constant does as well."""
+        return ~(self.sign * (self.means - self.baseline.mean()) <= 0)
 
     @property
     def baseline_name(self) -> str:
@@ -70,7 +84,8 @@ class Comparison:
     def splits(self) -> Splits:
         """How many splits there are, and how much they overlap."""
         figures = self.runs[0].figures
-        return Splits(self.scores.shape[1], sum(figures["n_test"]) / sum(figures["n_train"]))
+        ratio = sum(figures["n_test"]) / sum(figures["n_train"])
+        return Splits(self.scores.shape[1], ratio, self.runs[0].context["n_units"])
 
     @cached_property
     def p_values(self) -> Array | None:

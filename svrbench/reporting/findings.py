@@ -11,7 +11,7 @@ from svrbench.reporting.solvers import Race
 from svrbench.reporting.statistics import LEVEL
 from svrbench.results import Status
 from svrbench.tracking.runs import Run
-from svrbench.wording import counted
+from svrbench.wording import counted, more_splits
 
 _MOST_NAMED = 5
 _MOST_IN_FULL, _MOST_IN_BRIEF = 2, 12
@@ -28,17 +28,13 @@ def opening(
     for comparison in found[:_MOST_IN_BRIEF]:
         sentences = list(accuracy(comparison))
         yield from sentences if len(found) <= _MOST_IN_FULL else [" ".join(sentences[:2])]
+        yield from inner_choice(comparison)
     if len(found) > _MOST_IN_BRIEF:
         yield f"{counted(len(found) - _MOST_IN_BRIEF, 'more comparison')} can be found below."
     if any(sum(not run.context["search"] for run in one.runs) > 1 for one in found):
         yield (
             "The best of many swept settings was picked on the test rows, so its score is "
             "optimistic. The command svrbench tune gives the fair figure."
-        )
-    if any(sum(bool(run.context["search"]) for run in one.runs) > 1 for one in found):
-        yield (
-            "Each tuned entry's score is fair, but the best of several is a little optimistic. "
-            "The one that their inner scores choose is named in its section."
         )
     if unscored := sum(r.status.has_answer and r.context["score"] not in r.figures for r in runs):
         yield (
@@ -53,17 +49,18 @@ def opening(
 def accuracy(comparison: Comparison) -> Iterator[str]:
     """The most accurate, those that cannot be told from it, and the sparsest of them."""
     names, means, tied = comparison.labels, comparison.means, comparison.tied
-    baseline = float(comparison.baseline.mean())
+    against = f", against {number(comparison.baseline.mean())} for {comparison.baseline_name}"
     role = "the only entry" if len(names) == 1 else f"the most accurate of {len(names):,}"
     yield (
         f"On {comparison.data} ({comparison.design}), {role} is {names[0]}: its "
-        f"{comparison.score} is {number(means[0])}, against {number(baseline)} for "
-        f"{comparison.baseline_name}."
-        + (" So it has learnt nothing." if comparison.sign * (means[0] - baseline) <= 0 else "")
+        f"{comparison.score} is {number(means[0])}{against * comparison.has_baseline}."
+        + ("" if comparison.has_learnt[0] else " So it has learnt nothing.")
         + (" Its fit missed the tolerance." * (comparison.runs[0].status is Status.INACCURATE))
     )
     if comparison.p_values is None:
-        yield "This rests on one split, so no difference is established. Add --repeats or --folds."
+        context = comparison.runs[0].context
+        advice = "" if context["has_test_data"] else f" Add {more_splits(context['kind'])}."
+        yield f"This rests on one split, so no difference is established.{advice}"
         return
     if len(names) == 1:
         return
@@ -84,7 +81,7 @@ def accuracy(comparison: Comparison) -> Iterator[str]:
         )
     counts = comparison.n_support
     # Where the test is weak, even an entry that has learnt nothing may be among them.
-    tied = [index for index in tied if comparison.sign * (means[index] - baseline) > 0]
+    tied = [index for index in tied if comparison.has_learnt[index]]
     if not np.isnan(counts[tied]).all():
         sparsest = tied[int(np.nanargmin(counts[tied]))]
         yield (
@@ -102,8 +99,8 @@ def inner_choice(comparison: Comparison) -> Iterator[str]:
     if len(tuned) > 1:
         chosen = max(tuned, key=tuned.__getitem__)
         yield (
-            f"The inner scores choose {comparison.labels[chosen]}, so its {comparison.score} of "
-            f"{number(comparison.means[chosen])} is the fair figure."
+            f"The inner scores choose {comparison.labels[chosen]} on {comparison.data}, so its "
+            f"{comparison.score} of {number(comparison.means[chosen])} is the fair figure."
         )
 
 
@@ -125,32 +122,35 @@ def speed(race: Race) -> str:
     """The fastest backend, counting only certified answers."""
     (fastest, time), *slower = race.mean_times.items()
     own = race.shared[fastest]
-    certified = sum(attempt.time < np.inf for attempt in own)
+    certified = race.certified(fastest)
     if not np.isfinite(race.times).any():
         return "No backend certified any answer on the problems that they share."
-    record = (
-        f"it certified {certified:,} of {counted(len(own), 'problem')}, in a geometric mean of "
-        f"{number(time, 3)} s"
-    )
+    record = f"it certified {certified:,} of {counted(len(own), 'problem')}"
+    record += f", in a geometric mean of {number(time, 3)} s" * (certified == len(own))
     if not slower:
         return f"No other backend ran the same problems as {fastest} on like terms: {record}."
     runner_up, next_time = slower[0]
-    return (
-        f"The fastest backend is {fastest}: {record}. {runner_up} is next, and takes "
-        f"{number(next_time / time, 3)} times as long."
+    # A time limit that stands in for a failure makes no ratio.
+    behind = (
+        f"takes {number(next_time / time, 3)} times as long"
+        if certified == race.certified(runner_up) == len(own)
+        else f"certified {race.certified(runner_up):,}"
     )
+    return f"The fastest backend is {fastest}: {record}. {runner_up} is next, and {behind}."
 
 
 def failures(runs: Sequence[Run]) -> str:
     """How many fits gave no sound answer, and the commonest reason."""
-    results = [result for run in runs for result in run.results]
+    planned = [result for run in runs for result in run.results]
+    results = [result for result in planned if result.status is not Status.SKIPPED]
+    skipped = f" Skipped: {len(planned) - len(results):,} more." * (len(results) < len(planned))
     bad = [r for r in results if not r.status.is_sound]
     if not bad:
-        return f"Nothing failed in {counted(len(results), 'fit')}."
+        return f"Nothing failed in {counted(len(results), 'fit')}.{skipped}"
     counts = Counter(result.status for result in bad)
     tally = ", ".join(f"{status}: {counts[status]:,}" for status in Status if counts[status])
     ((reason, _),) = Counter(result.message for result in bad).most_common(1)
     return (
-        f"{len(bad):,} of {counted(len(results), 'fit')} gave no certified answer ({tally}). "
-        f"The commonest reason: {reason}"
+        f"{len(bad):,} of {counted(len(results), 'fit')} gave no certified answer ({tally})."
+        f"{skipped} The commonest reason: {reason}"
     )

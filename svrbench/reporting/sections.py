@@ -63,7 +63,7 @@ def _leaderboard(comparison: Comparison) -> Table:
     unknown = [None] * len(scores)
     margins = unknown if p_values is None else comparison.splits.margin(scores)
     behind = unknown if p_values is None else comparison.splits.margin(scores - scores[0])
-    decimals = _decimals(np.abs(scores[[0, -1]].mean(axis=1)).max())
+    decimals = _decimals(np.nanmax(np.abs(scores[[0, -1]].mean(axis=1))))
     rows = []
     for i, run in enumerate(shown):
         difference = comparison.means[i] - comparison.means[0]
@@ -79,8 +79,9 @@ def _leaderboard(comparison: Comparison) -> Table:
                 "" if (tube := run.mean("tube")) is None else f"{tube:.3g}",
             ]
         )
-    of_mean = _with_margin(scores[-1].mean(), margins[-1], decimals)
-    rows.append(["", comparison.baseline_name, of_mean])
+    if comparison.has_baseline:
+        of_mean = _with_margin(scores[-1].mean(), margins[-1], decimals)
+        rows.append(["", comparison.baseline_name, of_mean])
     header = ["#", "Entry", comparison.score, "From the best", "p", "MSE", "MAE", "Coverage"]
     return _table(_leaderboard_caption(comparison), [*header, "SVs", "Tube"], rows, text=["Entry"])
 
@@ -160,8 +161,11 @@ def _solvers(race: Race, *, several: bool) -> Section:
         )
         columns = ["Problem", "Figure", "Lowest", "Highest"]
         tables.append(Table(caption, columns, apart[:_MOST_ROWS], text=range(4)))
-    elif len(race.shared) > 1:
-        sentences.append("The backends agree on every objective, R² and count of support vectors.")
+    elif race.answers:
+        sentences.append(
+            f"On the {counted(len(race.answers), 'problem')} with several answers, the backends "
+            "agree on every objective, R² and count of support vectors."
+        )
     title = f"Backends: {race.conditions}" if several else "Backends"
     return Section(title, sentences, tables, list(solver_charts.of(race)))
 
@@ -195,7 +199,7 @@ def _failures(runs: Sequence[Run]) -> Iterator[Section]:
         caption = f"The commonest {_MOST_ROWS} of {len(rows):,} reasons." * (len(rows) > _MOST_ROWS)
         header = ["Fits", "Status", "Combination", "Reason"]
         table = Table(caption or "Each reason once.", header, rows[:_MOST_ROWS], text=(1, 2, 3))
-        yield Section("What failed", tables=[table])
+        yield Section("What failed or was skipped", tables=[table])
 
 
 def _reproducing(runs: Sequence[Run]) -> Section:

@@ -54,12 +54,12 @@ class Race:
 
     @cached_property
     def shared(self) -> dict[str, list[Attempt]]:
-        """The attempts on problems that all tried. A backend that would halve them is left out."""
+        """The attempts on problems that all tried. Those that leave under half are left out."""
         backends: list[str] = []
         problems = list(self.problems)
         for backend in self.attempts:
             tried = [problem for problem in problems if backend in problem]
-            if not backends or 2 * len(tried) >= len(problems):
+            if not backends or 2 * len(tried) >= len(self.attempts[backends[0]]):
                 backends, problems = [*backends, backend], tried
         return {backend: [problem[backend] for problem in problems] for backend in backends}
 
@@ -75,17 +75,28 @@ class Race:
         means = np.exp(np.log(np.where(np.isfinite(self.times), self.times, limit)).mean(axis=1))
         return dict(sorted(zip(self.shared, means.tolist(), strict=True), key=lambda pair: pair[1]))
 
+    def certified(self, backend: str) -> int:
+        """How many of the shared problems it certified."""
+        return sum(attempt.time < np.inf for attempt in self.shared[backend])
+
+    @cached_property
+    def answers(self) -> list[dict[str, Attempt]]:
+        """The attempts that gave an answer, for each problem that has two or more."""
+        found = (
+            {name: a for name, a in problem.items() if a.result.status.has_answer}
+            for problem in self.problems
+        )
+        return [answers for answers in found if len(answers) > 1]
+
     def disagreements(self) -> Iterator[tuple[Mapping[str, Attempt], str]]:
         """The problems whose answers differ by more than the tolerance explains, and in what."""
-        for problem in self.problems:
-            answers = {name: a for name, a in problem.items() if a.result.status.has_answer}
-            if len(answers) > 1:
-                for figure in "objective", "r2", "n_support":
-                    values = [a.result.figures.get(figure, 0.0) for a in answers.values()]
-                    allowed = {"objective": 2 * self.tol * max(map(abs, values)), "r2": _R2_APART}
-                    if max(values) - min(values) > allowed.get(figure, 0):
-                        yield answers, figure
-                        break
+        for answers in self.answers:
+            for figure in "objective", "r2", "n_support":
+                values = [a.result.figures.get(figure, 0.0) for a in answers.values()]
+                allowed = {"objective": 2 * self.tol * max(map(abs, values)), "r2": _R2_APART}
+                if max(values) - min(values) > allowed.get(figure, 0):
+                    yield answers, figure
+                    break
 
 
 def races(runs: Sequence[Run]) -> list[Race]:

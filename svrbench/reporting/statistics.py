@@ -1,5 +1,6 @@
 """Tests and intervals for scores on shared, overlapping splits."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,15 +19,21 @@ class Splits:
     """`count` splits, each with `ratio` test rows for one training row.
 
     Their training rows overlap, so the variance of a mean over them is not s² / count but about
-    (1 / count + ratio) s² (Nadeau and Bengio, 2003).
+    (1 / count + ratio) s² (Nadeau and Bengio, 2003). If they divide only a few `units`, such as
+    groups, then more splits than that only repeat each other.
     """
 
     count: int
     ratio: float
+    units: float = math.inf
+
+    @property
+    def _freedom(self) -> float:
+        return min(self.count, self.units) - 1
 
     def margin(self, values: Array) -> Array:
         """Half the 95% interval of each row's mean, for `values` of shape (entries, count)."""
-        critical = stats.t.isf(LEVEL / 2, self.count - 1)
+        critical = stats.t.isf(LEVEL / 2, self._freedom)
         return np.asarray(critical * self._error(values.var(axis=1, ddof=1)))
 
     def against_first(self, scores: Array) -> Array:
@@ -45,7 +52,7 @@ class Splits:
         """Two-sided, from two rows' difference in mean and the distance between them, centred."""
         with np.errstate(divide="ignore", invalid="ignore"):
             t = difference / self._error(distance**2 / (self.count - 1))
-        return np.where(difference == 0, 1.0, 2 * stats.t.sf(t, self.count - 1))
+        return np.where(difference == 0, 1.0, 2 * stats.t.sf(t, self._freedom))
 
     def _error(self, variance: Array) -> Array:
         return np.sqrt((1 / self.count + self.ratio) * variance)

@@ -3,6 +3,7 @@
 import keyword
 import re
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
@@ -24,6 +25,8 @@ def write_package(folder: Path, kind: str) -> tuple[str, Path]:
             f"There is a {registered_as} called {name!r} already. Name another folder."
         )
     module, title = f"svrbench_{name.replace('-', '_')}", name.title().replace("-", "")
+    if find_spec(module):
+        raise InputError(f"There is a module called {module} already. Name another folder.")
     values = {
         "name": name,
         "module": module,

@@ -1,3 +1,9 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
 import numpy as np
 import pytest
 
@@ -22,3 +28,26 @@ def test_another_solver_takes_a_few_lines():
     _, expected = oracle.by_libsvm(train, train, y, 0.1, 0, 1)
     found = svrbench.SVR(backend=Highs, gamma=0.3).fit(x, y).predict(x)
     np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+@pytest.mark.parametrize("backend", ["osqp", "scs", "ecos"])
+def test_a_solver_that_catches_ctrl_c_passes_it_on(backend):
+    pytest.importorskip(backend)
+    code = f"""
+import numpy as np, svrbench
+from cvxpy.reductions.solvers.solving_chain import SolvingChain
+solve = SolvingChain.solve_via_data
+SolvingChain.solve_via_data = lambda *a, **k: print(flush=True) or solve(*a, **k)
+x = np.random.default_rng(0).normal(size=(1500, 4))
+svrbench.SVR(backend={backend!r}, C=1e4, tol=1e-12).fit(x[:, 1:], x[:, 0])
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(1)
+            process.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
+        finally:
+            process.kill()

@@ -68,6 +68,11 @@ class Backwards(Huber):
         return svrbench.Score("error", lambda y, p: np.abs(y - p).mean(), higher_is_better=True)
 
 
+class BadOtherScore(Huber):
+    def other_scores(self):
+        return (svrbench.Score("broken", lambda y, p: 1 / 0),)
+
+
 class Unseeded(svrbench.Baseline):
     name, uses_kernel = "unseeded", False
 
@@ -100,6 +105,9 @@ class Restless(svrbench.Dataset):
         (backend(lambda p: {"ridge": 0 * p.ridge}), "without its ridge"),
         (backend(lambda p: {"tube": 0 * p.tube}), "without its tube"),
         (backend(lambda p: {"ridge": 0 * p.ridge + p.ridge[0]}), "not only the first's"),
+        (backend(lambda p: {"upper": -p.lower}), "leaves the box"),
+        (backend(lambda p: {"lower": -p.upper}), "leaves the box"),
+        (BadOtherScore, "ZeroDivisionError"),
         (Lazy, "where the optimum is"),
         (Cosine, "Unknown metric of rbf 'cosine'"),
         (NoDecorator, "Put @dataclass(frozen=True) above NoDecorator"),
@@ -130,3 +138,14 @@ def test_the_command_checks_a_file_and_gives_its_verdict_as_the_status():
     assert 'FAILED "solves a tube and a box"' in out
     assert call("plugins check rbf").exit_code == 0
     assert "Did you mean 'rbf'" in call("plugins check rbff").stderr
+
+
+def test_a_named_plugin_that_can_do_nothing_fails(monkeypatch):
+    monkeypatch.setattr(Clarabel, "requires", ("no_such_module",))
+    result = call("plugins check clarabel")
+    assert (result.exit_code, "did no work" in result.stdout) == (1, True)
+
+
+def test_a_score_needs_a_name_that_mlflow_takes():
+    with pytest.raises(svrbench.InputError, match="cannot name a score"):
+        svrbench.Score("hit@1", max)

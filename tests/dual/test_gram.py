@@ -54,7 +54,7 @@ def test_a_shared_part_is_charged_to_each_fit_that_uses_it():
 
 
 def test_a_matrix_that_cannot_fit_is_refused_with_its_size():
-    with pytest.raises(NotApplicableError, match=r"5,000,000 rows .* GB"):
+    with pytest.raises(NotApplicableError, match=r"GB on 5,000,000 training rows"):
         gram_of("rbf", np.zeros((5_000_000, 1))).dense()
 
 

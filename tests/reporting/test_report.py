@@ -1,5 +1,7 @@
 import itertools
 import shlex
+import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from markdown_it import MarkdownIt
 import oracle
 import svrbench
 from commands import SMALL, call, client, stored_runs
-from sample_plugins import Lazy, Raises
+from sample_plugins import Huber, Lazy, Raises
 from svrbench import InputError, Report, report, sweep
 from svrbench.results import Status
 from svrbench.tracking.experiment import Experiment
@@ -162,9 +164,7 @@ def test_awkward_names_stay_text_in_every_format(page):
         assert page.locator("script, b, em").count() == 0
         assert set(AWKWARD) <= set(page.locator("th").all_inner_texts())
     latex = Path("r.tex").read_text()
-    assert (
-        r"\textless{}script\textgreater{} & a\_b \& 50\% & =1+1 & \$x\textasciicircum{}\$" in latex
-    )
+    assert r"script\ensuremath{>} & a\_b \& 50\% & =1+1 & \$x{\textasciicircum}\$" in latex
     assert set(pd.read_csv("r.csv").dataset) == {*AWKWARD, "'=1+1"} - {"=1+1"}
 
 
@@ -228,3 +228,60 @@ def test_one_small_extra_sweep_leaves_the_findings_standing():
 def test_among_searches_the_choice_of_the_inner_scores_is_named():
     table = svrbench.tune(**SMALL | {"models": "l1,l2,ls"}, trials=2)
     assert f"The inner scores choose {table.model[table.inner_score.idxmax()]}-rbf" in report().html
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
+def test_the_tables_compile_with_any_european_name():
+    name = "ΔT [°C] ≥ 5 µm², €é |`*--<\\~^_#"
+    x, y = oracle.wave()
+    sweep(**SMALL | {"data": (x, pd.Series(y, name=name)), "models": "l1,l2"}, repeats=2)
+    report("tables.tex")
+    Path("paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}"
+        r"\begin{document}\input{tables}\end{document}"
+    )
+    subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "paper.tex"], check=True)
+
+
+def test_a_backend_that_failed_has_no_ratio_and_agrees_with_nobody():
+    sweep(**SMALL | {"backends": ["native", Raises]})
+    made = report()
+    assert f"{Raises.name} is next, and certified 0." in said(made)
+    assert "agree" not in made.html
+
+
+def test_a_skip_is_no_failure():
+    sweep(**SMALL | {"models": "l1,glmm"}, params={"epsilon": 2})
+    assert "Nothing failed in 1 fit. Skipped: 1 more." in said(report())
+
+
+def test_a_score_that_no_constant_has_is_reported_without_one(page):
+    class Correlated(Huber):
+        def score(self):
+            return svrbench.Score("r", lambda y, p: np.corrcoef(y, p - p[0])[0, 1], True)
+
+    sweep(**SMALL | {"models": Correlated, "kernels": "rbf,linear"}, repeats=2)
+    made = report("report.html")
+    assert "the most accurate of 2" in said(made)
+    assert open_and_inspect(page) >= 3
+    assert not {"nan", "constant", "learnt"} & set(page.inner_text("body").split())
+
+
+def test_repeats_of_two_groups_are_no_more_evidence_than_two():
+    x, y = oracle.wave(200)
+    frame = pd.DataFrame(x).assign(y=y, g=np.arange(200) % 2)
+    options = SMALL | {"data": frame, "kernels": "rbf,laplacian", "target": "y", "group": "g"}
+    table = sweep(**options, repeats=10).query("kernel == 'rbf'")
+    margin = 12.706 * np.sqrt((1 / 10 + 1) * table.r2.var())  # Student's t, of one degree
+    assert f"± {margin:.4f}" in report().html
+
+
+def test_the_last_experiment_is_reported_even_if_its_fits_are_older():
+    sweep(**SMALL, params={"C": [1, 2]}, experiment="first")
+    sweep(**SMALL, experiment="second")
+    assert Experiment(None, None).name == "second"
+
+
+def test_a_search_over_a_very_long_list_is_read_back():
+    svrbench.tune(**SMALL, params={"C": np.geomspace(0.1, 10, 600).tolist()}, trials=2)
+    assert len(report().table) == 1

@@ -93,7 +93,8 @@ def server(tmp_path):
 
 
 def test_a_real_server_by_flag_or_by_environment(server, monkeypatch):
-    assert call(f"sweep {SMALL_FLAGS} --tracking-uri {server} --experiment one").exit_code == 0
+    result = call(f"sweep {SMALL_FLAGS} --tracking-uri {server} --experiment one")
+    assert (result.exit_code, "View run" in result.stdout) == (0, False)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
     table = sweep(**SMALL, experiment="two")
     for name in "one", "two":

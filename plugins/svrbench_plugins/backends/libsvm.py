@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,7 +43,9 @@ class Libsvm(Backend):
         steps = 0
         for violation in _VIOLATIONS:
             svr = SVR(kernel="precomputed", C=1.0, epsilon=tube[0] / spread, tol=violation * tol)
-            steps += svr.set_params(max_iter=self.max_iter).fit(matrix, y, box).n_iter_
+            with warnings.catch_warnings():  # narrow, since another thread may keep the filter
+                warnings.filterwarnings("ignore", "Solver terminated early")
+                steps += svr.set_params(max_iter=self.max_iter).fit(matrix, y, box).n_iter_
             beta = np.zeros(len(y))
             beta[svr.support_] = spread * svr.dual_coef_[0]
             if svr.fit_status_:

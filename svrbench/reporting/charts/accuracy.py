@@ -44,7 +44,7 @@ def visible(comparison: Comparison) -> Any:
         comparison.sign * comparison.baseline.mean(),
     )
     reach = max(abs(merits[0] - baseline), abs(baseline), 0.25)
-    return merits >= min(merits[0], baseline) - reach
+    return ~(merits < np.minimum(merits[0], baseline) - reach)  # all, without a baseline
 
 
 def _leaderboard(comparison: Comparison, axes: Any) -> None:
@@ -60,7 +60,9 @@ def _leaderboard(comparison: Comparison, axes: Any) -> None:
         if chosen.any():
             means, errors = comparison.means[places[chosen]], margins[chosen]
             axes.errorbar(means, places[chosen], xerr=errors, fmt=marker, color=colour, label=name)
-    axes.axvline(comparison.baseline.mean(), color=GREY, ls="--", label=comparison.baseline_name)
+    if comparison.has_baseline:
+        baseline = comparison.baseline.mean()
+        axes.axvline(baseline, color=GREY, ls="--", label=comparison.baseline_name)
     axes.set_yticks(places, [clipped(comparison.labels[place]) for place in places])
     axes.set(xlabel=comparison.score, ylim=(len(places) - 0.4, -0.6))
     axes.locator_params(axis="x", nbins=5)
@@ -78,7 +80,7 @@ def _heat_map(comparison: Comparison, cells: pd.DataFrame, axes: Any) -> None:
     merits: Array = comparison.sign * cells.to_numpy()
     lowest = (comparison.sign * comparison.means[visible(comparison)]).min()
     # The scale is never so narrow that a trifling difference goes from dark to bright.
-    gain = abs(comparison.means[0] - comparison.baseline.mean())
+    gain = abs(comparison.means[0] - np.nan_to_num(comparison.baseline.mean()))
     lowest = min(max(lowest, np.nanmin(merits)), np.nanmax(merits) - gain / 4)
     shades = np.clip((merits - lowest) / ((np.nanmax(merits) - lowest) or 1), 0, 1)
     axes.pcolormesh(shades, cmap="cividis", vmin=0, vmax=1, edgecolors="white", linewidth=1.5)

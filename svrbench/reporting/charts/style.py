@@ -70,13 +70,13 @@ def legend(axes: Any) -> None:
     axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1.01, 1))
 
 
-def logarithmic(axes: Any, side: str, base: int = 10) -> None:
+def logarithmic(axes: Any, side: str) -> None:
     """Give the "x" or "y" axis a log scale, with plain numbers at its ticks."""
-    getattr(axes, f"set_{side}scale")("log", base=base)
+    getattr(axes, f"set_{side}scale")("log")
     axis = getattr(axes, f"{side}axis")
     low, high = sorted(axis.get_view_interval())
-    steps = (1, 2, 5) if base == 10 and high < 300 * low else (1,)
-    axis.set_major_locator(LogLocator(base, steps, numticks=8))
+    steps = (1, 2, 5) if high < 300 * low else (1,)
+    axis.set_major_locator(LogLocator(10, steps, numticks=8))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
 

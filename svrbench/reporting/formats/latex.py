@@ -2,26 +2,23 @@
 
 from collections.abc import Sequence
 
+from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+
 from svrbench.reporting.document import Document, Table
 
-_ESCAPES = str.maketrans(
-    {
-        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "[": "{[}",  # these two would be read as options of the line break before them
-        "*": "{*}",
-        "-": "{-}",  # or two would become a dash
-        "²": r"\textsuperscript{2}",
-        "±": r"$\pm$",
-        "×": r"$\times$",
-        "−": "$-$",
-    }
+_OWN = {
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "[": "{[}",  # these two would be read as options of the line break before them
+    "*": "{*}",
+    "-": "{-}",  # or two would become a dash
+}
+_ENCODER = UnicodeToLatexEncoder(
+    conversion_rules=[
+        UnicodeToLatexConversionRule(RULE_DICT, {ord(mark): tex for mark, tex in _OWN.items()}),
+        "defaults",
+    ],
+    unknown_char_warning=False,
 )
 _LONG_CELL = 40  # a column with longer text than this wraps
 
@@ -60,4 +57,5 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _text(text: str) -> str:
-    return " ".join(text.split()).translate(_ESCAPES).replace("{-}{-}", "-{}-").replace("{-}", "-")
+    tex: str = _ENCODER.unicode_to_latex(" ".join(text.split()))
+    return tex.replace("{-}{-}", "-{}-").replace("{-}", "-")
