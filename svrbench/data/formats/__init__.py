@@ -74,7 +74,7 @@ def _as_utf8(title: str, content: Any, encoding: str | None) -> Any:
 
         decoded = UnicodeDammit(content.to_pybytes(), user_encodings=_ENCODINGS[:2])
         text = decoded.unicode_markup or ""
-        if decoded.original_encoding not in _ENCODINGS or "\0" in text[:100]:
+        if decoded.original_encoding not in _ENCODINGS or text[:100].count("\0") > 1:
             raise InputError(
                 f"{title} is not a text table, a workbook or a Parquet file. If it is text, give "
                 "its --encoding."
