@@ -9,7 +9,7 @@ import numpy as np
 
 from svrbench.dual.arrays import Array
 
-_CANDIDATES = 2_000
+_CANDIDATES, _NEIGHBOURS, _WIDTHS = 2_000, 200, (0.1, 0.04, 0.015)
 _REFIT_EVERY = 3  # the length scales change slowly, and fitting them is most of the cost
 
 
@@ -43,22 +43,31 @@ class BayesianSearch(RandomSearch):
         return list((cells + self._rng.uniform(size=cells.shape)) / count)[:most]
 
     def after(self, points: Sequence[Array], merits: Sequence[float | None]) -> Array:
-        from bayes_opt import TargetSpace
-        from bayes_opt.acquisition import ExpectedImprovement
-
         if len({merit for merit in merits if merit is not None}) < 2:
             return self.anywhere()
-        space = TargetSpace(None, {str(axis): (0.0, 1.0) for axis in range(self._dimensions)})
-        for point, value in zip(points, _warped(merits), strict=True):
-            space.register(point, value)
+        values = _warped(merits)
         # BLAS threads gain nothing here, and would spin on the cores that the lanes need.
         with _blas().limit(limits=1), warnings.catch_warnings(action="ignore"):
-            process = self._process(refit=len(points) % _REFIT_EVERY == 0)
-            point = ExpectedImprovement(xi=0.0).suggest(
-                process, space, n_random=_CANDIDATES, n_smart=1, random_state=self._rng
-            )
-        self._covariance = process.kernel_
-        return np.asarray(point)
+            process = self._process(refit=len(points) % _REFIT_EVERY == 0).fit(points, values)
+            self._covariance = process.kernel_
+            return self._most_promising(process, values.max())
+
+    def _most_promising(self, process: Any, best: float) -> Array:
+        """Found in ever closer batches, since each call to the GP costs more than its points."""
+        from bayes_opt.acquisition import ExpectedImprovement
+
+        improvement = ExpectedImprovement(xi=0.0)
+        improvement.y_max = best
+
+        def best_of(points: Array) -> Array:
+            promise = improvement.base_acq(*process.predict(points, return_std=True))
+            return np.asarray(points[np.nan_to_num(promise).argmax()])
+
+        point = best_of(self._rng.uniform(size=(_CANDIDATES, self._dimensions)))
+        for width in _WIDTHS:
+            near = self._rng.normal(point, width, (_NEIGHBOURS, self._dimensions))
+            point = best_of(np.vstack([point, near.clip(0, 1)]))
+        return point
 
     def _process(self, *, refit: bool) -> Any:
         from sklearn.gaussian_process import GaussianProcessRegressor
@@ -90,6 +99,7 @@ def _warped(merits: Sequence[float | None]) -> Array:
 
 @cache
 def _blas() -> Any:
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which must be loaded to be found)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
