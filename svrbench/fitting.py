@@ -65,13 +65,13 @@ def fit_dual(
     tol: float,
     weights: Array | None = None,
     earlier: Earlier | None = None,
-    thorough: bool = False,
+    afresh: bool = False,
+    recount: bool = False,
 ) -> Fit:
     """Solve, certify and polish; starting, without weights, from an `earlier` answer.
 
-    A sweep is `thorough`: the certificate computes Kβ from nothing, and the polish settles the
-    count of support vectors. Otherwise the certificate builds on the last product that the
-    backend asked `gram` for, and allows for its rounding error.
+    With `afresh`, the certificate computes Kβ from nothing. Otherwise it builds on the last product
+    that the backend asked `gram` for, and allows for its rounding error. `recount` is `polish`'s.
     """
     offset = float(y.mean())
     problem = Problem.of(penalty, gram, y - offset, weights)
@@ -85,11 +85,11 @@ def fit_dual(
     )
     solve_time = perf_counter() - began - gram.building_time
 
-    if thorough:
+    if afresh:
         gram.forget_product()
     raw = certify(problem, usable_beta(solution, backend, len(y)))
     began = perf_counter()
-    answer = polish(problem, raw, thorough=thorough)
+    answer = polish(problem, raw, recount=recount)
     support, coefficients, intercept = gram.model(answer.beta, answer.intercept + offset)
     polish_time = perf_counter() - began
 

@@ -19,14 +19,14 @@ _MOST_WORK = 3e11  # Σ free³ over the steps: a few seconds
 _SLACK = 1e-10  # of sd(y): a smaller violation is rounding
 
 
-def polish(problem: Problem, raw: Certificate, *, thorough: bool = False) -> Certificate:
+def polish(problem: Problem, raw: Certificate, *, recount: bool = False) -> Certificate:
     """The polished answer, or `raw` if it needs no polish or the gap would grow.
 
     An answer with exact zeros needs none, but its count may be off by a row or two. With
-    `thorough`, that is settled too, at the sizes where backends are compared with each other.
+    `recount`, that is settled too, at the sizes where backends are compared with each other.
     """
-    recount = thorough and len(raw.beta) <= _RECOUNTED_ROWS and raw.gap > _EXACT
-    if raw.gap > _NEAR or not (raw.beta.all() or recount) or not problem.tube.any():
+    is_unsure = recount and len(raw.beta) <= _RECOUNTED_ROWS and raw.gap > _EXACT
+    if raw.gap > _NEAR or not (raw.beta.all() or is_unsure) or not problem.tube.any():
         return raw
     tube, ridge, lower, upper = problem.penalties
     tau = np.abs(raw.beta).max() / problem.y.std()

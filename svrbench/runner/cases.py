@@ -33,7 +33,8 @@ _COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
 class Case:
     """One combination. A baseline has no backend, and may have no kernel.
 
-    `search` holds the settings of a search, if some of the parameters are yet to be found.
+    `search` holds the settings of a search, if some of the parameters are yet to be found. With
+    `recount`, its fits settle their exact count of support vectors, as a search's trials need not.
     """
 
     source: Source
@@ -46,6 +47,7 @@ class Case:
     train_rows: int
     skip: str = ""
     search: Mapping[str, Any] = field(default_factory=dict)
+    recount: bool = True
 
     @property
     def choices(self) -> list[Choice]:
@@ -97,7 +99,7 @@ class Case:
     @cached_property
     def key(self) -> str:
         """Identifies the question that this case answers, whatever code or machine answers it."""
-        settings = self.splitter, self.tol, self.warm, self.search
+        settings = self.splitter, self.tol, self.warm, self.search, self.recount
         return digest(self.source.table.digest, self.names, self.params, *settings)
 
 

@@ -168,7 +168,8 @@ def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
         require_memory(case.memory, case.train_rows, "This", machine.memory)
     except NotApplicableError as error:
         return Result(Status.SKIPPED, str(error))
-    job = Job({choice.plugin.kind: choice.instance for choice in case.choices}, case.tol, case.warm)
+    plugins = {choice.plugin.kind: choice.instance for choice in case.choices}
+    job = Job(plugins, case.tol, case.warm, case.recount)
     with machine.reserved(case.memory):
         result = lane.fit(job, case.source.table, case.splitter, task.split)
     return replace(result, machine=machine.environment.description(case.plugins))

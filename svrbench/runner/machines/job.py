@@ -12,3 +12,4 @@ class Job:
     plugins: Mapping[str, Any]
     tol: float
     warm: bool
+    recount: bool

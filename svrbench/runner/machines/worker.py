@@ -117,7 +117,14 @@ class Worker:
         gram, penalty, backend = self._held.gram, model.penalty(), job.plugins["backend"]
         earlier = self._starts.nearest(model, kernel, backend) if job.warm else None
         fit = fit_dual(
-            penalty, gram, self._split.y_train, backend, tol=job.tol, earlier=earlier, thorough=True
+            penalty,
+            gram,
+            self._split.y_train,
+            backend,
+            tol=job.tol,
+            earlier=earlier,
+            afresh=True,
+            recount=job.recount,
         )
         if job.warm and fit.status is Status.OPTIMAL:
             self._starts.add(model, kernel, backend, fit.answer)

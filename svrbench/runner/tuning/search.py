@@ -42,7 +42,7 @@ class Search:
         case = task.case
         splitter = replace(case.splitter, folds=spec.inner_folds)
         source = replace(case.source, table=table)
-        self._inner = replace(case, source=source, splitter=splitter)
+        self._inner = replace(case, source=source, splitter=splitter, recount=False)
         self._axes: dict[tuple[Choice, str], Axis] = {
             (choice, name): axis for choice in case.choices for name, axis in axes(choice).items()
         }
