@@ -74,6 +74,7 @@ class Descent:
             beta[rows] = part.point.beta
             return beta
 
+        count = min(count, max(block.capacity - len(kept), _NEWCOMERS))
         if len(kept) + count > block.capacity:
             kept, count = kept[:0], min(block.capacity, _CROWDED)
         gain = _SHRUNK_GAIN if len(rows) <= len(kept) + count else _BLOCK_GAIN
