@@ -17,7 +17,7 @@ DASK = [sys.executable, "-m", "dask"]
 
 
 @contextmanager
-def dask_cluster(folder, workers=2):
+def dask_cluster(folder, workers=2, worker_port=0):
     """Its workers run in `folder`, and can import the tests' sample plugins."""
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
     local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
@@ -36,7 +36,7 @@ def dask_cluster(folder, workers=2):
         wait_for(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
         address = json.loads(card.read_text())["address"]
         for _ in range(workers):
-            start("worker", "--nthreads=1")
+            start("worker", "--nthreads=1", f"--worker-port={worker_port}")
         with Client(address, set_as_default=False) as client:
             wait_for(lambda: len(client.nthreads()) == workers)
             yield SimpleNamespace(address=address, client=client)

@@ -1,5 +1,6 @@
 """Run svrbench as its users do, and read what it stored with MLflow's own client."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -39,3 +40,16 @@ def wait_for(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
+
+
+def assert_ctrl_c_stops(code):
+    """Interrupt the script a second after it first prints a line."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(1)
+            process.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
+        finally:
+            process.kill()

@@ -1,14 +1,11 @@
 import os
-import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
 
 import oracle
 import svrbench
+from commands import assert_ctrl_c_stops
 
 
 class Highs(svrbench.CvxpyBackend):
@@ -42,12 +39,4 @@ SolvingChain.solve_via_data = lambda *a, **k: print(flush=True) or solve(*a, **k
 x = np.random.default_rng(0).normal(size=(1500, 4))
 svrbench.SVR(backend={backend!r}, C=1e4, tol=1e-12).fit(x[:, 1:], x[:, 0])
 """
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
-        try:
-            process.stdout.readline()
-            time.sleep(1)
-            process.send_signal(signal.SIGINT)
-            assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
+    assert_ctrl_c_stops(code)

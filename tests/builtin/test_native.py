@@ -1,8 +1,6 @@
 import os
-import signal
 import subprocess
 import sys
-import time
 import tracemalloc
 from dataclasses import replace
 
@@ -12,6 +10,7 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 import oracle
+from commands import assert_ctrl_c_stops
 from sample_plugins import Cauchy
 from svrbench import SVR, Gram, Penalty, Problem
 from svrbench_plugins.backends.native import Native
@@ -169,12 +168,4 @@ def test_ctrl_c_stops_a_long_fit():
         "svrbench.SVR().fit(x[:50], x[:50, 0]); print(flush=True);"
         "svrbench.SVR(C=1e4).fit(x[:, 1:], x[:, 0])"
     )
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
-        try:
-            process.stdout.readline()
-            time.sleep(2)
-            process.send_signal(signal.SIGINT)
-            assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
-        finally:
-            process.kill()
+    assert_ctrl_c_stops(code)

@@ -50,8 +50,11 @@ def test_a_search_on_a_cluster_finds_what_a_local_one_does(cluster):
     assert (remote.C[0], remote.r2[0]) == pytest.approx((local.C[0], local.r2[0]))
 
 
-def test_a_sweep_that_loses_a_worker_ends_like_an_unbroken_one(cluster, tmp_path):
+@pytest.mark.parametrize("workers", [2, 1], ids=["another goes on", "back at its old address"])
+def test_a_sweep_that_loses_a_worker_ends_like_an_unbroken_one(workers, tmp_path):
     marker = tmp_path / "killed"
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1] if workers == 1 else 0
 
     class Treacherous(Native):
         name = "treacherous"
@@ -62,7 +65,8 @@ def test_a_sweep_that_loses_a_worker_ends_like_an_unbroken_one(cluster, tmp_path
                 psutil.Process(os.getppid()).kill()  # the Dask worker that this test started
             return super().solve(problem, tol=tol, start=start)
 
-    table = sweep(**GRID | {"backends": Treacherous}, scheduler=cluster.address)
+    with dask_cluster(tmp_path, workers, port) as cluster:
+        table = sweep(**GRID | {"backends": Treacherous}, scheduler=cluster.address, timeout=60)
     assert marker.exists()
     assert [run.info.status for run in stored_runs()] == ["FINISHED"] * 8
     np.testing.assert_allclose(table.r2, sweep(**GRID).r2, atol=1e-8)
