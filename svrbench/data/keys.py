@@ -1,6 +1,7 @@
 """Each row's time or group, which a split of that kind goes by."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from svrbench.data.raw import Raw, simplified
 from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, listed
 
-_TIME = re.compile(r"(.+ )?(date|datetime|timestamp)|time|year")
+_TIME = re.compile(r"(?!.* to date)(.+ )?(date|datetime|timestamp)|time|year")
 
 
 def read_keys(reader: ColumnReader, options: Reading) -> tuple[Array | None, list[str]]:
@@ -26,7 +27,8 @@ def read_keys(reader: ColumnReader, options: Reading) -> tuple[Array | None, lis
     else:
         dated = [at for at in range(len(raw.names)) if reader.holds_dates(at)]
         if not dated:
-            _check_row_order(reader, options)
+            if not raw.is_in_time_order:
+                _check_row_order(reader, options)
             return np.arange(len(raw.rows), dtype=float), [
                 "split by time, in the order of the rows"
             ]
@@ -58,7 +60,10 @@ def _check_row_order(reader: ColumnReader, options: Reading) -> None:
     for position, name in enumerate(raw.names):
         if _TIME.fullmatch(simplified(name)) and position not in others:
             column = reader.read(position)
-            if column.kind is not Kind.NUMBER or (np.diff(column.values) < 0).any():
+            is_numeric = column.kind is not Kind.IDENTIFIER and all(
+                map(str.isdecimal, column.labels)
+            )
+            if not is_numeric or (np.diff(column.values) < 0).any():
                 raise InputError(
                     f"{raw.title} has no column of dates, and the rows may not be in the order of "
                     f"{name!r}. Name it in --time, as numbers or as dates like 2024-01-30; or in "
@@ -70,5 +75,6 @@ def in_time_order(raw: Raw, frame: Any, options: Reading) -> Raw:
     """For a split by time, in the order of the frame's index if that holds dates."""
     index = getattr(frame, "index", None)
     if options.split_kind == "time" and isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
-        return raw.take(index.argsort(kind="stable")).noting("put the rows in their index's order")
+        raw = replace(raw.take(index.argsort(kind="stable")), is_in_time_order=True)
+        return raw.noting("put the rows in their index's order")
     return raw

@@ -182,8 +182,8 @@ def _followed_by(table: Table, test: Raw, options: Reading) -> tuple[Table, tupl
         raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
 
     def extended(own: Column) -> Column:
-        span = np.fmin.reduce(own.values), np.fmax.reduce(own.values)
-        return own.followed_by(reader.read(test.position(own.name), own.kind, own.notation, span))
+        position, largest = test.position(own.name), np.fmax.reduce(np.abs(own.values))
+        return own.followed_by(reader.read(position, own.kind, own.notation, largest))
 
     columns = tuple(map(extended, table.columns))
     joined = replace(table, columns=columns, y=np.concatenate([table.y, y]), test_rows=len(y))

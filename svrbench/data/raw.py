@@ -36,6 +36,8 @@ class Raw:
         False if its columns are only numbered, from 1.
     is_sparse
         Whether a column that is not there is all zeros.
+    is_in_time_order
+        Whether its rows are known to be, the earliest first.
     style
         How it writes numbers, if that had to be decided in order to read it.
     separator
@@ -50,6 +52,7 @@ class Raw:
     target: str | None = None
     has_header: bool = True
     is_sparse: bool = False
+    is_in_time_order: bool = False
     style: Style | None = None
     separator: str | None = None
 

@@ -71,7 +71,8 @@ class Recipe:
 
         def read(encoding: Encoding) -> Column:
             position = reader.raw.position(encoding.name)
-            column = reader.read(position, encoding.kind, encoding.notation, encoding.span)
+            largest = max(map(abs, encoding.span), default=0)
+            column = reader.read(position, encoding.kind, encoding.notation, largest)
             return _respelt(column, encoding)
 
         return NewRows(raw, self.encodings, in_threads(read, self.encodings, len(raw.rows)))

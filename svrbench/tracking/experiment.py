@@ -49,8 +49,7 @@ class Experiment:
 
     def _latest(self) -> Any:
         """A run's own time will not do: it is that of its fits, which may be from the journal."""
-        ours = [each for each in self._all() if USED_TAG in each.tags]
-        for each in sorted(ours, key=lambda each: each.tags[USED_TAG], reverse=True):
+        for each in sorted(self._all(), key=lambda each: each.tags.get(USED_TAG, ""), reverse=True):
             condition = f"tags.`{KEY_TAG}` != ''"
             if self._client.search_runs([each.experiment_id], condition, max_results=1):
                 return each

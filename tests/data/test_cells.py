@@ -160,8 +160,14 @@ def test_a_point_that_may_group_thousands_is_settled_or_refused(prices):
 
     with pytest.raises(InputError, match="can be read in two ways"):
         table_of(text("50", "60", "70"))
-    assert table_of(text("50,5 m2", "60 m2", "70 m2")).y[2] == 1455
-    assert table_of(text("50.5 m2", "60 m2", "70 m2")).y[2] == 1.455
+    with pytest.raises(InputError, match="can be read in two ways"):
+        table_of(text("1.6 TDI", "1.9 TDI", "2.0 TDI"))
+    assert table_of(text("50,5 €", "60 €", "70 €")).y[2] == 1455
+    assert table_of(text("50.5", "60", "70")).y[2] == 1.455
+
+
+def test_codes_that_start_like_a_currency_stay_categories():
+    assert column_of("CAD101", "CAD102", "CAD101").labels == ("cad101", "cad102")
 
 
 def test_a_named_feature_is_never_left_out_in_silence():

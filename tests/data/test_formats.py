@@ -268,6 +268,7 @@ def test_a_rare_character_in_a_small_file_is_kept(word, encoding):
 def test_every_row_of_a_summary_is_left_out():
     summary = [[label, "", "", "7"] for label in ("Total", "Average", "SD")]
     assert_is_the_sample(table_of(as_text(ROWS + summary)))
+    assert list(table_of("state,a,price\nND,1,1\nNE,4,2\nSD,2,3\nTotal,7,6\n").y) == [1, 2, 3]
 
 
 def test_a_cell_with_the_targets_name_is_no_header():

@@ -153,5 +153,10 @@ def test_the_order_of_the_rows_is_no_time_against_a_column_of_years():
     frame = pd.DataFrame({"a": X[:, 0], "Year": 2024 - np.arange(100) // 5, "y": Y})
     with pytest.raises(InputError, match="order of 'Year'"):
         rows(frame=frame, split="time")
-    for options in {"frame": frame[::-1]}, {"frame": frame, "drop": "year"}:
+    for options in (
+        {"frame": frame[::-1].astype({"Year": "category"})},
+        {"frame": frame, "drop": "year"},
+        {"frame": frame.rename(columns={"Year": "sales_to_date"})},
+        {"frame": frame.set_axis(pd.date_range("2024-01-01", periods=100))},
+    ):
         assert list(rows(split="time", **options)[1]) == list(range(80, 100))

@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, grouped thousands, a sign or unit beside."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,7 +13,7 @@ from svrbench.data.cells.text import matches
 from svrbench.dual.arrays import Array
 
 _SAMPLED_CELLS = 40_000
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD) )"
 _UNIT = r"(?:[\pL%°/$€£¥₹][\pL%°/$€£¥₹ .]*|[\pL/]*m[23])"
 
 
@@ -69,10 +70,11 @@ class Style:
                 head, unit = _bare(head)
             fits = {mark: matches(head, pattern) for mark, pattern in PATTERNS.items()}
             if 2 * (fits["."] | fits[","]).sum() > len(head):
-                shown |= _marks_shown(fits)
-                # Whoever writes 950 without decimals would not write 1.2 as 1.200.
-                is_mixed = matches(head, r".*\.\d\d0").any() and matches(head, r"[1-9]\d*").any()
-                may_be_continental |= bool(is_mixed) or unit == "€"
+                own = _marks_shown(fits)
+                # A name such as "1.6 TDI" speaks for no other column, though "0,5 m" casts doubt.
+                if unit is None or re.fullmatch(f"%|{_CURRENCY}", unit):
+                    shown |= own
+                may_be_continental |= "," in own or _may_group_by_points(head, unit)
         mark = next(iter(shown)) if len(shown) == 1 else None
         return cls(mark, False, mark == "." or not (shown or may_be_continental))
 
@@ -122,6 +124,13 @@ def read_words(words: Any, style: Style) -> tuple[Array, str | None, str | None]
 def are_quantities(words: Any) -> Any:
     """Which words are a number, with or without any unit or currency."""
     return matches(words, rf"[-+]?(?:{_CURRENCY} ?)?\d[\d.,]* ?{_UNIT}?")
+
+
+def _may_group_by_points(words: Any, unit: str | None) -> bool:
+    """Euros seldom have three decimals, and whoever writes 950 would not write 1.2 as 1.200."""
+    if unit == "€":
+        return bool(matches(words, r".*\.\d{3}").any())
+    return bool(matches(words, r".*\.\d\d0").any() and matches(words, r"[1-9]\d*").any())
 
 
 def _marks_shown(fits: dict[str, Any]) -> set[str]:

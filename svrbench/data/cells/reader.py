@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -21,6 +20,7 @@ from svrbench.errors import InputError
 
 MOST_CATEGORIES = 1_000
 _MANY = 5_000
+_LARGEST_SHARE = 2  # beside larger plain numbers, 5% may well be their 5, and not 0.05
 _UNKNOWN = Notation()
 
 
@@ -37,12 +37,12 @@ class ColumnReader:
         position: int,
         kind: Kind | None = None,
         like: Notation = _UNKNOWN,
-        span: Sequence[float] | None = None,
+        largest: float = 0,
     ) -> Column:
         """The column at `position`: as `kind`, or else as whatever it turns out to hold.
 
         What its own table leaves in doubt is settled as in the training rows, which had the
-        notation `like` and values across `span`.
+        notation `like` and sizes up to `largest`.
         """
         style = self._style.with_default(like.mark)
         name, cells = self.raw.names[position], self.raw.columns[position]
@@ -72,7 +72,7 @@ class ColumnReader:
         if like.unit and column.notation.unit not in (None, like.unit):
             problem = f"is in another unit than the training rows' {like.unit}. Convert the column."
             raise self.fault(position, int(np.isnan(column.values).argmin()), problem)
-        if span and not like.unit and column.notation.unit == "%" and not _are_shares(column, span):
+        if column.notation.unit == "%" and not like.unit and largest > _LARGEST_SHARE:
             problem = "is a percentage, and the training rows were not. Write it as they were."
             raise self.fault(position, int(np.isnan(column.values).argmin()), problem)
         return column
@@ -194,13 +194,6 @@ class ColumnReader:
 
 def _is_text(kind: Any) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
-
-
-def _are_shares(column: Column, span: Sequence[float]) -> bool:
-    """Whether 5% fits the training values as 0.05, and better than it would as 5."""
-    typical = np.nanmean(column.values)
-    as_share, as_written = (abs(v - np.clip(v, span[0], span[1])) for v in (typical, 100 * typical))
-    return bool(as_share < as_written or typical == 0)
 
 
 def _mostly_numbers(text: Distinct, read: Mask) -> bool:

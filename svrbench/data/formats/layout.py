@@ -155,7 +155,9 @@ def _without_total(raw: Raw, verbatim: bool) -> Raw:
     first = len(used)
     while first > 1 and (is_called(_TOTAL, first - 1) or is_called(_BESIDE_TOTAL, first - 1)):
         first -= 1
-    if not any(is_called(_TOTAL, place) for place in range(first, len(used))):
+    while first < len(used) and not is_called(_TOTAL, first):  # above a total, SD is a state
+        first += 1
+    if first == len(used):
         return raw
     places = [len(raw.rows) - len(grid) + i for i in used[first:]]
     notes = (*raw.notes, *(f"row {raw.rows[place]} is a total, not data" for place in places))

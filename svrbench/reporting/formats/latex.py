@@ -12,6 +12,7 @@ _OWN = {
     "[": "{[}",  # these two would be read as options of the line break before them
     "*": "{*}",
     "-": "{-}",  # or two would become a dash
+    **{chr(code): chr(code) for code in range(0x400, 0x500)},  # Cyrillic is the font's to provide
 }
 _ENCODER = UnicodeToLatexEncoder(
     conversion_rules=[

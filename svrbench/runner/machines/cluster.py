@@ -54,7 +54,7 @@ def cluster(
         machines = []
         for worker, cores in _workers(client).items():
             lives = hosts.setdefault(worker, [])  # it may restart at its old address
-            if len(lives) < _MOST_LIVES and all(host.is_lost for host in lives):
+            if len(lives) < _MOST_LIVES and all(host.is_over for host in lives):
                 lives.append(_Host(client, worker))
                 with suppress(LaneLostError):
                     machines.append(lives[-1].machine(plugins, cores, jobs, timeout))
@@ -79,7 +79,13 @@ class _Host:
         self.client, self.address = client, address
         self._tables: dict[str, Any] = {}
         self._lock = Lock()
-        self.is_lost = False
+        self._is_lost = False
+        self._calls: set[object] = set()
+
+    @property
+    def is_over(self) -> bool:
+        """Whether it is lost, and none of its fits can still be using the worker."""
+        return self._is_lost and not self._calls
 
     def machine(
         self, plugins: Sequence[type[Any]], cores: int, jobs: int | None, timeout: float
@@ -133,16 +139,19 @@ class _Host:
     def _watched(self) -> Iterator[None]:
         from distributed import KilledWorker
 
-        if self.is_lost:  # its lanes all end, since a new host will bring as many
+        if self._is_lost:  # its lanes all end, since a new host will bring as many
             raise LaneLostError
+        self._calls.add(call := object())
         try:
             yield
         except Exception as error:
             is_loss = isinstance(error, OSError | CancelledError | KilledWorker | LaneLostError)
             if not is_loss and self.address in _workers(self.client):
                 raise
-            self.is_lost = True
+            self._is_lost = True
             raise LaneLostError from error
+        finally:
+            self._calls.remove(call)
 
 
 class _RemoteLane:
