@@ -25,7 +25,8 @@ from svrbench_plugins.backends.native.pair_steps import (
 )
 
 _ROUND = 0.25  # steps in a round, for each free row
-_SHORTEST_ROUND = 32
+_SHORTEST_ROUND = 64
+_UNSETTLED = 0.3  # no leap follows a round with this many rows at a new breakpoint for each step
 
 
 @compiled()
@@ -39,13 +40,13 @@ def glide(matrix: Single, state: Single, limits: Array, target: float, most: int
         length = max(int(_ROUND * free), _SHORTEST_ROUND)
         steps = take_steps(matrix, state, limits, target, min(length, most - taken))
         taken += steps
-        gain, free = _compare(state, limits, earlier_state, earlier_beta, moves, responses)
+        gain, free, stopped = _compare(state, limits, earlier_state, earlier_beta, moves, responses)
         if gain > 0 or not leaps:
             if steps < length or taken == most:
                 break
             _copy(state, beta, earlier_state, earlier_beta)
-            leaps += 1
-            if _leap(matrix, state, limits, moves, responses, leaps / (leaps + 1)):
+            leaps = leaps + 1 if stopped < _UNSETTLED * steps else 0
+            if not leaps or _leap(matrix, state, limits, moves, responses, leaps / (leaps + 1)):
                 continue
         _copy(earlier_state, earlier_beta, state, beta)
         leaps = 0
@@ -64,16 +65,20 @@ def _copy(state: Single, beta: Array, to_state: Single, to_beta: Array) -> None:
 @compiled(reorder=True)
 def _compare(
     state: Single, limits: Array, old_state: Single, old: Array, moves: Array, responses: Single
-) -> tuple[float, int]:
-    """Fill in the moves since `old`, and −K times them. Return their gain, and the free rows."""
-    gain, free = 0.0, 0
+) -> tuple[float, int, int]:
+    """Fill in the moves since `old`, and −K times them.
+
+    Return their gain, the count of free rows, and that of rows which moved to a breakpoint.
+    """
+    gain, free, stopped = 0.0, 0, 0
     for k in range(len(old)):
         jump = limits[TUBE, k] * (state[SIDE, k] - old_state[SIDE, k])
         moves[k] = limits[BETA, k] - old[k]
         responses[k] = state[SLOPE, k] - old_state[SLOPE, k] + jump
         gain += moves[k] * (state[SLOPE, k] - responses[k] / 2) - jump * old[k]
         free += state[UP, k] == state[DOWN, k]
-    return gain, free
+        stopped += (state[UP, k] != state[DOWN, k]) & (moves[k] != 0)
+    return gain, free, stopped
 
 
 @compiled(inline=True)

@@ -24,6 +24,7 @@ MOST_ROWS = 2**14  # an index must fit in the low bits of a key
 BETA, TUBE, LOWER, UPPER = range(4)  # the rows of `limits`
 FIELDS = 5  # the rows of `state`, in which UP and DOWN are offsets from SLOPE:
 SLOPE, UP, DOWN, SIDE, DIAGONAL = range(FIELDS)
+_NONE = np.float32(-np.inf)
 _FLAT, _TINY = np.float32(5e-7), np.float32(1e-25)  # below this share of K, curvature is rounding
 
 
@@ -79,11 +80,12 @@ def _partner(matrix: Single, state: Single, i: int, flat: np.float32) -> tuple[i
 @compiled(inline=True)
 def nearest_free(matrix: Single, state: Single, i: int) -> int:
     """The free row whose step with i has the least curvature, or −1 if no row is free."""
-    none = best = np.int32(-(2**31))
+    best = np.int32(-(2**31))
     for k in range(state.shape[1]):
-        key = _key(np.float32(2) * matrix[i, k] - state[DIAGONAL, k], k)
-        best = max(best, key if state[UP, k] == state[DOWN, k] else none)
-    return -1 if best == none else int(best & (MOST_ROWS - 1))
+        nearness = np.float32(2) * matrix[i, k] - state[DIAGONAL, k]
+        best = max(best, _key(nearness if state[UP, k] == state[DOWN, k] else _NONE, k))
+    j = int(best & (MOST_ROWS - 1))
+    return j if state[UP, j] == state[DOWN, j] else -1
 
 
 @compiled(inline=True)
