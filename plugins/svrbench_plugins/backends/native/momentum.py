@@ -45,7 +45,8 @@ def glide(matrix: Single, state: Single, limits: Array, target: float, most: int
             if steps < length or taken == most:
                 break
             _copy(state, beta, earlier_state, earlier_beta)
-            leaps = leaps + 1 if stopped < _UNSETTLED * steps else 0
+            # An easy block ends within two rounds, and gains nothing from a leap.
+            leaps = leaps + 1 if taken > 2 * length and stopped < _UNSETTLED * steps else 0
             if not leaps or _leap(matrix, state, limits, moves, responses, leaps / (leaps + 1)):
                 continue
         _copy(earlier_state, earlier_beta, state, beta)
