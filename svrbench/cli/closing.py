@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import stdev
-from typing import TYPE_CHECKING
 
 from svrbench.cli.opening import title
 from svrbench.cli.terminal import print_table, say
@@ -16,9 +15,6 @@ from svrbench.runner.ranking import Board, Entry
 from svrbench.runner.spec import Spec, TuneSpec
 from svrbench.tracking.location import DEFAULT_EXPERIMENT, without_password
 from svrbench.wording import counted, more_splits, settings
-
-if TYPE_CHECKING:
-    from svrbench.runner.fit import Saved
 
 _MOST_ENTRIES = 24
 _MOST_NOTES = 8
@@ -65,22 +61,6 @@ def print_outcome(spec: Spec, outcome: Outcome) -> None:
             say("Times are those of warm starts, and cannot be compared with cold ones.")
     if spec.n_splits == 1:
         say("This rests on one split, so small differences may be chance.")
-
-
-def print_saved(path: str, saved: "Saved") -> None:
-    """What was saved, and how to use it."""
-    model, case = saved.model, saved.case
-    own = [case.column(c, name) for c in (case.model, case.kernel) if c for name in c.values]
-    say(
-        f"\nSaved {case.name} {settings(case.params, own)} to {path}. It was fitted on "
-        f"{counted(model.about['n_train'], 'row')}, and keeps {len(model.rows):,} of them."
-    )
-    say(
-        f"Use it:           svrbench predict {shlex.quote(path)} NEW.csv --out FILE.csv", wrap=False
-    )
-    if saved.logging_error:
-        raise saved.logging_error
-    say(f"In MLflow:        {saved.uri}", wrap=False)
 
 
 def print_next(spec: Spec, outcome: Outcome) -> None:

@@ -26,11 +26,11 @@ def fit(spec: str | None, save: str, **flags: Any) -> None:
     Example:
       svrbench fit --data houses.csv --target price --param C=10 --save houses.svr
     """
-    from svrbench.cli import closing, opening
+    from svrbench.cli import opening, saving
     from svrbench.runner.fit import fit_and_save, plan_fit
     from svrbench.runner.spec import FitSpec, build_spec
 
     built = build_spec(FitSpec, spec, save=save, **flags)
     case = plan_fit(built)
     opening.print_data([case])
-    closing.print_saved(save, fit_and_save(built, case))
+    saving.print_saved(save, fit_and_save(built, case))

@@ -38,7 +38,7 @@ def tune(spec: str | None, dry_run: bool, **flags: Any) -> None:
       svrbench tune --data houses.csv --target price --save houses.svr
       svrbench tune --model glmm --kernel rbf --param C=0.1:100 --repeats 10
     """
-    from svrbench.cli import closing, opening
+    from svrbench.cli import closing, opening, saving
     from svrbench.runner.spec import TuneSpec, build_spec
     from svrbench.runner.tuning.tune import plan_searches, run_searches
     from svrbench.runner.tuning.winner import save_winner
@@ -51,6 +51,6 @@ def tune(spec: str | None, dry_run: bool, **flags: Any) -> None:
             outcome = run_searches(built, cases, progress=True)
         closing.print_outcome(built, outcome)
         if built.save:
-            closing.print_saved(built.save, save_winner(built, outcome))
+            saving.print_saved(built.save, save_winner(built, outcome))
         closing.print_next(built, outcome)
         closing.end(outcome)
