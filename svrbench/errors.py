@@ -3,11 +3,25 @@
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
+from svrbench.keywords import protected
+from svrbench.messages import escaped, for_reader
+from svrbench.secrets import without_secrets
+
 _MOST_LISTED = 20
 
 
 class SvrbenchError(Exception):
-    """The root of svrbench's errors."""
+    """The root of svrbench's errors.
+
+    Write the message for the command line. `str(error)` gives it as its reader should see it,
+    which in Python is with keywords in place of flags.
+    """
+
+    def __str__(self) -> str:
+        return "\n".join(map(for_reader, super().__str__().split("\n")))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
 
 
 class InputError(SvrbenchError, ValueError):
@@ -40,10 +54,11 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 
 
 def listed(names: Iterable[str]) -> str:
-    """Join names for a message, cutting a long list short."""
+    """Join users' names for a message, so that each stays text, and cut a long list short."""
     names = list(names)
     rest = len(names) - _MOST_LISTED
-    return ", ".join(names[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+    shown = (escaped(protected(name)) for name in names[:_MOST_LISTED])
+    return ", ".join(shown) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def itemised(lists: Mapping[str, Sequence[str]]) -> list[str]:
@@ -51,7 +66,13 @@ def itemised(lists: Mapping[str, Sequence[str]]) -> list[str]:
     return [f"{what}: {listed(names)}" for what, names in lists.items() if names]
 
 
+def as_written(error: BaseException) -> str:
+    """Return an error's message with its flags, to be stored for readers of either kind."""
+    is_own = isinstance(error, SvrbenchError)
+    return without_secrets(Exception.__str__(error) if is_own else str(error))
+
+
 def describe(error: BaseException) -> str:
     """Put any exception in one line. Foreign ones keep their type, which is often the clue."""
-    text = " ".join(str(error).split())
+    text = " ".join(as_written(error).split())
     return text if isinstance(error, SvrbenchError) else f"{type(error).__name__}: {text}"

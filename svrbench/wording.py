@@ -4,6 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Mapping
 
+from svrbench.messages import for_reader
+
 
 def counted(number: int, noun: str) -> str:
     """As in "1 row" and "1,200 rows"."""
@@ -28,5 +30,5 @@ def joined(names: Iterable[str]) -> str:
 
 
 def more_splits(kind: str) -> str:
-    """The flag that gives enough splits of this kind for a test."""
-    return "--repeats 10" if kind == "random" else "--folds 5"
+    """Name the option that gives enough splits of this kind for a test."""
+    return for_reader("--repeats 10" if kind == "random" else "--folds 5, without --test-size")

@@ -2,6 +2,9 @@
 
 import atexit
 import gc
+import io
+import sys
+import traceback
 from typing import Any
 
 import click
@@ -9,27 +12,51 @@ import click
 from svrbench.cli.fit import fit
 from svrbench.cli.plugins import plugins
 from svrbench.cli.predict import predict
+from svrbench.cli.repeats import refuse_repeats
 from svrbench.cli.report import report
 from svrbench.cli.sweep import sweep
 from svrbench.cli.tune import tune
 from svrbench.cli.ui import ui
 from svrbench.errors import SvrbenchError
+from svrbench.messages import on_command_line, printable
 
 
 class _Commands(click.Group):
-    """Ends on our own errors with one message and status 2, and on Ctrl-C with status 130."""
+    """Applies the rules that hold for every command.
+
+    No flag takes two values in place of one. Our own errors end it with one message and status 2,
+    and Ctrl-C with status 130. No error prints a secret or a control character.
+    """
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of the work
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:  # as it is when a shell completes a word
+            refuse_repeats(command, arguments, ctx)
+        return name, command, arguments
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except SvrbenchError as error:
-            click.echo(f"Error: {error}", err=True)
-            ctx.exit(2)
-        except KeyboardInterrupt:
-            ctx.exit(130)
+        with on_command_line():
+            try:
+                return super().invoke(ctx)
+            except SvrbenchError as error:
+                click.echo(f"Error: {error}", err=True)
+                ctx.exit(2)
+            except KeyboardInterrupt:
+                ctx.exit(130)
+            except click.ClickException as error:
+                error.show(usage := io.StringIO())
+                _print_lines(usage.getvalue())
+                ctx.exit(error.exit_code)
+
+
+def _print_lines(text: str) -> None:
+    """Print an error that click or Python has worded, and which may quote anything."""
+    click.echo("\n".join(map(printable, text.rstrip().split("\n"))), err=True)
 
 
 @click.group(
@@ -43,6 +70,7 @@ def main() -> None:
 
     Start with `svrbench sweep`, then read the results with `svrbench report`.
     """
+    sys.excepthook = lambda *error: _print_lines("".join(traceback.format_exception(*error)))
     # MLflow's import makes a million lasting objects. Tracing them, then and at exit, takes 1 s.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

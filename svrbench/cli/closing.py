@@ -13,7 +13,8 @@ from svrbench.runner.cases import Case, varied
 from svrbench.runner.logbook import Outcome
 from svrbench.runner.ranking import Board, Entry
 from svrbench.runner.spec import Spec, TuneSpec
-from svrbench.tracking.location import DEFAULT_EXPERIMENT, without_password
+from svrbench.secrets import HIDDEN, shown_address
+from svrbench.tracking.location import DEFAULT_EXPERIMENT
 from svrbench.wording import counted, more_splits, settings
 
 _MOST_ENTRIES = 24
@@ -65,19 +66,28 @@ def print_outcome(spec: Spec, outcome: Outcome) -> None:
 
 def print_next(spec: Spec, outcome: Outcome) -> None:
     """The commands that are worth running now."""
-    store = ["--tracking-uri", without_password(spec.tracking_uri)] if spec.tracking_uri else []
+    from svrbench.runner.tuning.winner import can_save, winner_of
+
+    address = spec.tracking_uri and shown_address(spec.tracking_uri)
+    store = ["--tracking-uri", address] if address else []
     store += ["--experiment", spec.experiment] if spec.experiment != DEFAULT_EXPERIMENT else []
     if spec.out:
         say(f"The table is in {spec.out}.")
-    say(f"\nSee every run:    {shlex.join(['svrbench', 'ui', *store])}", wrap=False)
+    say()
+    if address != spec.tracking_uri:
+        say(f"In these commands, put your credentials in place of {HIDDEN}.")
+    say(f"See every run:    {shlex.join(['svrbench', 'ui', *store])}", wrap=False)
     if not outcome.boards:
         return
     say(f"Compare them:     {shlex.join(['svrbench', 'report', *store])}", wrap=False)
     if spec.n_splits == 1 and spec.test_data is None:
         say(f"Be surer:         add {more_splits(spec.split_kind)}")
+    cases = list(outcome.results)
     if not isinstance(spec, TuneSpec):
-        say("Tune and keep:    svrbench tune --save MODEL, with the same data flags")
-    elif not spec.save:
+        # `tune` brings its own models, so only the data can stand in its way.
+        if len({case.source for case in cases}) == 1 and any(can_save([case]) for case in cases):
+            say("Tune and keep:    svrbench tune --save MODEL, with the same data flags")
+    elif not spec.save and can_save(cases) and winner_of(spec, outcome):
         say("Keep the winner:  add --save MODEL, which reuses these fits")
 
 

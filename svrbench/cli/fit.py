@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from svrbench.cli import options as shared
-from svrbench.cli.options import list_flag, options, param_flag
+from svrbench.cli.options import flag, list_flag, options, param_flag
 
 _COMBINATION = [
     click.option("--save", required=True, metavar="MODEL", help="The file to write."),
@@ -13,6 +13,7 @@ _COMBINATION = [
     list_flag("--kernel", "kernels", help="[rbf]", metavar="NAME"),
     list_flag("--backend", "backends", help="[native]", metavar="NAME"),
     param_flag("NAME=VALUE", "A parameter's value, as in C=10; repeatable."),
+    flag("--test-data", "PATH", "Score the model on this file, which it is not fitted on."),
 ]
 
 
@@ -27,10 +28,15 @@ def fit(spec: str | None, save: str, **flags: Any) -> None:
       svrbench fit --data houses.csv --target price --param C=10 --save houses.svr
     """
     from svrbench.cli import opening, saving
+    from svrbench.cli.terminal import say
     from svrbench.runner.fit import fit_and_save, plan_fit
+    from svrbench.runner.held_out import held_out_summary
     from svrbench.runner.spec import FitSpec, build_spec
 
     built = build_spec(FitSpec, spec, save=save, **flags)
     case = plan_fit(built)
     opening.print_data([case])
-    saving.print_saved(save, fit_and_save(built, case))
+    saved = fit_and_save(built, case)
+    if summary := held_out_summary(case, saved.model):
+        say(f"\n{summary}")
+    saving.print_saved(save, saved)

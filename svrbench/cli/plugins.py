@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from svrbench.cli.options import PLUGIN_FILES, options
+from svrbench.messages import printable
 
 if TYPE_CHECKING:
     from svrbench.registry.loader import Entry
@@ -63,12 +64,13 @@ def list_plugins(as_json: bool) -> None:
 )
 def new(folder: str, kind: str) -> None:
     """Write a working package with one plugin, which is named after DIR."""
+    from svrbench.cli.terminal import say
     from svrbench.scaffold import write_package
 
     name, module = write_package(Path(folder).expanduser(), kind)
-    click.echo(f"Wrote the {kind} {name!r} in {module}. Make it your own, and then:\n")
-    click.echo(f"  pip install -e {shlex.quote(str(module.parent.absolute()))}")
-    click.echo(f"  svrbench plugins check {name}")
+    say(f"Wrote the {kind} {name!r} in {module}. Make it your own, and then:", wrap=False)
+    say(f"\n  pip install -e {shlex.quote(str(module.parent.absolute()))}", wrap=False)
+    say(f"  svrbench plugins check {name}", wrap=False)
 
 
 @plugins.command()
@@ -108,9 +110,9 @@ def check(names: tuple[str, ...]) -> None:
         if chosen and not has_worked:
             remarks.append("  FAILED: it did no work that could be checked. See why above.")
             failed += 1
-        say(
-            "\n".join([f"{plugin.kind} {plugin.name}: passed {counted(passed, 'check')}", *remarks])
-        )
+        say(f"{plugin.kind} {plugin.name}: passed {counted(passed, 'check')}")
+        for line in "\n".join(remarks).splitlines():
+            say(line)
     if failed:
         say(f"\n{counted(failed, 'fault')} to mend.")
         raise SystemExit(1)
@@ -126,7 +128,7 @@ def _described(entry: "Entry") -> dict[str, Any]:
         "summary": (inspect.getdoc(plugin) or "").partition("\n")[0],
         "package": entry.package,
         "available": reason is None,
-        "reason": reason,
+        "reason": reason and printable(reason),
         "in_default_sweep": plugin.in_default_sweep,
         "parameters": [
             {"name": p.name, "default": p.default, "valid": p.valid, "search": p.search}

@@ -22,6 +22,8 @@ def predict(model: str, data: str, out: str, **flags: Any) -> None:
     Example:
       svrbench predict houses.svr new.csv --out priced.csv
     """
+    from svrbench.cli.terminal import say
     from svrbench.saved.predictions import write_predictions
 
-    click.echo("\n".join(write_predictions(model, data, out, **flags)))
+    for line in write_predictions(model, data, out, **flags):
+        say(line, wrap=False)

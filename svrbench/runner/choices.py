@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from svrbench.api.plugin import Plugin
-from svrbench.errors import InputError, listed, unknown
+from svrbench.errors import InputError, as_written, listed, unknown
 from svrbench.registry import KINDS, installed
 from svrbench.runner.values import Range
 
@@ -123,6 +123,18 @@ def check_names(params: Params, plugins: Sequence[Plugin]) -> None:
         raise unknown("parameter", key, known)
 
 
+def check_spellings(params: Params) -> None:
+    """Refuse two keys for one parameter of one plugin, such as `l1.C` and `L1.C`."""
+    seen: dict[tuple[type, str], str] = {}
+    for key in (key for key in params if "." in key):
+        for cls in (entry.plugin for entry in installed().entries):
+            for name in keys_for(cls, {key: ()}):
+                if (first := seen.setdefault((cls, name), key)) != key:
+                    raise InputError(
+                        f"{first!r} and {key!r} are one parameter. Give its values under one name."
+                    )
+
+
 def count(plugins: Sequence[Plugin], params: Params) -> int:
     """How many choices `plugins` expand to, without building them."""
     keys = (keys_for(type(plugin), params).values() for plugin in plugins)
@@ -158,7 +170,8 @@ def choice_of(cls: type[Any], values: dict[str, Any]) -> Choice:
     try:
         instance = cls(**values)
     except ValueError as error:
-        return Choice(cls, {name: _plain(v) for name, v in values.items()}, None, str(error))
+        plain = {name: _plain(value) for name, value in values.items()}
+        return Choice(cls, plain, None, as_written(error))
     return Choice(cls, instance.values(), instance)
 
 

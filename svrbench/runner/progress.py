@@ -7,6 +7,8 @@ from threading import Lock
 
 from tqdm import tqdm
 
+from svrbench.messages import printable
+
 Advance = Callable[[str], None]
 """Counts one fit, and shows a text."""
 
@@ -29,7 +31,7 @@ def progress_bar(fits: int, shown: bool) -> Iterator[Advance]:
 
         def advance(text: str) -> None:
             with lock:
-                bar.set_description_str(text, refresh=False)
+                bar.set_description_str(printable(text), refresh=False)
                 bar.update()
 
         yield advance

@@ -1,7 +1,5 @@
 """`svrbench.sweep`, and the steps that it shares with the command."""
 
-import sys
-import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path
@@ -9,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from svrbench.keywords import protected
+from svrbench.messages import for_reader, note, warn
 from svrbench.registry import installed
 from svrbench.runner.cases import Case, plan
 from svrbench.runner.fits import fitting
@@ -47,7 +47,7 @@ def sweep(
     progress
         Say what was decided about the data, and show a progress bar on a terminal or notebook.
     **options
-        `grids`, and any other flag of the command, such as `target`, `folds` or `test_data`.
+        `grids`, and any other flag of the command, such as `target`, `folds` or `plugin`.
 
     Returns
     -------
@@ -85,25 +85,26 @@ def run_sweep(spec: Spec, cases: list[Case], *, progress: bool) -> Outcome:
 def announce(cases: Sequence[Case], *, progress: bool) -> None:
     """Tell a Python caller of broken plugins, and of what was found in the data."""
     for fault in installed().faults:
-        warnings.warn(fault, stacklevel=3)
+        warn(fault, stacklevel=3)
     for source in dict.fromkeys(case.source for case in cases):
         if progress and source.table.notes:
-            print(f"{source.table.name}: {'; '.join(source.table.notes)}", file=sys.stderr)
+            note(f"{protected(source.table.name)}: {'; '.join(source.table.notes)}")
         if source.leak:
-            warnings.warn(source.leak, stacklevel=3)
+            warn(source.leak, stacklevel=3)
 
 
 def plan_table(cases: Sequence[Case]) -> pd.DataFrame:
     """One row for each combination, with the reason in `skip` if it would be skipped."""
     table = pd.DataFrame([case.names | case.params for case in cases])
-    return table.assign(skip=[case.skip for case in cases])
+    return table.assign(skip=[for_reader(case.skip) for case in cases])
 
 
 def conclude(outcome: Outcome) -> pd.DataFrame:
     """The table for a Python caller, who is warned if it could not all be logged."""
     if outcome.logging_error:
-        warnings.warn(str(outcome.logging_error), stacklevel=3)
-    return outcome.table()
+        warn(str(outcome.logging_error), stacklevel=3)
+    table = outcome.table()
+    return table.assign(message=table["message"].map(for_reader))
 
 
 def _walking_order(case: Case) -> list[float]:

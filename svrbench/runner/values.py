@@ -25,25 +25,37 @@ class Range:
         return f"{self.spacing}:{self.low:.12g}:{self.high:.12g}".removeprefix(":")
 
 
+class GivenTuple(tuple[Any, ...]):
+    """Values that the caller wrote as a tuple. `read_tuples` settles what they mean."""
+
+
 def read_params(params: Any, prefix: str = "") -> dict[str, tuple[Any, ...]]:
     """Each name with its values. TOML nests `osqp.rho`, so nested names are joined again."""
     if not isinstance(params, Mapping):
         raise InputError(
             f'params must map names to values, as in {{"C": [1, 10]}}, not {params!r}.'
         )
-    flat = {}
+    flat: dict[str, tuple[Any, ...]] = {}
     for name, given in params.items():
-        if isinstance(given, Mapping):
-            flat.update(read_params(given, f"{prefix}{name}."))
-            continue
-        if isinstance(given, str):
-            given = [item.strip() for item in given.split(",") if item.strip()]
-        given = given.tolist() if isinstance(given, np.ndarray) else given
-        items = list(given) if isinstance(given, Iterable) else [given]
-        if not items:
-            raise InputError(f"The parameter {name!r} has no values. Give some, as in {name}=1,10.")
-        flat[f"{prefix}{name}"] = tuple(value for item in items for value in _expanded(item))
+        key = f"{prefix}{name}"
+        is_nested = isinstance(given, Mapping)
+        read = read_params(given, f"{key}.") if is_nested else {key: _values(key, given)}
+        if twice := read.keys() & flat.keys():
+            raise InputError(f"The parameter {min(twice)!r} is set twice. Give it one list.")
+        flat |= read
     return flat
+
+
+def _values(name: str, given: Any) -> tuple[Any, ...]:
+    """Return the values in a list, a tuple or a text with commas; or the one value `given`."""
+    if isinstance(given, str):
+        given = [item.strip() for item in given.split(",") if item.strip()]
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    items = list(given) if isinstance(given, Iterable) else [given]
+    if not items:
+        raise InputError(f"The parameter {name!r} has no values. Give some, as in {name}=1,10.")
+    values = tuple(value for item in items for value in _expanded(item))
+    return GivenTuple(values) if isinstance(given, tuple) else values
 
 
 def _expanded(item: Any) -> list[Any]:

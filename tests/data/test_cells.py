@@ -48,14 +48,14 @@ def test_dates_become_days(cells):
 
 def test_what_is_ambiguous_names_the_flag_that_settles_it():
     amounts, days = ["1,234", "5", "2,500"], ["03/04/2024", "05/04/2024", "01/04/2024"]
-    with pytest.raises(InputError, match=r"'1,234' in row 2 of column 'c' .* --decimal"):
+    with pytest.raises(InputError, match=r"'1,234' in row 2 of column 'c' .* decimal="):
         column_of(*amounts)
     assert [column_of(*amounts, decimal=mark).values[0] for mark in ".,"] == [1234, 1.234]
-    with pytest.raises(InputError, match=r"column 'c' .* --dates"):
+    with pytest.raises(InputError, match=r"column 'c' .* dates="):
         column_of(*days)
     spans = [np.ptp(column_of(*days, dates=order).values) for order in ("day-first", "month-first")]
     assert spans == [4, 121]
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal="):
         table_of("size;price\n1;1.234\n2;950\n3;10.500\n")
 
 
@@ -100,7 +100,7 @@ def test_identifiers_and_empty_columns_are_left_out_and_short_codes_keep_their_c
 
 
 def test_the_target_is_never_guessed():
-    with pytest.raises(InputError, match="--target: size, kind, day, price"):
+    with pytest.raises(InputError, match="target=: size, kind, day, price"):
         table_of(as_text(), None)
 
 

@@ -130,10 +130,10 @@ def test_a_constant_column_is_not_blown_up():
     [
         ({"folds": 101}, "Use fewer"),
         ({"folds": 11, "group": "shop"}, "10 groups"),
-        ({"split": "group"}, "goes with --group"),
+        ({"split": "group"}, "goes with group="),
         ({"split": "time", "repeats": 5}, "too few for 5 test windows"),
         ({"time": "a"}, "without a time"),
-        ({"test_data": FRAME, "repeats": 2}, "Leave out --repeats"),
+        ({"test_data": FRAME, "repeats": 2}, "Leave out repeats="),
     ],
 )
 def test_a_split_that_cannot_be_made_is_refused(options, message):

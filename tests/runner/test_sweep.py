@@ -58,7 +58,7 @@ def test_each_fault_becomes_a_row_and_the_rest_go_on():
         "lazy": "inaccurate",
         "libsvm": "optimal",
     }
-    assert "--timeout" in table.message["hangs"]
+    assert "timeout=" in table.message["hangs"]
     assert table.message["raises"] == "ZeroDivisionError: on purpose"
     assert {run.data.tags["status"] for run in stored_runs()} == set(table.status)
 

@@ -197,7 +197,7 @@ def test_save_goes_by_the_inner_score_and_refits_on_all_training_rows():
         ({"params": {"C": "-1:1"}}, "must be a number above 0"),
         ({"params": {"C": ["1:2", 5]}}, "one range or a list"),
         ({"params": {"noise": "1:2"}}, "only for a model or a kernel"),
-        ({"inner_folds": 90}, "Lower --inner-folds"),
+        ({"inner_folds": 90}, "Lower inner_folds="),
         ({"trials": 500, "repeats": 100}, "the limit is"),
         ({"models": Mean, "save": "m"}, "cannot be saved"),
         ({"models": "l1,quantile", "save": "m"}, "Tune them apart"),

@@ -88,7 +88,7 @@ def test_units_must_agree_and_a_percentage_is_a_fraction():
 def test_dates_that_show_no_order_leave_it_open():
     model = trained(FRAME.assign(a=[f"01/01/{2000 + int(a)}" for a in FRAME.a]))
     assert model.predict(new("a,b\n07/15/2002,500\n")) == pytest.approx([75.3], abs=0.1)
-    with pytest.raises(InputError, match="--dates"):
+    with pytest.raises(InputError, match="dates="):
         model.predict(new("a,b\n07/01/2002,500\n"))
 
 

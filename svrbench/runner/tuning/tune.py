@@ -1,6 +1,5 @@
 """`svrbench.tune`, and the steps that it shares with the command."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from svrbench.errors import InputError
+from svrbench.messages import warn
 from svrbench.results import Result
 from svrbench.runner.cases import Case, plan
 from svrbench.runner.choices import check_size
@@ -47,7 +47,8 @@ def tune(
         As in `sweep`.
     params
         For each parameter, a value that fixes it, a list to choose from, or a range such as
-        `"0.1:100"`. The others are searched over the ranges that their plugins declare.
+        `(0.1, 100)` or `"lin:0.1:100"`. The others are searched over the ranges that their plugins
+        declare.
     trials
         How many points each search tries (30).
     save
@@ -68,7 +69,7 @@ def tune(
         return plan_table(cases).map(lambda cell: str(cell) if isinstance(cell, Axis) else cell)
     outcome = run_searches(built, cases, progress=progress)
     if built.save and (saved := save_winner(built, outcome)).logging_error:
-        warnings.warn(str(saved.logging_error), stacklevel=2)
+        warn(str(saved.logging_error), stacklevel=2)
     return conclude(outcome)
 
 

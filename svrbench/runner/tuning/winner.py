@@ -38,10 +38,24 @@ def check_saving(cases: Sequence[Case]) -> None:
         check_savable(case)
 
 
+def can_save(cases: Sequence[Case]) -> bool:
+    """Whether `tune --save` would accept these cases."""
+    try:
+        check_saving(cases)
+    except InputError:
+        return False
+    return not all(case.skip for case in cases)
+
+
+def winner_of(spec: TuneSpec, outcome: Outcome) -> Entry | None:
+    """Return the best search of the best model and kernel, if any was sound on every split."""
+    best = pick((Entry(fits, case) for case, fits in outcome.results.items()), _merit, spec.sparse)
+    return best and pick((Entry([fit], best.case) for fit in best.results), _merit, spec.sparse)
+
+
 def save_winner(spec: TuneSpec, outcome: Outcome) -> Saved:
     """Refit on all rows the best model and kernel, with the values of its best search."""
-    best = pick((Entry(fits, case) for case, fits in outcome.results.items()), _merit, spec.sparse)
-    one = best and pick((Entry([fit], best.case) for fit in best.results), _merit, spec.sparse)
+    one = winner_of(spec, outcome)
     if one is None:
         raise InputError(
             f"No search gave a sound model on every split, so nothing was written to {spec.save}."
