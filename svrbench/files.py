@@ -1,20 +1,40 @@
 """Write a file so that it is either whole or absent, and never over an input."""
 
 import os
+import re
 import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from filelock import FileLock
+
 from svrbench.errors import InputError
+
+_PREFIX = ".svrbench-"
+_DRAFT_FOLDER = re.compile(rf"{re.escape(_PREFIX)}(?P<name>.+)-[a-z0-9_]{{8}}", re.DOTALL)
+_LOCK = ".svrbench.lock"  # held for as long as the folder's writer lives
+_CLAIM = ".svrbench.claim"  # made once the lock is held
+_CLAIM_SECONDS = 3_600
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Give a temporary path, which replaces `path` if the block ends without an error."""
-    with TemporaryDirectory(prefix=_draft_prefix(path), dir=path.parent) as folder:
+    """Give a temporary path, which replaces `path` if the block ends without an error.
+
+    The path is in a hidden draft folder. Those that killed writes left beside it are removed first.
+    """
+    remove_drafts(path)
+    with (
+        TemporaryDirectory(
+            prefix=f"{_PREFIX}{path.name}-", dir=path.parent, ignore_cleanup_errors=True
+        ) as folder,
+        FileLock(Path(folder, _LOCK)),
+    ):
+        Path(folder, _CLAIM).touch()
         draft = Path(folder, path.name)
         yield draft
         draft.replace(path)
@@ -48,10 +68,24 @@ def check_destination(
 
 
 def remove_drafts(path: Path) -> None:
-    """Clear away what a killed `atomic(path)` left behind. No other may be under way."""
-    for draft in path.parent.glob(f"{_draft_prefix(path)}*"):
-        shutil.rmtree(draft, ignore_errors=True)
+    """Remove the draft folders that killed writes left beside `path`, and none that is in use."""
+    for folder in path.parent.glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # it is locked, or another user's, or has just been removed
+            if _is_draft(folder, path) and _is_claimed(folder):
+                with FileLock(folder / _LOCK, blocking=False):
+                    pass  # its writer is gone, and no other will ever use this folder
+                shutil.rmtree(folder)
 
 
-def _draft_prefix(path: Path) -> str:
-    return f".svrbench-{path.name}-"
+def _is_draft(folder: Path, path: Path) -> bool:
+    """Whether `atomic` made this folder, as opposed to a user who chose a similar name."""
+    match = _DRAFT_FOLDER.fullmatch(folder.name)
+    if match is None or folder.is_symlink():
+        return False
+    return match["name"] == path.name or (folder / _LOCK).exists()
+
+
+def _is_claimed(folder: Path) -> bool:
+    """Whether the folder's writer is past the instant between making it and taking its lock."""
+    is_old = time.time() - folder.stat().st_mtime > _CLAIM_SECONDS
+    return is_old or any(entry.name != _LOCK for entry in folder.iterdir())
