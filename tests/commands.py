@@ -1,11 +1,15 @@
 """Run svrbench as its users do, and read what it stored with MLflow's own client."""
 
+import json
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
+import psutil
 from click.testing import CliRunner
 from mlflow import MlflowClient
 
@@ -22,8 +26,15 @@ def call(line, *more):
 
 
 def start(line, **options):
+    return _popen([*SVRBENCH, *line.split()], **options)
+
+
+def _popen(command, **options):
+    """Start a process that heeds Ctrl-C, even if the shell that runs the tests ignores it."""
+    if sys.platform != "win32":
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*SVRBENCH, *line.split()], text=True, **pipes, **options)
+    return subprocess.Popen(command, text=True, **pipes, **options)
 
 
 def client(uri=None):
@@ -35,6 +46,23 @@ def stored_runs(uri=None, experiment="svrbench"):
     return store.search_runs([store.get_experiment_by_name(experiment).experiment_id])
 
 
+def journal_records(folder="."):
+    """Every record of the journal, oldest first. One that is not there yet has none."""
+    uri = Path(folder, "mlruns/journal.db").absolute().as_uri()
+    try:
+        with closing(sqlite3.connect(f"{uri}?mode=rw", uri=True)) as db:
+            return [json.loads(record) for (record,) in db.execute("SELECT result FROM fits")]
+    except sqlite3.OperationalError:
+        return []
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -43,13 +71,21 @@ def wait_for(condition, seconds=120):
 
 
 def assert_ctrl_c_stops(code):
-    """Interrupt the script a second after it first prints a line."""
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+    """Interrupt the script once it has printed a line and then computed for a second.
+
+    That is a second of its main thread's CPU time, so a busy machine does not move the moment.
+    """
+    with _popen([sys.executable, "-c", code]) as process:
+
+        def computed():
+            main_thread = min(psutil.Process(process.pid).threads())
+            return main_thread.user_time + main_thread.system_time
+
         try:
-            process.stdout.readline()
-            time.sleep(1)
+            assert process.stdout.readline(), process.stderr.read()
+            began = computed()
+            wait_for(lambda: process.poll() is not None or computed() > began + 1)
             process.send_signal(signal.SIGINT)
-            assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
+            assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
