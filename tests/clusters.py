@@ -30,16 +30,19 @@ def dask_cluster(folder, workers=2, worker_port=0):
             psutil.Popen([*DASK, *arguments, *local], cwd=folder, env=environment, **quiet)
         )
 
+    def add_worker():
+        start("worker", "--nthreads=1", f"--worker-port={worker_port}")
+
     try:
         start("scheduler", "--port=0")
         card = folder / "scheduler.json"
         wait_for(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
         address = json.loads(card.read_text())["address"]
         for _ in range(workers):
-            start("worker", "--nthreads=1", f"--worker-port={worker_port}")
+            add_worker()
         with Client(address, set_as_default=False) as client:
             wait_for(lambda: len(client.nthreads()) == workers)
-            yield SimpleNamespace(address=address, client=client)
+            yield SimpleNamespace(address=address, client=client, add_worker=add_worker)
     finally:
         for process in processes:
             with suppress(psutil.NoSuchProcess):

@@ -1,6 +1,5 @@
 """Give each task a result: from the journal where one still stands, and else from a lane."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
@@ -28,38 +27,35 @@ class Fits:
         self, spec: Spec, journal: Journal, supply: Supply, on_fit: Callable[[Case], None]
     ) -> None:
         self._spec, self._journal, self._on_fit = spec, journal, on_fit
-        self._known: deque[tuple[Task, Result]] = deque()
-        self.schedule = Schedule(supply, self._record, patience=spec.timeout)
+        self.schedule = Schedule(supply, self._recall, self._record, patience=spec.timeout)
         self.reused = 0
 
     def submit(self, tasks: Iterable[Task]) -> None:
         """Start on `tasks`, in this order as far as sharing allows."""
-        waiting = []
-        for task in tasks:
-            if result := self._without_fitting(task):
-                self._known.append((task, result))
-                self.reused += not task.case.skip
-                self._on_fit(task.case)
-            else:
-                waiting.append(task)
-        self.schedule.add(waiting)
+        self.schedule.add(list(tasks))
 
     def results(self) -> Iterator[tuple[Task, Result]]:
         """Each result as it comes, until no task is left."""
-        while self._known or self.schedule.remaining:
-            yield self._known.popleft() if self._known else self.schedule.next_result()
+        while self.schedule.remaining:
+            yield self.schedule.next_result()
+
+    def _recall(self, task: Task, environments: Sequence[Environment]) -> Result | None:
+        if result := self._without_fitting(task, environments):
+            self.reused += not task.case.skip
+            self._on_fit(task.case)
+        return result
 
     def _record(self, task: Task, environment: Environment, result: Result) -> None:
         self._journal.append(_key(task, environment), result)
         self._on_fit(task.case)
 
-    def _without_fitting(self, task: Task) -> Result | None:
-        """The task's result, if it is skipped, or if one from a machine like ours still stands."""
+    def _without_fitting(self, task: Task, environments: Sequence[Environment]) -> Result | None:
+        """The task's result, if it is skipped, or if one from these environments still stands."""
         if task.case.skip:
             return Result(Status.SKIPPED, task.case.skip)
         if self._spec.force:
             return None
-        keys = {_key(task, machine.environment) for machine in self.schedule.machines}
+        keys = {_key(task, environment) for environment in environments}
         for result in filter(None, map(self._journal.latest, sorted(keys))):
             if result.status.has_answer or (
                 result.status is Status.TIMEOUT and result.seconds >= self._spec.timeout

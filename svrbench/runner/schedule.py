@@ -1,8 +1,8 @@
 """Keep every lane busy, and keep the fits that share a Gram matrix on one lane."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
@@ -15,8 +15,10 @@ from svrbench.runner.cases import Case
 from svrbench.runner.machines.environment import Environment
 from svrbench.runner.machines.job import Job
 from svrbench.runner.machines.machine import AnyLane, LaneLostError, Machine, Supply
+from svrbench.runner.machines.time_limit import TimeLimit
 
 _SUPPLY_SECONDS = 2
+_MOST_LOST_MACHINES = 4  # while they ran one task, which is then taken for the cause
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +70,16 @@ class Backlog:
     def give_back(self, lane: object, task: Task) -> None:
         """Return the task and the group of a lane that is lost."""
         with self._changed:
-            self._unclaimed.appendleft(deque([task, *self._claimed.pop(lane)]))
+            self._unclaimed.appendleft(deque([task, *self._claimed.pop(lane, ())]))
             self._changed.notify_all()
+
+    def drain(self) -> list[Task]:
+        """Remove and return every task that no lane has started."""
+        with self._changed:
+            groups = [*self._claimed.values(), *self._unclaimed]
+            self._claimed.clear()
+            self._unclaimed.clear()
+        return [task for group in groups for task in group]
 
     def close(self) -> None:
         """Hand out nothing more."""
@@ -86,18 +96,32 @@ class Backlog:
 class Schedule:
     """Runs tasks on the lanes of each machine that is supplied, with a thread for each lane.
 
-    `record` is called on each result at once, from its lane's thread. Machines may join at any
-    time, and `patience` seconds with none is an error.
+    Machines may join at any time, and `patience` seconds with none is an error.
+
+    Parameters
+    ----------
+    recall
+        Returns the result that a task already has for one of the given environments, if any. A
+        waiting task is looked up again whenever a machine with a new environment joins.
+    record
+        Is called on each new result at once, from its lane's thread.
     """
 
     def __init__(
-        self, supply: Supply, record: Callable[[Task, Environment, Result], None], patience: float
+        self,
+        supply: Supply,
+        recall: Callable[[Task, Sequence[Environment]], Result | None],
+        record: Callable[[Task, Environment, Result], None],
+        patience: float,
     ) -> None:
-        self._supply, self._record, self._patience = supply, record, patience
+        self._supply, self._recall, self._record = supply, recall, record
+        self._patience = patience
         self._backlog = Backlog()
         self._finished: SimpleQueue[tuple[Task, Result] | BaseException] = SimpleQueue()
         self._drivers: dict[AnyLane, Thread] = {}
-        self._asked = self._manned = time.monotonic()
+        self._environments: list[Environment] = []
+        self._lost_machines: Counter[Task] = Counter()
+        self._asked = time.monotonic()
         self.machines: list[Machine] = []
         self.remaining = 0
 
@@ -117,42 +141,78 @@ class Schedule:
     def add(self, tasks: Sequence[Task]) -> None:
         """Queue more work."""
         self.remaining += len(tasks)
-        self._backlog.add(tasks)
+        self._recall_or_queue(tasks)
 
     def next_result(self) -> tuple[Task, Result]:
         """Wait for one of the remaining tasks."""
         while True:
-            if time.monotonic() - self._asked >= _SUPPLY_SECONDS:
-                self._recruit()
-                if self._asked - self._manned > self._patience and self._finished.empty():
-                    raise InputError(
-                        f"The cluster has had no worker for {self._patience:g} s. Start some with "
-                        "`dask worker`, and run the same command again: its finished fits are kept."
-                    )
+            self._recruit_when_due()
+            if self._finished.empty() and not self._has_lanes():
+                self._wait_for_lanes()
             with suppress(Empty):
                 if isinstance(item := self._finished.get(timeout=_SUPPLY_SECONDS), BaseException):
                     raise item
                 self.remaining -= 1
                 return item
 
+    def _recall_or_queue(self, tasks: Iterable[Task]) -> None:
+        waiting = []
+        for task in tasks:
+            if result := self._recall(task, self._environments):
+                self._finished.put((task, result))
+            else:
+                waiting.append(task)
+        self._backlog.add(waiting)
+
+    def _has_lanes(self) -> bool:
+        return any(driver.is_alive() for driver in self._drivers.values())
+
+    def _wait_for_lanes(self) -> None:
+        def has_lanes_after(seconds: float) -> bool:
+            time.sleep(seconds)
+            self._recruit_when_due()
+            return self._has_lanes() or not self._finished.empty()
+
+        patience = TimeLimit(max(self._patience, 2 * _SUPPLY_SECONDS))  # ask at least once
+        if not patience.wait(has_lanes_after):
+            raise InputError(
+                f"The cluster has had no worker for {self._patience:g} s. Start some with "
+                "`dask worker`, and run the same command again: its finished fits are kept."
+            )
+
+    def _recruit_when_due(self) -> None:
+        if time.monotonic() - self._asked >= _SUPPLY_SECONDS:
+            self._recruit()
+
     def _recruit(self) -> None:
-        for machine in self._supply():
-            self.machines.append(machine)
+        """Put any new machines to work, once the tasks that need no fit on them are taken out."""
+        machines = self._supply()
+        self.machines += machines
+        for machine in machines:
+            if machine.environment not in self._environments:
+                self._environments.append(machine.environment)
+                self._recall_or_queue(self._backlog.drain())
+        for machine in machines:
             for lane in machine.lanes:
                 self._drivers[lane] = Thread(target=self._drive, args=(machine, lane), daemon=True)
                 self._drivers[lane].start()
         self._asked = time.monotonic()
-        if any(driver.is_alive() for driver in self._drivers.values()):
-            self._manned = self._asked
 
     def _drive(self, machine: Machine, lane: AnyLane) -> None:
         try:
             while task := self._backlog.take(lane):
                 try:
                     result = _fit(machine, lane, task)
-                except LaneLostError:
-                    self._backlog.give_back(lane, task)
-                    return
+                except LaneLostError as error:
+                    self._lost_machines[task] += error.during_fit
+                    if self._lost_machines[task] < _MOST_LOST_MACHINES:
+                        self._backlog.give_back(lane, task)
+                        return
+                    result = Result(
+                        Status.FAILED,
+                        f"{_MOST_LOST_MACHINES} Dask workers died while they ran this fit, most "
+                        "likely for want of memory. Try another backend, or fewer --jobs.",
+                    )
                 if self._backlog.closed and not result.status.has_answer:  # we ended it ourselves
                     return
                 self._record(task, machine.environment, result)

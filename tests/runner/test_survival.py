@@ -5,7 +5,6 @@ import random
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -13,7 +12,18 @@ import pandas as pd
 import psutil
 import pytest
 
-from commands import SMALL, SMALL_FLAGS, call, start, stored_runs, wait_for
+from commands import (
+    SMALL,
+    SMALL_FLAGS,
+    call,
+    has_ended,
+    journal_records,
+    start,
+    stored_runs,
+    wait_for,
+)
+from interruptions import AlwaysCrashes, AlwaysKilled, calls
+from sample_plugins import Hangs, Raises
 from svrbench import TrackingError, sweep
 from svrbench.results import Result, Status
 from svrbench.tracking import journal as journal_module
@@ -23,14 +33,24 @@ KILLS = int(os.environ.get("SVRBENCH_KILLS", "3"))
 LINE = "sweep --data quadratic --kernel rbf --backend native --param C=log:0.1:10:12 --folds 2"
 
 
-def _has_ended(process):
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+def _wait_for_moment(folder, kill, rng):
+    """Wait for the store's creation, a random fit or a random run, in turn."""
+    count, store = rng.randrange(1, 48), folder / "mlruns/mlflow.db"
+
+    def runs():
+        with closing(sqlite3.connect(store, timeout=60)) as db:
+            return db.execute("SELECT count(*) FROM runs").fetchone()[0]
+
+    moments = [
+        lambda: store.exists() or list(folder.glob("mlruns/.svrbench-*/mlflow.db")),
+        lambda: len(journal_records(folder)) >= count,
+        lambda: store.exists() and runs() >= count,
+    ]
+    wait_for(moments[kill % len(moments)])
 
 
 def test_a_sweep_killed_at_any_moment_ends_like_an_unbroken_one():
-    began = time.monotonic()
     assert start(f"{LINE} --out whole.csv").communicate()[1] == ""
-    length = time.monotonic() - began
     figures = ["model", "C", "split", "status", "r2", "n_support", "objective"]
     expected, rng = pd.read_csv("whole.csv")[figures], random.Random(0)
 
@@ -38,10 +58,7 @@ def test_a_sweep_killed_at_any_moment_ends_like_an_unbroken_one():
         folder = Path(f"killed-{kill}").absolute()
         folder.mkdir()
         process = start(LINE, cwd=folder)
-        if kill == 0:  # while the store is being created
-            wait_for(lambda folder=folder: list(folder.glob("mlruns/.svrbench-*/mlflow.db")))
-        else:
-            time.sleep(length * (kill + rng.random() - 0.5) / KILLS)
+        _wait_for_moment(folder, kill, rng)
         process.kill()
         process.communicate()
 
@@ -71,7 +88,7 @@ def test_a_hung_worker_does_not_outlive_a_killed_parent():
         finally:
             parent.kill()
     assert int(Path("hanging.pid").read_text()) in [process.pid for process in family]
-    wait_for(lambda: all(map(_has_ended, family)), 30)
+    wait_for(lambda: all(map(has_ended, family)), 30)
 
 
 def test_a_full_disk_stops_the_sweep_but_keeps_the_fit(tmp_path, monkeypatch):
@@ -91,13 +108,21 @@ def test_a_full_disk_stops_the_sweep_but_keeps_the_fit(tmp_path, monkeypatch):
 
 
 def test_failures_are_tried_again_and_time_outs_only_with_more_time():
-    flags = "sweep --data quadratic --model sklearn --kernel poly --jobs 1 --param gamma=1000,1e200"
-    reused = [
-        "came from the journal" in call(f"{flags} --timeout {limit}").stdout
-        for limit in (0.5, 0.3, 0.7)
-    ]
-    assert reused == [False, True, False]
-    assert "1 timeout, 1 failed. 1 fit came" in call(f"{flags} --timeout 0.7").stdout
+    def fits_so_far(backend, timeout):
+        sweep(**SMALL | {"backends": backend}, timeout=timeout)
+        return len(journal_records())
+
+    assert [fits_so_far(Hangs, timeout) for timeout in (0.5, 0.3, 0.7, 0.7)] == [1, 1, 2, 2]
+    assert [fits_so_far(Raises, 300) for _ in range(2)] == [3, 4]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+def test_a_solver_that_dies_every_time_fails_after_a_few_tries():
+    table = sweep(**SMALL | {"backends": [AlwaysKilled, AlwaysCrashes, "native"]})
+    assert list(table.status) == ["failed", "failed", "optimal"]
+    assert (calls("killed"), calls("crashed")) == (5, 1)
+    assert "for want of memory" in table.message[0]
+    assert "exit code 3" in table.message[1]
 
 
 def test_four_copies_of_one_sweep_leave_one_run_each():

@@ -6,11 +6,13 @@ ordinary lanes, and a task is one call on one of them.
 
 import multiprocessing
 import os
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from threading import Lock, Timer
+from dataclasses import dataclass, field
+from threading import Event, Lock, Thread
 from typing import Any
 
 import cloudpickle
@@ -23,10 +25,11 @@ from svrbench.runner.machines.environment import Environment
 from svrbench.runner.machines.job import Job
 from svrbench.runner.machines.lane import Lane
 from svrbench.runner.machines.machine import LaneLostError, Machine, Supply
+from svrbench.runner.machines.time_limit import TimeLimit
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
-_MOST_LIVES = 5  # of a worker at one address, so that a broken one is not tried for ever
+_MOST_LIVES = 5  # in a row with no answer at one address, so that a broken worker is given up
 _IDLE_SECONDS = 120  # then a hosted lane ends by itself, in case its sweep was killed
 
 
@@ -54,6 +57,8 @@ def cluster(
         machines = []
         for worker, cores in _workers(client).items():
             lives = hosts.setdefault(worker, [])  # it may restart at its old address
+            if lives and lives[-1].has_answered:
+                del lives[:-1]
             if len(lives) < _MOST_LIVES and all(host.is_over for host in lives):
                 lives.append(_Host(client, worker))
                 with suppress(LaneLostError):
@@ -81,6 +86,8 @@ class _Host:
         self._lock = Lock()
         self._is_lost = False
         self._calls: set[object] = set()
+        self._last_seen = time.monotonic()
+        self.has_answered = False
 
     @property
     def is_over(self) -> bool:
@@ -131,16 +138,21 @@ class _Host:
             )
             while True:
                 with suppress(TimeoutError):
-                    return future.result(_POLL_SECONDS)
+                    value = future.result(_POLL_SECONDS)
+                    self.has_answered, self._last_seen = True, time.monotonic()
+                    return value
                 if self.address not in _workers(self.client):  # the task would wait for ever
-                    raise LaneLostError
+                    raise LaneLostError(during_fit=True)
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
         from distributed import KilledWorker
 
+        was_idle = time.monotonic() - self._last_seen > _POLL_SECONDS
+        if was_idle and self.address not in _workers(self.client):
+            self._is_lost = True
         if self._is_lost:  # its lanes all end, since a new host will bring as many
-            raise LaneLostError
+            raise LaneLostError(during_fit=False)
         self._calls.add(call := object())
         try:
             yield
@@ -149,7 +161,7 @@ class _Host:
             if not is_loss and self.address in _workers(self.client):
                 raise
             self._is_lost = True
-            raise LaneLostError from error
+            raise LaneLostError(during_fit=True) from error
         finally:
             self._calls.remove(call)
 
@@ -175,7 +187,17 @@ class _RemoteLane:
 
 # The rest runs on a Dask worker.
 
-_hosted: dict[str, tuple[Lane, Timer]] = {}
+
+@dataclass(frozen=True)
+class _Lease:
+    """One fit's use of a hosted lane. `ended` is set when the next fit takes over, or none will."""
+
+    lane: Lane
+    ended: Event = field(default_factory=Event)
+
+
+_leases: dict[str, _Lease] = {}
+_leasing = Lock()
 
 
 def _fit(
@@ -185,20 +207,28 @@ def _fit(
     # A nanny's worker is a daemon, which may have no children. Ours end with their parent anyway.
     multiprocessing.current_process().daemon = False
     os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # the nanny's, which slows a fit by up to half
-    lane, last_timer = _hosted.get(name) or (Lane(threads, timeout), None)
-    if last_timer:
-        last_timer.cancel()
-    timer = Timer(_IDLE_SECONDS, _retire, [name])
-    timer.daemon = True
-    _hosted[name] = lane, timer
+    with _leasing:
+        if last := _leases.get(name):
+            last.ended.set()
+        lease = _leases[name] = _Lease(last.lane if last else Lane(threads, timeout))
     try:
-        return lane.fit(cloudpickle.loads(job), table, splitter, split)
+        return lease.lane.fit(cloudpickle.loads(job), table, splitter, split)
     finally:
-        timer.start()
+        Thread(target=_retire_when_idle, args=(name, lease), daemon=True).start()
 
 
-def _retire(name: str) -> None:
-    if hosted := _hosted.pop(name, None):
-        hosted[1].cancel()
-        hosted[0].stop()
-        hosted[0].join()
+def _retire_when_idle(name: str, lease: _Lease) -> None:
+    if not TimeLimit(_IDLE_SECONDS).wait(lease.ended.wait):
+        _retire(name, lease)
+
+
+def _retire(name: str, only: _Lease | None = None) -> None:
+    """End a hosted lane. With `only`, leave it alone if a later fit has taken it over."""
+    with _leasing:
+        lease = _leases.get(name)
+        if lease is None or (only and only is not lease):
+            return
+        del _leases[name]
+    lease.ended.set()
+    lease.lane.stop()
+    lease.lane.join()

@@ -19,7 +19,11 @@ _IDLE_LANE_BYTES = 3e8  # a worker with its libraries
 
 
 class LaneLostError(Exception):
-    """The lane's machine has gone, through no fault of the fit."""
+    """The lane's machine has gone. `during_fit` says whether the fit may have been the cause."""
+
+    def __init__(self, *, during_fit: bool) -> None:
+        super().__init__()
+        self.during_fit = during_fit
 
 
 class AnyLane(Protocol):
