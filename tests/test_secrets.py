@@ -42,6 +42,7 @@ def test_no_part_of_a_password_is_left(form):
     [
         ("postgresql://bob:12 3/4@host/db", "postgresql://***@host/db"),
         ("bob:a b@host:8786", "***@host:8786"),
+        ("postgresql+psycopg://bob@host:5432/db", "postgresql+psycopg://bob@host:5432/db"),
         ("https://token@host/", "https://***@host/"),
         ("mysql://host/db?passwd=a b&charset=utf8", "mysql://host/db?passwd=***&charset=utf8"),
         ("DSN=x;PWD={a;b=c}}d};UID=bob", "DSN=x;PWD=***;UID=bob"),

@@ -1,6 +1,5 @@
 """`svrbench.report`, and the steps that it shares with the command."""
 
-import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from html import escape
@@ -12,6 +11,7 @@ import pandas as pd
 from svrbench.data.writing import WRITERS, write_table
 from svrbench.errors import InputError, TrackingError
 from svrbench.files import check_destination, writing
+from svrbench.messages import warn
 from svrbench.reporting.charts.style import render
 from svrbench.reporting.formats import FORMATS
 from svrbench.reporting.sections import document
@@ -93,7 +93,7 @@ def report(
     """
     made, logging_error = publish(out, experiment, tracking_uri, figures, figure_format)
     if logging_error:
-        warnings.warn(str(logging_error), stacklevel=2)
+        warn(str(logging_error), stacklevel=2)
     return made
 
 

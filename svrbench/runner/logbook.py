@@ -15,12 +15,10 @@ from svrbench.runner.command import command_of
 from svrbench.runner.ranking import Board, rank
 from svrbench.runner.schedule import Task
 from svrbench.runner.spec import Spec
-from svrbench.tracking.location import chosen_uri
+from svrbench.tracking.location import chosen_uri, local_folder
 from svrbench.tracking.runs import Run
 from svrbench.tracking.store import Store
 from svrbench.tracking.table import results_table
-
-_SAFE = "The fits are safe in the journal: the same command will reuse and log them."
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Outcome:
     reused
         How many fits came from the journal.
     logging_error
-        Why some cases have no run, if the store failed on the way.
+        What was not recorded, if the store failed or `mlruns` was deleted on the way.
     """
 
     runs: dict[Case, Run]
@@ -66,6 +64,7 @@ class Logbook:
         self._cases = cases
         self._runs: dict[Case, Run] = {}
         self._error: TrackingError | None = None
+        self._journal = local_folder() / "journal.db"
         self._store = Store(chosen_uri(spec.tracking_uri), spec.experiment)
         self._store.lay_out(varied(cases))
 
@@ -79,15 +78,25 @@ class Logbook:
 
     def close(self, reused: int) -> Outcome:
         """All that was added. The table is written, if the spec names a file."""
-        self._store.tidy()
+        try:
+            self._store.finish()
+        except TrackingError as error:
+            self._error = self._error or error
         runs = {case: self._runs[case] for case in self._cases}
-        outcome = Outcome(runs, self._store, reused, self._error)
+        problem = self._error and TrackingError(f"{self._error} {self._fate_of_fits()}")
+        outcome = Outcome(runs, self._store, reused, problem)
         if self._spec.out is not None:
             try:
                 write_table(outcome.table(), self._spec.out)
             except InputError as error:
-                raise InputError(f"{error} {_SAFE}") from error
+                raise InputError(f"{error} {self._fate_of_fits()}") from error
         return outcome
+
+    def _fate_of_fits(self) -> str:
+        """Say whether the fits can be reused. A deleted journal has been written anew by now."""
+        if self._journal.exists():
+            return "The fits are safe in the journal: the same command will reuse and log them."
+        return f"The journal {self._journal} has gone, so the same command may fit them again."
 
     def _publish(self, case: Case, results: list[Result]) -> None:
         run, run_id = Run(results, case.key, case.names | case.params, self._context(case)), None
@@ -95,7 +104,7 @@ class Logbook:
             try:
                 run_id = self._store.write(run)
             except TrackingError as error:
-                self._error = TrackingError(f"{error} {_SAFE}")
+                self._error = error
         # Only the store needs the rest, and thousands of cases should not hold it in memory.
         lean = [replace(result, sample=(), trials=()) for result in results]
         self._runs[case] = Run(lean, run.key, run.params, {}, run_id)

@@ -1,19 +1,18 @@
-"""Connect to MLflow, creating the default store safely if it is not there."""
+"""Connect to MLflow, and turn its failures into messages that hold no secret."""
 
 import logging
 import os
-import shlex
-import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
-from svrbench.errors import SvrbenchError, TrackingError, describe
-from svrbench.files import atomic, remove_drafts
-from svrbench.tracking.location import default_database, sqlite_uri, without_password
+from svrbench.errors import SvrbenchError, TrackingError
+from svrbench.secrets import shown_address, without_secrets_of
+from svrbench.tracking.database import no_store, prepare
+from svrbench.tracking.location import default_database, full_uri, is_database, is_server
 
 ENVIRONMENT_DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -24,33 +23,39 @@ ENVIRONMENT_DEFAULTS = {
     # With a server it would print two links for each run, with any password in them.
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
-_ARTIFACT_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("logged_models", "artifact_location"),
-)
+_SECRET_VARIABLES = "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN", "PGPASSWORD"
+# These log each step of creating a store, and a traceback for errors that are raised anyway.
+_MUTED_LOGGERS = "mlflow.store.db.utils", "mlflow.utils.environment"
+_LONGEST_CAUSE = 600
+_BATCH_METRICS, _BATCH_PARAMS = 900, 100  # a request may hold 1,000 values, and 100 parameters
 
 
-def connect(uri: str | None) -> Any:
-    """An `MlflowClient` for `uri`, or for the default store. The import takes seconds."""
-    for name, value in ENVIRONMENT_DEFAULTS.items():
-        os.environ.setdefault(name, value)
+def connect(uri: str | None, *, create: bool) -> Any:
+    """Return an `MlflowClient` for `uri`, or for the default store. Call it within `explained`.
+
+    An absent store is created only if `create` is true.
+    """
     from mlflow import MlflowClient
+    from mlflow.utils.file_utils import local_file_uri_to_path
+    from mlflow.utils.uri import is_local_uri
 
-    for chatter in "mlflow.store.db.utils", "mlflow.utils.environment":
-        logging.getLogger(chatter).setLevel(logging.ERROR)
-    if uri is not None:
-        return MlflowClient(uri)
-    database = default_database()
-    database.parent.mkdir(exist_ok=True)
-    with FileLock(database.with_name(".mlflow.lock")):
-        remove_drafts(database)
-        if not database.exists():
-            _create(database)
-    # MLflow keeps its connections for good, and the file may since have been replaced.
-    _open_and_release(database)
-    _follow_move(database)
-    return MlflowClient(sqlite_uri(database))
+    address = full_uri(uri)
+    _check_password(address)
+    if is_database(address):
+        return MlflowClient(prepare(uri, create=create))
+    if not create and is_local_uri(address) and not Path(local_file_uri_to_path(address)).exists():
+        raise no_store(uri)
+    return MlflowClient(address)
+
+
+def _check_password(uri: str) -> None:
+    """Refuse a password that would be misread, so that no part of it is looked up as a host."""
+    misread = r"[^:/]*:[^@]*[/?#\\].*@" if is_server(uri) else r"[^:/]*:[^@]*@[^=]*@"
+    if re.match(misread, uri.partition("://")[2]):
+        raise TrackingError(
+            f"Cannot tell where the password ends in {shown_address(uri)}. Percent-encode it: "
+            "write %40 for @, %2F for /, %3F for ?, %23 for # and %5C for a backslash."
+        )
 
 
 def search(client: Any, experiment_id: str, condition: str = "") -> Iterator[Any]:
@@ -67,43 +72,62 @@ def paged(method: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
             return
 
 
-def _follow_move(database: Path) -> None:
-    """MLflow stores artifacts' full paths, and would go on using a moved folder's old place."""
-    here = (database.parent / "artifacts").as_uri()
-    with closing(sqlite3.connect(database, timeout=60)) as db, db:
-        query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE ?"
-        for (old,) in set(db.execute(query, ["file:%/mlruns/artifacts"])) - {(here,)}:
-            for table, column in _ARTIFACT_COLUMNS:
-                db.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [old, here])
+def log_batch(client: Any, run_id: str, metrics: Sequence[Any], params: Sequence[Any]) -> None:
+    """Log metrics and parameters to the run, and to nothing else.
+
+    `MlflowClient.log_batch` would also attach the metrics to the caller's active model, and has no
+    way to decline.
+    """
+    from mlflow.utils import chunk_list
+
+    batches = chunk_list(metrics, _BATCH_METRICS), chunk_list(params, _BATCH_PARAMS)
+    for some_metrics, some_params in zip_longest(*batches):
+        client._tracking_client.store.log_batch(run_id, some_metrics or [], some_params or [], [])
 
 
-def _create(database: Path) -> None:
-    """Build the store aside. One that is interrupted half-way never opens again."""
-    with atomic(database) as draft:
-        _open_and_release(draft)
-        with closing(sqlite3.connect(draft)) as db:
-            db.execute("PRAGMA journal_mode = WAL")
-
-
-def _open_and_release(database: Path) -> None:
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    artifacts = (default_database().parent / "artifacts").as_uri()
-    SqlAlchemyStore(sqlite_uri(database), artifacts).engine.dispose()
+def cleaned(uri: str | None, text: str) -> str:
+    """Return what MLflow or a driver said about the store, without the store's secrets."""
+    others = [os.environ[name] for name in _SECRET_VARIABLES if name in os.environ]
+    return without_secrets_of(full_uri(uri), text, others)
 
 
 @contextmanager
 def explained(uri: str | None) -> Iterator[None]:
-    """Turn whatever MLflow and its database drivers raise into one `TrackingError`."""
+    """Turn whatever MLflow and its drivers raise in the block into one `TrackingError`.
+
+    Neither that error nor the lines that they log meanwhile hold a secret.
+    """
+    for name, value in ENVIRONMENT_DEFAULTS.items():
+        os.environ.setdefault(name, value)
     try:
-        yield
+        with _clean_logs(uri):
+            yield
     except SvrbenchError:
         raise
     except Exception as error:
-        advice = "Check that it is reachable and writable, or choose another with --tracking-uri."
-        if "mlflow db upgrade" in str(error):
-            upgrade = shlex.join(["mlflow", "db", "upgrade", uri or sqlite_uri(default_database())])
-            advice = f"If an older MLflow made it, back it up and run `{upgrade}`."
-        message = f"Cannot use the MLflow store at {uri or default_database()}. {advice} "
-        message += describe(error)
-        raise TrackingError(without_password(message)[:800]) from None  # the cause has the password
+        cause = " ".join(cleaned(uri, f"{type(error).__name__}: {error}").split())
+        place = default_database() if uri is None else shown_address(uri)
+        raise TrackingError(
+            f"Cannot use the MLflow store at {place}. Check that it is reachable and writable, or "
+            f"choose another with --tracking-uri. {cause[:_LONGEST_CAUSE]}"
+        ) from None  # a traceback would show the cause with its secrets
+
+
+@contextmanager
+def _clean_logs(uri: str | None) -> Iterator[None]:
+    """Filter what is logged during the block, and leave the caller's logging as it was."""
+    import mlflow  # noqa: F401 (it installs its handler when it is imported)
+
+    def clean(record: logging.LogRecord) -> bool:
+        if record.name in _MUTED_LOGGERS:
+            return False
+        text = logging.Formatter().format(record)  # with the traceback, if there is one
+        if (safe := cleaned(uri, text)) != text:
+            record.msg, record.args, record.exc_info, record.exc_text = safe, None, None, None
+        return True
+
+    with ExitStack() as filters:
+        for handler in {*logging.getLogger("mlflow").handlers, *logging.getLogger().handlers}:
+            handler.addFilter(clean)
+            filters.callback(handler.removeFilter, clean)
+        yield

@@ -6,28 +6,32 @@ from typing import Any
 
 from svrbench.errors import InputError, unknown
 from svrbench.tracking.client import connect, explained, paged, search
-from svrbench.tracking.location import chosen_uri, default_database, local_folder
+from svrbench.tracking.location import chosen_uri
 from svrbench.tracking.runs import KEY_TAG, USED_TAG, Run
 
 _REPORT_TAG = "svrbench.report"
 
 
 class Experiment:
-    """The experiment called `name`; without one, that of the latest sweep or tuning."""
+    """The experiment called `name`; without one, that of the latest sweep or tuning.
+
+    Attributes
+    ----------
+    uri
+        The tracking URI that the user chose, or None for the default store.
+    opened_uri
+        The URI through which MLflow reads it, which is a read-only one for a read-only file.
+    """
 
     def __init__(self, tracking_uri: str | None, name: str | None) -> None:
         self.uri = chosen_uri(tracking_uri)
-        if self.uri is None and not default_database().exists():
-            raise InputError(
-                f"There are no runs in {local_folder()}. Run `svrbench sweep` here first, or give "
-                "--tracking-uri."
-            )
         with explained(self.uri):
-            self._client = connect(self.uri)
+            self._client = connect(self.uri, create=False)
             found = self._latest() if name is None else self._client.get_experiment_by_name(name)
             if found is None or found.lifecycle_stage != "active":
                 raise unknown("experiment", str(name), (each.name for each in self._all()))
         self.name, self.id = str(found.name), str(found.experiment_id)
+        self.opened_uri = str(self._client.tracking_uri)
 
     def runs(self) -> Iterator[Run]:
         """Our runs that are whole, newest first."""

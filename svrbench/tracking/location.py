@@ -1,9 +1,13 @@
-"""Where the store and the journal are."""
+"""Where the store and the journal are, and how a message names the store."""
 
 import os
 import re
+import shlex
+import sys
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
+
+from svrbench.secrets import HIDDEN, shown_address
 
 DEFAULT_EXPERIMENT = "svrbench"
 
@@ -28,6 +32,46 @@ def chosen_uri(tracking_uri: str | None) -> str | None:
     return tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or None
 
 
-def without_password(text: str) -> str:
-    """`text` with the credentials of any URI in it hidden."""
-    return re.sub(r"(?<=://)[^/\s]*@", "***@", text)
+def is_database(uri: str) -> bool:
+    """Return whether `uri` names an SQL database, as opposed to a server or a folder."""
+    return re.match(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:", uri) is not None
+
+
+def is_server(uri: str) -> bool:
+    """Return whether `uri` names an MLflow server."""
+    return uri.startswith(("http://", "https://"))
+
+
+def sqlite_file(uri: str | None) -> Path | None:
+    """Return the absolute path of a store that is a SQLite file, and None for any other."""
+    if uri is None:
+        return default_database()
+    match = re.match(r"sqlite(?:\+\w+)?:///(?!:memory:)(?:file:)?([^?]+)", uri)
+    return Path(unquote(match[1])).absolute() if match else None
+
+
+def full_uri(uri: str | None) -> str:
+    """Return the URI of the store in a form that names it from any working folder."""
+    if uri is None:
+        return sqlite_uri(default_database())
+    file = sqlite_file(uri)
+    return sqlite_uri(file) if file and "?" not in uri else uri
+
+
+def mlflow_command(uri: str | None, *arguments: str) -> str:
+    """Return, in words for a message, a shell command that runs this MLflow on the store.
+
+    The interpreter is named because the `mlflow` on the PATH may be another version, or absent.
+    The argument "URI" stands for the store, which otherwise goes in the environment.
+    """
+    address = full_uri(uri)
+    shown, note = shlex.quote(shown_address(address)), ""
+    if shown_address(address) != address:
+        if address == os.environ.get("MLFLOW_TRACKING_URI"):
+            shown = '"$MLFLOW_TRACKING_URI"'
+        else:
+            note = f", with your credentials in place of {HIDDEN}"
+    words = [] if "URI" in arguments else [f"MLFLOW_TRACKING_URI={shown}"]
+    for word in sys.executable, "-m", "mlflow", *arguments:
+        words.append(shown if word == "URI" else shlex.quote(word))
+    return f"`{' '.join(words)}`{note}"

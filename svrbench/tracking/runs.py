@@ -1,5 +1,6 @@
 """An MLflow run as a view of one combination's fits. This file defines the run format."""
 
+import hashlib
 import json
 import math
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ import pandas as pd
 
 from svrbench.errors import InputError, describe
 from svrbench.results import Answer, Result, Status
+from svrbench.secrets import HIDDEN, names_secret, without_secrets
 
 SCHEMA = 1
 _PREFIX = "svrbench."
@@ -22,7 +24,8 @@ USED_TAG = f"{_PREFIX}used"  # of an experiment: when work last began in it
 _PLAIN = {"key", "kind", "scale", "score", "score_title", "data_hash", "target", "features"}
 _PLAIN |= {"command", "cpu", "code", "origin"}
 _LONGEST_TEXT = 5_900  # MLflow cuts a tag at 8,000 characters, and a parameter at 6,000
-_LONGEST_PART = 500  # of a tag that is JSON, which would not survive a cut
+_LONGEST_JSON = 8_000  # it would not survive a cut, so its parts are shortened instead
+_LONGEST_PART = 500
 _WITHOUT_SPREAD = {
     "tube",
     "ridge",
@@ -110,7 +113,7 @@ class Run(Answer):
             **{f"{_PREFIX}{name}": _text(value) for name, value in context.items()},
             **self.split_tags(),
             "status": self.status,
-            "message": next(r.message for r in self.results if r.status is self.status),
+            "message": _text(next(r.message for r in self.results if r.status is self.status)),
             KEY_TAG: self.key,
         }
 
@@ -156,7 +159,8 @@ class Run(Answer):
 
 def text_values(params: Mapping[str, Any]) -> dict[str, str]:
     """The parameters that have a value, as MLflow stores them."""
-    return {name: _text(value) for name, value in params.items() if value is not None}
+    given = {name: value for name, value in _storable(params).items() if value is not None}
+    return {name: _cut(_text(value), _LONGEST_TEXT) for name, value in given.items()}
 
 
 def answers(split_tags: Mapping[str, str]) -> int:
@@ -180,16 +184,52 @@ def _result(row: dict[str, Any]) -> Result:
     return Result(status, message, row, started=started, machine=machine, chosen=chosen)
 
 
+def _text(value: Any) -> str:
+    is_json = isinstance(value, Mapping | list | tuple | bool | None)
+    return _json(value) if is_json else _cut(_storable(str(value)), _LONGEST_TEXT)
+
+
 def _json(value: Any) -> str:
+    """Return `value` as JSON, with a mapping's long values shortened until it fits in a tag."""
+    value = _storable(value)
+    text, most = _dumps(value), _LONGEST_PART
+    while len(text) > _LONGEST_JSON and isinstance(value, Mapping) and most > _LONGEST_PART / 10:
+        text, most = _dumps(_shortened(value, most)), most // 2
+    return text
+
+
+def _dumps(value: Any) -> str:
     def part(other: Any) -> str:
-        return _cut(repr(other), _LONGEST_PART)
+        return _cut(_storable(repr(other)), _LONGEST_PART)
 
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=part)
 
 
-def _text(value: Any) -> str:
-    is_json = isinstance(value, Mapping | list | tuple | bool | None)
-    return _json(value) if is_json else _cut(str(value), _LONGEST_TEXT)
+def _shortened(value: Any, most: int) -> Any:
+    """Replace each value of over `most` characters with its start and a hash.
+
+    The hash keeps two values that begin alike from being reported as one.
+    """
+    if isinstance(value, Mapping):
+        return {name: _shortened(member, most) for name, member in value.items()}
+    text = value if isinstance(value, str) else _dumps(value)
+    if len(text) <= most:
+        return value
+    return f"{_cut(text, most)} #{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def _storable(value: Any) -> Any:
+    """Return `value` without secrets, and without the NUL character, which PostgreSQL refuses."""
+    if isinstance(value, str):
+        return without_secrets(value).replace("\0", "\\0")
+    if isinstance(value, Mapping):
+        return {
+            name: HIDDEN
+            if isinstance(member, str) and names_secret(str(name))
+            else _storable(member)
+            for name, member in value.items()
+        }
+    return list(map(_storable, value)) if isinstance(value, list | tuple) else value
 
 
 def _cut(text: str, most: int) -> str:

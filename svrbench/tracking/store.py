@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 from filelock import FileLock
@@ -16,8 +17,15 @@ from filelock import FileLock
 from svrbench.data.writing import write_csv
 from svrbench.errors import TrackingError
 from svrbench.results import Status
-from svrbench.tracking.client import connect, explained, search
-from svrbench.tracking.location import default_database, local_folder
+from svrbench.tracking.artifacts import artifact_root, has_room_for_runs
+from svrbench.tracking.client import connect, explained, log_batch, search
+from svrbench.tracking.location import (
+    default_database,
+    file_identity,
+    local_folder,
+    mlflow_command,
+    sqlite_file,
+)
 from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, USED_TAG, Run, answers, outdates, text_values
 from svrbench.tracking.view import view_tags
 
@@ -45,14 +53,31 @@ class Store:
         self.uri = uri
         self._stored: dict[str, list[_Stored]] = {}
         self._lock = FileLock(local_folder() / ".writer.lock")
+        self._signature = local_folder() / ".writer"
         self._name, self._is_alone, self._created = uuid.uuid4().hex, True, 0
         with explained(uri):
-            self.client = connect(uri)
+            self._client = connect(uri, create=True)
+            self._file = sqlite_file(uri)
+            self._opened = self._file and _identity(self._file)
             with self._turn():
                 self.experiment_id = self._experiment_id(experiment)
                 for key, stored in self._search(""):
                     self._stored.setdefault(key, []).append(stored)
-        self._is_alone = True
+        self._is_alone, self._lost_folder = True, False
+
+    @property
+    def client(self) -> Any:
+        """The `MlflowClient`. Asking for it fails once the store's file has gone."""
+        self._check_present()
+        return self._client
+
+    def _check_present(self) -> None:
+        """Raise an error if the store's file has gone. SQLite would go on writing to it unseen."""
+        if self._file and _identity(self._file) != self._opened:
+            raise TrackingError(
+                f"The MLflow store {self._file} was deleted or moved while svrbench was writing "
+                "to it."
+            )
 
     def write(self, run: Run) -> str:
         """See that the experiment has `run`, and return its id.
@@ -79,8 +104,17 @@ class Store:
                     self.client.delete_run(stored.run_id)
         return run_id
 
-    def tidy(self) -> None:
-        """Update the default store's statistics, without which the UI is slow to sort."""
+    def finish(self) -> None:
+        """Raise an error if anything that was written has since been deleted.
+
+        This also updates the default store's statistics, without which the UI is slow to sort.
+        """
+        self._check_present()
+        if self._lost_folder or not self._signature.exists():
+            raise TrackingError(
+                f"{self._signature.parent} was deleted or moved while svrbench was writing to it, "
+                "with any artifacts that the runs kept there."
+            )
         if self.uri is None and self._created >= _MANY_RUNS:
             with suppress(sqlite3.Error), closing(sqlite3.connect(default_database())) as db:
                 db.execute("ANALYZE")
@@ -104,13 +138,11 @@ class Store:
         self._created += 1
         tags = {**users, **run.tags()}
         run_id: str = self.client.create_run(self.experiment_id, start, tags, run.name).info.run_id
-        self.client.log_batch(
+        log_batch(
+            self.client,
             run_id,
-            metrics=[Metric(name, value, end, step) for name, value, step in run.metrics()],
-            params=[
-                Param(name, value) for name, value in text_values(run.settled_params()).items()
-            ],
-            synchronous=True,
+            [Metric(name, value, end, step) for name, value, step in run.metrics()],
+            [Param(name, value) for name, value in text_values(run.settled_params()).items()],
         )
         if trials := run.trials():
             with TemporaryDirectory() as folder:
@@ -126,27 +158,35 @@ class Store:
 
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
-            artifacts = None if self.uri else (local_folder() / "artifacts").as_uri()
             try:
-                return str(self.client.create_experiment(name, artifacts))
+                return str(self.client.create_experiment(name, artifact_root(self.uri)))
             except MlflowException:  # another sweep may have got there first
                 if (experiment := self.client.get_experiment_by_name(name)) is None:
                     raise
         if experiment.lifecycle_stage != "active":
+            restore = "experiments", "restore", "-x", str(experiment.experiment_id)
             raise TrackingError(
                 f"The experiment {name!r} is deleted, and MLflow keeps its name. Choose another "
-                f"--experiment, or run `mlflow experiments restore -x {experiment.experiment_id}`."
+                f"--experiment, or run {mlflow_command(self.uri, *restore)}."
+            )
+        if not has_room_for_runs(self.uri, experiment.artifact_location):
+            raise TrackingError(
+                f"The experiment {name!r} keeps its artifacts in {experiment.artifact_location}, "
+                "a path too long for this database to record for a run. Give a new --experiment."
             )
         return str(experiment.experiment_id)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """Sweeps in one folder write by turns. Each signs, so that the others look again."""
-        signature = local_folder() / ".writer"
+        self._check_present()  # or the lock would make a deleted folder again
         with self._lock:
-            if not signature.exists() or signature.read_text() != self._name:
+            is_missing = not self._signature.exists()
+            if is_missing:
+                self._lost_folder = True
+            if is_missing or self._signature.read_text() != self._name:
                 self._is_alone = False
-                signature.write_text(self._name)
+                self._signature.write_text(self._name)
             yield
 
     def _search(self, condition: str) -> Iterator[tuple[str, _Stored]]:
@@ -161,3 +201,12 @@ class Store:
 def _is_users(tag: str) -> bool:
     ours = tag in ("status", "message") or tag.startswith(("svrbench.", "mlflow."))
     return tag == "mlflow.note.content" or not ours
+
+
+def _identity(file: Path) -> tuple[int, int] | None:
+    """Return a value that changes if an open file is deleted or replaced."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

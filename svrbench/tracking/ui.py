@@ -7,19 +7,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
+from subprocess import PIPE
 from tempfile import TemporaryFile
 
 import psutil
 
 from svrbench.errors import InputError, TrackingError
-from svrbench.tracking.client import ENVIRONMENT_DEFAULTS
+from svrbench.secrets import HIDDEN, shown_address
+from svrbench.tracking.client import ENVIRONMENT_DEFAULTS, cleaned
 from svrbench.tracking.experiment import Experiment
-from svrbench.tracking.location import (
-    default_database,
-    local_folder,
-    sqlite_uri,
-    without_password,
-)
+from svrbench.tracking.location import is_server, local_folder
+from svrbench.tracking.server import family_of, stop
 from svrbench.tracking.view import addresses
 
 _HOST = "127.0.0.1"
@@ -39,12 +37,12 @@ def serve(
     """
     port = _free_port(port)
     found = Experiment(tracking_uri, experiment)
-    uri, experiment_id = found.uri, found.id
-    if uri and uri.startswith(("http://", "https://")):
-        on_ready(addresses(without_password(uri).replace("***@", ""), experiment_id))
+    if is_server(found.opened_uri):
+        server = shown_address(found.opened_uri).replace(f"{HIDDEN}@", "").partition("?")[0]
+        on_ready(addresses(server, found.id))
         return
-    with mlflow_server(uri or sqlite_uri(default_database()), port) as wait:
-        on_ready(addresses(f"http://{_HOST}:{port}", experiment_id))
+    with mlflow_server(found.opened_uri, port) as wait:
+        on_ready(addresses(f"http://{_HOST}:{port}", found.id))
         wait()
 
 
@@ -59,7 +57,7 @@ def _free_port(wanted: int | None) -> int:
 def mlflow_server(uri: str, port: int) -> Iterator[Callable[[], None]]:
     """Run a server for the length of the block, and give a function that waits on it."""
     # One worker and no job runner: MLflow's defaults start 16 processes.
-    command = [sys.executable, "-m", "mlflow", "server", "--workers=1"]
+    command = [sys.executable, "-P", "-m", "svrbench.tracking.server", "server", "--workers=1"]
     command += [f"--host={_HOST}", f"--port={port}"]
     command += [f"--artifacts-destination={(local_folder() / 'artifacts').as_uri()}"]
     environment = {
@@ -68,22 +66,26 @@ def mlflow_server(uri: str, port: int) -> Iterator[Callable[[], None]]:
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, which every user could read
     }
-    with TemporaryFile() as log:
-        process = psutil.Popen(command, env=environment, stdout=log, stderr=log)
+    with (
+        TemporaryFile() as log,
+        psutil.Popen(command, env=environment, stdin=PIPE, stdout=log, stderr=log) as process,
+    ):
 
         def watch(until: Callable[[], bool]) -> None:
             while not until():
                 if process.poll() is not None:
                     log.seek(0)
-                    words = without_password(log.read().decode(errors="replace"))[-1000:]
+                    words = cleaned(uri, log.read().decode(errors="replace"))[-1000:]
                     raise TrackingError(f"The MLflow server stopped. Its last words:\n{words}")
                 time.sleep(0.1)
 
+        family = []  # noted now, since a launcher that has died no longer has children
         try:
             watch(until=lambda: _answers(port))
+            family = family_of(process)
             yield lambda: watch(until=lambda: False)
         finally:
-            _stop(process)
+            stop({*family, *family_of(process), process})
 
 
 def _answers(port: int) -> bool:
@@ -95,14 +97,3 @@ def _answers(port: int) -> bool:
         return False
     finally:
         connection.close()
-
-
-def _stop(process: psutil.Popen) -> None:
-    """End the launcher and the server that it started."""
-    family = []
-    with suppress(psutil.NoSuchProcess):
-        family = [*process.children(recursive=True), process]
-    for member in family:
-        with suppress(psutil.NoSuchProcess):
-            member.terminate()
-    psutil.wait_procs(family, timeout=5)

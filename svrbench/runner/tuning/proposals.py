@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from svrbench.dual.arrays import Array
+from svrbench.tracking.autologging import no_autologging
 
 _CANDIDATES, _NEIGHBOURS, _WIDTHS = 2_000, 200, (0.1, 0.04, 0.015)
 _REFIT_EVERY = 3  # the length scales change slowly, and fitting them is most of the cost
@@ -47,7 +48,7 @@ class BayesianSearch(RandomSearch):
             return self.anywhere()
         values = _warped(merits)
         # BLAS threads gain nothing here, and would spin on the cores that the lanes need.
-        with _blas().limit(limits=1), warnings.catch_warnings(action="ignore"):
+        with _blas().limit(limits=1), warnings.catch_warnings(action="ignore"), no_autologging():
             process = self._process(refit=len(points) % _REFIT_EVERY == 0).fit(points, values)
             self._covariance = process.kernel_
             return self._most_promising(process, values.max())

@@ -1,0 +1,45 @@
+"""Run MLflow's command line as a program that ends when its standard input closes.
+
+The caller holds the other end of that pipe, and the system closes it however the caller ends. So
+the server outlives neither a closed terminal nor a kill, which no signal handler could catch.
+"""
+
+import os
+import runpy
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from threading import Thread
+
+import psutil
+
+_GRACE_SECONDS = 5
+
+
+def family_of(process: psutil.Process) -> list[psutil.Process]:
+    """Return all the descendants of `process`."""
+    try:
+        return list(process.children(recursive=True))
+    except psutil.NoSuchProcess:
+        return []
+
+
+def stop(processes: Collection[psutil.Process]) -> None:
+    """Ask the processes to end, and kill those that have not done so after a few seconds."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    for process in psutil.wait_procs(processes, timeout=_GRACE_SECONDS)[1]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def _end_with_caller() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    stop(family_of(psutil.Process()))
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    Thread(target=_end_with_caller, daemon=True).start()
+    runpy.run_module("mlflow", run_name="__main__")
