@@ -21,7 +21,6 @@ from svrbench.tracking.artifacts import artifact_root, has_room_for_runs
 from svrbench.tracking.client import connect, explained, log_batch, search
 from svrbench.tracking.location import (
     default_database,
-    file_identity,
     local_folder,
     mlflow_command,
     sqlite_file,
