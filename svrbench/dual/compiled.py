@@ -8,11 +8,13 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from svrbench.dual.code_cache import CodeCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
@@ -28,16 +30,22 @@ def compiled(*, inline: bool = False, reorder: bool = False) -> Callable[[_Funct
     reorder
         Sums may be taken in any order, which lets them vectorise.
     """
-    decorator = numba.njit(
-        cache=not inline,
-        nogil=True,
-        error_model="numpy",
-        fastmath={"contract", "nsz"} | ({"reassoc"} if reorder else set()),
-        forceinline=inline,
-        no_cpython_wrapper=inline,
-        no_cfunc_wrapper=True,
-    )
-    return cast("Callable[[_Function], _Function]", decorator)
+    fastmath = ("contract", "nsz", "reassoc") if reorder else ("contract", "nsz")
+    options = {
+        "nogil": True,
+        "error_model": "numpy",
+        "forceinline": inline,
+        "no_cpython_wrapper": inline,
+        "no_cfunc_wrapper": True,
+    }
+
+    def compile_lazily(function: Any) -> Any:
+        dispatcher = numba.njit(function, fastmath=set(fastmath), **options)
+        if not inline:  # this is where `cache=True` would put Numba's own cache
+            dispatcher._cache = CodeCache(function, (fastmath, *options.items()))
+        return dispatcher
+
+    return compile_lazily
 
 
 def plain(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
