@@ -28,7 +28,8 @@ class Penalty:
         The loss's greatest slope, and so the bound on each coefficient.
     level
         At 0.5 the loss is symmetric. Otherwise its greatest slope is 2 level box for a prediction
-        that is too low, and 2 (1 − level) box for one that is too high.
+        that is too low, and 2 (1 − level) box for one that is too high. So any other level needs a
+        finite box.
     """
 
     tube: float = 0.0
@@ -45,6 +46,11 @@ class Penalty:
             raise InputError(f"{self} needs a level above 0 and below 1.")
         if self.ridge == 0 and self.box == math.inf:
             raise InputError(f"{self} is unbounded. Give it a ridge or a finite box.")
+        if self.level != 0.5 and self.box == math.inf:
+            raise InputError(
+                f"{self} has a level but no box, and a level acts only by making the box uneven. "
+                "Give it a finite box, or leave the level at 0.5."
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,9 +34,9 @@ class Point:
         """The same point, on some of the rows."""
         return Point(self.beta[rows], self.pull[rows], self.limits.take(rows, 1), self.ridge[rows])
 
-    def improves_on(self, other: "Point") -> bool:
-        """Whether the objective is lower here. It is quadratic, so the mean slope is exact."""
-        return _gain(other.beta, other.pull, self.beta, self.pull, self.limits, self.middle) > 0
+    def gain_over(self, other: "Point") -> float:
+        """How much lower the objective is here. It is quadratic, so the mean slope is exact."""
+        return _gain(other.beta, other.pull, self.beta, self.pull, self.limits, self.middle)
 
     def free(self) -> Index:
         """The rows that are neither at zero nor at a bound."""

@@ -16,6 +16,9 @@ _NEARLY_ALL = 0.75  # a block this large takes the remaining rows too, and is th
 _BLOCK_GAIN = 0.1  # a block is solved to this share of the violation
 _SHRUNK = 0.4  # the settled rows are set aside when the others are at most this share
 _SHRUNK_GAIN = 0.03  # and are looked at again at this share of the violation
+_RESOLUTION = 1e-16  # of the objective: float64 cannot tell a smaller gain from none
+_NEW_LOW = 0.9  # a violation below this share of the lowest so far is progress
+_MOST_IDLE_MOVES = 200
 
 
 class Descent:
@@ -35,6 +38,7 @@ class Descent:
         self._base = point.pull + point.ridge * point.beta + gram.dot(point.beta - origin)
         self.point = point
         self.stalled = False
+        self._lowest_violation, self._idle_moves = point.violation, 0
 
     @classmethod
     def of(cls, problem: Problem, beta: Array, block: Block, effort: Effort) -> "Descent":
@@ -90,7 +94,27 @@ class Descent:
             pull = self._base - self._gram.dot(beta - self._origin) - old.ridge * beta
             entries = np.count_nonzero(beta != old.beta) * len(beta)
             self._effort.time += entries * self._gram.entry_time / 2
-            if (new := Point(beta, pull, old.limits, old.ridge)).improves_on(old):
+            new = Point(beta, pull, old.limits, old.ridge)
+            if (gain := new.gain_over(old)) > 0:
                 self.point = new
-                return
+                if self._makes_progress(gain):
+                    return
         self.stalled = self._effort.exhausted or not self._block.take_more_care()
+
+    def _makes_progress(self, gain: float) -> bool:
+        """Count the move that led to the present point, and say whether moves still achieve much.
+
+        Near the limit of float64, rounding can make each move of a cycle look like a gain. Such
+        moves are idle: they lower neither the violation nor, measurably, the objective.
+        """
+        point = self.point
+        if point.violation < _NEW_LOW * self._lowest_violation:
+            self._lowest_violation, self._idle_moves = point.violation, 0
+        elif gain > _RESOLUTION * np.abs(point.beta * self._base).sum():
+            self._idle_moves = 0
+        else:
+            self._idle_moves += 1
+        if self._idle_moves < _MOST_IDLE_MOVES:
+            return True
+        self._idle_moves = 0  # the caller now takes more care, which gets its own chance
+        return False
