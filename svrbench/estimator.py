@@ -14,8 +14,9 @@ from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Model
 from svrbench.api.plugin import Plugin
 from svrbench.dual.arrays import Array, Rows, check_values
+from svrbench.dual.function_kernel import as_floats, as_rows, between, needs_floats, shape_of, take
 from svrbench.dual.gram import Gram
-from svrbench.dual.pairwise import Lookup, Pairwise
+from svrbench.dual.pairwise import Lookup
 from svrbench.dual.repair import convex
 from svrbench.errors import InputError, unknown
 from svrbench.fitting import TOL, fit_dual, training_gram
@@ -42,11 +43,12 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     model, kernel, backend
         A plugin's name, its class, or an instance, which has its own parameters. `kernel` may
-        also be a function of two sets of rows, or "precomputed".
+        also be a function of two sets of rows, or "precomputed". A function gets parts of X in X's
+        own type, so X may be a DataFrame, an array of any dtype or a list of any objects.
     C, epsilon, lam
         Passed to the model, if it has them. Here and below, None leaves the plugin's own default.
     gamma, sigma, degree, coef0
-        Passed to the kernel, if it has them.
+        Passed to the kernel, if it has them. For `poly`, `coef0` defaults to scikit-learn's 0.
     cache_size, max_iter
         Passed to the backend, if it has them. A `max_iter` of -1 leaves the backend's own limit.
     tol
@@ -66,6 +68,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         The kernel plugin with its data-dependent defaults filled in, or None without a plugin.
     """
 
+    _needs_floats = True
+
     def __init__(
         self,
         *,
@@ -78,7 +82,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         gamma: float | str = "scale",
         sigma: float | None = None,
         degree: int | None = None,
-        coef0: float = 0.0,
+        coef0: float | None = None,
         tol: float = 1e-5,
         cache_size: float | None = None,
         max_iter: int = -1,
@@ -120,8 +124,9 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             )
         tol = TOL.read(self.tol)
         X, y = self._rows(X, reset=True), column_or_1d(y, dtype=np.float64, warn=True)
-        if len(y) != X.shape[0]:
-            raise InputError(f"X has {X.shape[0]} rows and y has {len(y)}. Give one y for each.")
+        shape = shape_of(X)
+        if len(y) != shape[0]:
+            raise InputError(f"X has {shape[0]} rows and y has {len(y)}. Give one y for each.")
         check_values(y, "y")
         weights = _weights(sample_weight, len(y))
         rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
@@ -131,17 +136,18 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         gram = self._gram(X, rows, weights)
         require_memory(backend.memory(len(y), self.kernel_), len(y), backend.name)
         fit = fit_dual(model.penalty(), gram, y, backend, tol=tol, weights=weights)
-        if fit.status is not Status.OPTIMAL:
-            warnings.warn(fit.message, ConvergenceWarning, stacklevel=2)
+        if fit.message:
+            category = UserWarning if fit.status is Status.OPTIMAL else ConvergenceWarning
+            warnings.warn(fit.message, category, stacklevel=2)
 
         self.support_ = rows[fit.support].astype(np.int32)
-        self.support_vectors_ = np.empty((0, 0)) if self._precomputed else X[self.support_]
+        self.support_vectors_ = np.empty((0, 0)) if self._precomputed else take(X, self.support_)
         self.dual_coef_ = fit.coefficients[None, :]
         self.intercept_ = np.array([fit.intercept])
         self.n_support_ = np.array([len(fit.support)], np.int32)
         self.n_iter_ = fit.iterations
         self.fit_status_ = int(fit.status is not Status.OPTIMAL)
-        self.shape_fit_ = X.shape
+        self.shape_fit_ = shape
         self.gap_ = fit.gap
         return self
 
@@ -151,9 +157,12 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         X = self._rows(X, reset=False)
         if self._precomputed:
             sums = X[:, self.support_] @ self.dual_coef_[0]
+        elif self.kernel_ is None:
+            rows, support = np.arange(shape_of(X)[0]), np.arange(len(self.support_))
+            kernel = between(self.kernel, X, self.support_vectors_)
+            sums = kernel.predict(rows, support, self.dual_coef_[0])
         else:
-            kernel = Pairwise.of(self.kernel) if self.kernel_ is None else self.kernel_.pairwise()
-            sums = kernel.predict(X, self.support_vectors_, self.dual_coef_[0])
+            sums = self.kernel_.pairwise().predict(X, self.support_vectors_, self.dual_coef_[0])
         return np.asarray(sums + self.intercept_[0])
 
     @property
@@ -195,6 +204,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                     "a name or a class."
                 )
             values = given.values()
+        elif kind == "kernel" and cls is installed().find(kind, "poly"):
+            values.setdefault("coef0", 0.0)  # scikit-learn's default; the plugin's own is 1
         for name in extra.keys() - cls.parameters().keys():
             raise unknown(f"parameter of {cls.name}", name, cls.parameters())
         if reason := cls.unavailable():
@@ -207,13 +218,15 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             if X.shape[0] != X.shape[1]:
                 raise InputError(f"A precomputed kernel must be square, but X has shape {X.shape}.")
             return convex(Gram(Lookup(X, "precomputed"), rows), None)
-        x = X if len(rows) == X.shape[0] else X[rows]
         if self._is_function:
-            return convex(Gram(self.kernel, x), None)
+            return convex(Gram(between(self.kernel, X, X), rows), None)
+        x = X if len(rows) == X.shape[0] else X[rows]
         self.kernel_ = kernel = self._plugin("kernel").resolve(x, weights)
         return training_gram(kernel, x)
 
     def _rows(self, X: Any, *, reset: bool) -> Rows:
+        if self._is_function:
+            return self._function_rows(X, reset=reset)
         # scikit-learn's checks take longer than predicting one row, and a plain array passes them.
         is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
         if (
@@ -232,13 +245,23 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 ensure_all_finite=False,  # the check below names the place
             )
         check_values(X, "X", getattr(self, "feature_names_in_", None))
-        if (
-            sparse.issparse(X)
-            and not self._is_function
-            and X.nnz >= _DENSE_ENOUGH * X.shape[0] * X.shape[1]
-        ):
+        if sparse.issparse(X) and X.nnz >= _DENSE_ENOUGH * X.shape[0] * X.shape[1]:
             return X.toarray()
         return X
+
+    def _function_rows(self, X: Any, *, reset: bool) -> Any:
+        """X as it was given; or as a float64 array, for a function that takes nothing else."""
+        if reset:
+            for name in "n_features_in_", "feature_names_in_":
+                self.__dict__.pop(name, None)
+        rows = as_rows(X)
+        if reset:
+            self._needs_floats = needs_floats(self.kernel, rows)
+        if self._needs_floats:
+            rows = as_floats(rows)
+        if len(shape_of(rows)) == 2:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        return rows
 
 
 def _weights(sample_weight: Any, rows: int) -> Array | None:

@@ -1,6 +1,8 @@
 """The one path from rows to a certified model, which `SVR.fit` and a sweep both take."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from time import perf_counter
 from typing import cast
 
@@ -11,21 +13,19 @@ from svrbench.api.kernel import Kernel
 from svrbench.api.parameters import Parameter
 from svrbench.dual.arrays import Array, Index, Rows
 from svrbench.dual.certificate import Certificate, certify
-from svrbench.dual.gram import Centred, Gram
+from svrbench.dual.constant import why_constant
+from svrbench.dual.definiteness import check_all_rows, check_support
+from svrbench.dual.gram import Centred, Gram, IndefiniteError
 from svrbench.dual.loss import responses
 from svrbench.dual.pairwise import FeatureMap, Profile
 from svrbench.dual.polish import polish
 from svrbench.dual.problem import Penalty, Problem, Solution
-from svrbench.dual.repair import convex
+from svrbench.dual.repair import Flipped, convex, repaired
 from svrbench.dual.warm import Earlier
-from svrbench.errors import FitError
+from svrbench.errors import FitError, NotApplicableError
 from svrbench.results import Status
 
 TOL = Parameter("tol", kinds=(float,), limits={"above": 0, "below": 1})
-
-_TRIVIAL = (
-    "The tube is wider than the data, so the model is a constant. Lower epsilon (lam, for glmm)."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,8 @@ class Fit:
     """f(x) = Σ coefficients[i] k(rows[support[i]], x) + intercept, and how it was found.
 
     `status` and `gap` describe the backend's own answer; the model is that answer polished.
+    `message` says why the answer fell short or, if it is optimal, why the model is a constant.
+    `negative_share` is that of the spectrum, if the Gram matrix was repaired.
     """
 
     support: Index
@@ -46,6 +48,7 @@ class Fit:
     iterations: int
     solve_time: float
     fit_time: float
+    negative_share: float | None
 
 
 def training_gram(kernel: Kernel, x: Rows) -> Gram:
@@ -72,7 +75,42 @@ def fit_dual(
 
     With `afresh`, the certificate computes Kβ from nothing. Otherwise it builds on the last product
     that the backend asked `gram` for, and allows for its rounding error. `recount` is `polish`'s.
+
+    If `gram` turns out to be indefinite, this fit and all later ones are made on its repair.
     """
+    fit_on = partial(
+        _fit_convex,
+        penalty=penalty,
+        y=y,
+        backend=backend,
+        tol=tol,
+        weights=weights,
+        earlier=earlier,
+        afresh=afresh,
+        recount=recount,
+    )
+    if not gram.is_indefinite:
+        with suppress(IndefiniteError):
+            return fit_on(gram)
+    return fit_on(repaired(gram))
+
+
+def _fit_convex(
+    gram: Gram,
+    *,
+    penalty: Penalty,
+    y: Array,
+    backend: Backend,
+    tol: float,
+    weights: Array | None,
+    earlier: Earlier | None,
+    afresh: bool,
+    recount: bool,
+) -> Fit:
+    """`fit_dual` on a matrix that should be definite. Raises `IndefiniteError` if it is not."""
+    on_repair = isinstance(gram, Flipped)
+    if earlier and earlier.on_repair != on_repair:
+        earlier = replace(earlier, product=None)
     offset = float(y.mean())
     problem = Problem.of(penalty, gram, y - offset, weights)
     beta, product = earlier.start(penalty) if earlier else (None, None)
@@ -80,33 +118,52 @@ def fit_dual(
     start = None if beta is None else np.clip(beta, problem.lower, problem.upper)
     began = perf_counter()
     trivial = problem.is_trivial
-    solution = (
-        Solution(np.zeros(len(y))) if trivial else backend.solve(problem, tol=tol, start=start)
-    )
+    solution = Solution(np.zeros(len(y))) if trivial else _solve(problem, backend, tol, start)
     solve_time = perf_counter() - began - gram.building_time
 
     if afresh:
         gram.forget_product()
-    raw = certify(problem, usable_beta(solution, backend, len(y)))
+    raw = certify(problem, solution.beta)
     began = perf_counter()
     answer = polish(problem, raw, recount=recount)
     support, coefficients, intercept = gram.model(answer.beta, answer.intercept + offset)
     polish_time = perf_counter() - began
 
     optimal = trivial or raw.meets(tol)
+    fit_time = solve_time + gram.charged_time + polish_time
+    if optimal:
+        check_support(gram, support)
+        message = why_constant(gram, problem.y, penalty.tube, answer.beta, answer.product)
+    else:
+        check_all_rows(gram)
+        message = _shortfall(raw, solution, backend, tol)
     return Fit(
         support=support,
         coefficients=coefficients,
         intercept=intercept,
-        answer=Earlier(penalty, answer.beta, answer.product),
+        answer=Earlier(penalty, answer.beta, answer.product, on_repair),
         status=Status.OPTIMAL if optimal else Status.INACCURATE,
-        message=_TRIVIAL if trivial else "" if optimal else _shortfall(raw, solution, backend, tol),
+        message=message,
         gap=0.0 if trivial else raw.gap,
         objective=answer.objective,
         iterations=solution.iterations,
         solve_time=solve_time,
-        fit_time=solve_time + gram.charged_time + polish_time,
+        fit_time=fit_time,
+        negative_share=gram.negative_share,
     )
+
+
+def _solve(problem: Problem, backend: Backend, tol: float, start: Array | None) -> Solution:
+    """The backend's answer, with a usable β. If there is none, the matrix may be to blame."""
+    try:
+        solution = backend.solve(problem, tol=tol, start=start)
+        beta = usable_beta(solution, backend, len(problem.y))
+    except (IndefiniteError, NotApplicableError):
+        raise
+    except Exception:
+        check_all_rows(problem.gram)
+        raise
+    return replace(solution, beta=beta)
 
 
 def usable_beta(solution: Solution, backend: Backend, rows: int) -> Array:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from svrbench.dual.arrays import Array
+from svrbench.dual.gram import IndefiniteError
 from svrbench.dual.loss import best_offset, loss_sums
 from svrbench.dual.problem import Problem
 
 _FEASIBLE = 1e-5  # of max|β|
 _ROUNDING = 1e-14  # of Σ|β|
+_CURVATURE_ROUNDING = 1e-12  # of trace(K) ‖β‖², which is the most that βᵀKβ can be
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,10 @@ class Certificate:
 
 
 def certify(problem: Problem, beta: Array) -> Certificate:
-    """Project `beta` onto the constraints, then find its best intercept and its duality gap."""
+    """Project `beta` onto the constraints, then find its best intercept and its duality gap.
+
+    Raises `IndefiniteError` if βᵀKβ is negative beyond rounding: the gap would then bound nothing.
+    """
     beta, infeasibility = _project(problem, beta)
     # Constants in y and in Kβ belong to the intercept. Left in, a large one would drown the sums.
     product = problem.gram.dot(beta)
@@ -65,6 +70,10 @@ def certify(problem: Problem, beta: Array) -> Certificate:
     loss, gap = loss_sums(beta, residual, problem.gram.rounding(), *problem.penalties)
     # Not `@`: it would wake the BLAS threads, which then spin on the cores that a solver needs.
     quadratic = 0.5 * float((beta * product).sum())
+    if quadratic < 0:
+        largest = np.abs(problem.gram.diagonal()).sum() * (beta * beta).sum()
+        if quadratic < -_CURVATURE_ROUNDING * largest:
+            raise IndefiniteError.of(problem.gram)
     primal = max(quadratic, 0.0) + loss
     penalty = problem.tube * np.sign(beta) + problem.ridge * beta / 2
     return Certificate(

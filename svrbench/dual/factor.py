@@ -15,6 +15,9 @@ _CANDIDATES = 192
 _PROBED_WITHOUT_BLAS = 600  # its threads would go on spinning while a solver needs the cores
 _PIVOT_THRESHOLD = 1e-3  # a pivot this near to the largest is still stable
 
+SMALL_MATRIX = 256
+"""The most rows for which `is_positive_definite` leaves the BLAS threads asleep."""
+
 
 def pivoted_cholesky(kernel: Pairwise, x: Rows, max_rank: int) -> Array | None:
     """F of shape (n, rank) with K = F Fᵀ, or None once the rank is known to pass `max_rank`.
@@ -57,6 +60,17 @@ def pivoted_cholesky(kernel: Pairwise, x: Rows, max_rank: int) -> Array | None:
         residual[pivots] = 0.0
         rank += len(order)
     return columns[: max(rank, 1)].T
+
+
+def is_positive_definite(matrix: Array) -> bool:
+    """Whether a symmetric matrix has a Cholesky factor."""
+    if len(matrix) <= SMALL_MATRIX:
+        return len(_choose_pivots(matrix, 0.0, len(matrix))[0]) == len(matrix)
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 @compiled()

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from svrbench.dual.arrays import Array, Index, Rows
 from svrbench.dual.factor import pivoted_cholesky
 from svrbench.dual.pairwise import FeatureMap, Lookup, Pairwise, RowCache
+from svrbench.errors import FitError
 from svrbench.memory import require_memory
 
 _Part = TypeVar("_Part")
@@ -17,6 +18,21 @@ _Part = TypeVar("_Part")
 _TERM_ERROR = 5e-16  # relative: a kernel's value is off by a few units in the last place
 _MOST_DRIFT = 16  # a product whose updates have this many times a fresh one's error is redone
 _CACHED_WHOLE = 8_192  # up to this many rows, symmetry saves more than leaving rows out would
+_SINGLE_ERROR = 1e-6  # relative: the error of a kernel's value that was computed in float32
+
+
+class IndefiniteError(FitError):
+    """A Gram matrix has shown a negative eigenvalue. The fitting path answers with the repair."""
+
+    @classmethod
+    def of(cls, gram: "Gram") -> "IndefiniteError":
+        """The error that names the kernel of `gram`."""
+        return cls(f"The kernel {gram.kernel.name!r} is indefinite on these rows.")
+
+
+def eigenvalue_slack(rows: int, largest_entry: float) -> float:
+    """How far below zero float32 rounding can put an eigenvalue of a definite matrix."""
+    return float(_SINGLE_ERROR * rows**0.5 * largest_entry)
 
 
 class Gram:
@@ -35,6 +51,18 @@ class Gram:
 
     negative_share: float | None = None
     """The negative share of the spectrum, if this matrix is the repair of an indefinite one."""
+
+    declared_definite = False
+    """Whether the kernel claims to be definite, so that a negative eigenvalue is its fault."""
+
+    all_rows_tested = False
+    """Whether every row has passed a test of definiteness."""
+
+    is_indefinite = False
+    """Whether a negative eigenvalue was found. No later fit may then use this matrix."""
+
+    repair: "Gram | None" = None
+    """The matrix that fits use in place of this one, once it is known to be indefinite."""
 
     building_time: float
     """The seconds that the present fit has really spent on building shared parts."""
@@ -98,6 +126,8 @@ class Gram:
 
         The cost is in proportion to the non-zeros of v, or to the entries that differ from the
         last call's if those are fewer. So a solver may call this after every step.
+
+        Raises `IndefiniteError` if K has negative curvature along the change.
         """
         change, base, scale = v - self._last, self._last_product, np.abs(self.diagonal())
         fresh = (scale * v * v).sum()
@@ -106,7 +136,12 @@ class Gram:
             change, noise, base = v, fresh, np.zeros(len(v))
         columns = np.flatnonzero(change)
         if len(columns):
-            base = base + self._source.product(self._rows, self._rows[columns], change[columns])
+            response = self._source.product(self._rows, self._rows[columns], change[columns])
+            if (curvature := (change * response).sum()) < 0:
+                slack = eigenvalue_slack(len(v), scale.max())
+                if curvature < -slack * (change * change).sum():
+                    raise IndefiniteError.of(self)
+            base = base + response
         self._last, self._last_product, self._noise = v.copy(), base, noise
         return base.copy()
 
@@ -161,6 +196,12 @@ class Gram:
         if known is not None:
             self._last, self._last_product = known
             self._noise = (np.abs(self.diagonal()) * self._last**2).sum()
+
+    def release(self) -> None:
+        """Free the memory of the shared parts and of any cached rows."""
+        self._parts.clear()
+        self._factor_limit = None
+        self.begin_fit()
 
     def forget_product(self) -> None:
         """Make the next `dot` start from nothing but the values of the kernel."""

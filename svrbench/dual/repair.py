@@ -4,52 +4,58 @@ With K = U Λ Uᵀ, training uses U |Λ| Uᵀ, and prediction the weights U sign
 """
 
 from concurrent.futures import Future
+from contextlib import suppress
 from threading import Thread
 from time import perf_counter
 
 import numpy as np
 
 from svrbench.dual.arrays import Array, Index
-from svrbench.dual.gram import Gram
+from svrbench.dual.definiteness import check_sample
+from svrbench.dual.gram import Gram, IndefiniteError
 from svrbench.dual.pairwise import Lookup
 from svrbench.errors import FitError, NotApplicableError
 
 MOST_REPAIRED_ROWS = 10_000
-_PROBED_ROWS = 2_000
 _ROUNDING = 1e-12  # an eigenvalue this small against the largest has no sign
-_PROBE_ROUNDING = 1e-6  # lets through a definite kernel that was computed in float32
 
 
 def convex(gram: Gram, definite: bool | None) -> Gram:
-    """`gram` itself if it is positive semi-definite, else its repair.
+    """`gram` itself if a sample of it is positive semi-definite, else its repair.
 
-    Where `definite` is None, an evenly spread sample of the rows decides.
+    `definite` is what the kernel declares. If it is False, no sample is needed.
     """
-    if definite or (definite is None and _looks_definite(gram)):
-        return gram
+    gram.declared_definite = bool(definite)
+    if definite is None or definite:
+        with suppress(IndefiniteError):
+            check_sample(gram)
+            return gram
+    return repaired(gram)
+
+
+def repaired(gram: Gram) -> Gram:
+    """Mark `gram` as indefinite and return its repair, which all later fits on it share.
+
+    A kernel that is declared definite is refused instead: its author did not mean this matrix.
+    """
+    gram.is_indefinite = True
+    name = gram.kernel.name
+    if gram.declared_definite:
+        raise FitError(
+            f"The kernel {name!r} is declared definite, but is indefinite on these rows, so no "
+            "answer can be certified. Check that it suits these values (scaling makes features "
+            "negative) and computes in float64, or set definite = False to have it repaired."
+        )
     if len(gram) > MOST_REPAIRED_ROWS:
         raise NotApplicableError(
-            f"The kernel {gram.kernel.name!r} is indefinite, and its repair is limited to "
+            f"The kernel {name!r} is indefinite, and its repair is limited to "
             f"{MOST_REPAIRED_ROWS:,} rows; there are {len(gram):,}. "
             "Use fewer rows, or a definite kernel such as rbf."
         )
-    return Flipped(gram)
-
-
-def _looks_definite(gram: Gram) -> bool:
-    rows = np.linspace(0, len(gram) - 1, min(len(gram), _PROBED_ROWS)).astype(np.intp)
-    sample = gram.block(rows, rows)
-    shift = _PROBE_ROUNDING * np.sqrt(len(rows)) * np.abs(sample).max()
-    if np.abs(sample - sample.T).max() > shift:
-        raise FitError(
-            f"The kernel {gram.kernel.name!r} is not symmetric: k(a, b) must equal k(b, a)."
-        )
-    sample[np.diag_indices(len(rows))] += shift
-    try:
-        np.linalg.cholesky(sample)
-    except np.linalg.LinAlgError:
-        return bool(shift == 0)
-    return True
+    if gram.repair is None:
+        gram.release()
+        gram.repair = Flipped(gram)
+    return gram.repair
 
 
 def _interruptible_eigh(matrix: Array) -> tuple[Array, Array]:
@@ -68,6 +74,8 @@ def _interruptible_eigh(matrix: Array) -> tuple[Array, Array]:
 
 class Flipped(Gram):
     """U |Λ| Uᵀ in place of K = U Λ Uᵀ."""
+
+    declared_definite = all_rows_tested = True
 
     def __init__(self, gram: Gram) -> None:
         start = perf_counter()

@@ -16,11 +16,15 @@ def unlikeness(a: float, b: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Earlier:
-    """An answer `beta` for `penalty`, with `product` = Kβ if K is still the same."""
+    """An answer `beta` for `penalty`, with `product` = Kβ if K is still the same.
+
+    `on_repair` tells whether that K was the repair of the kernel's own matrix.
+    """
 
     penalty: Penalty
     beta: Array
     product: Array | None
+    on_repair: bool = False
 
     def distance(self, penalty: Penalty) -> float:
         """How unlike the two problems are. It is infinite if this answer cannot start the other."""

@@ -11,7 +11,7 @@ import oracle
 from sample_plugins import NotANumber
 from svrbench import SVR, FitError, InputError
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The kernel is so narrow")
 each_backend = pytest.mark.parametrize("backend", oracle.available())
 
 
@@ -38,7 +38,8 @@ def certified(x, y, **params):
 def test_targets_inside_the_tube_give_a_constant(backend, spread, model):
     x, y = oracle.wave()
     y = 7.3 + spread * y
-    svr = SVR(model=model, backend=backend).fit(x, y)
+    with pytest.warns(UserWarning, match="tube is wider" if spread else "same target"):
+        svr = SVR(model=model, backend=backend).fit(x, y)
     assert (svr.n_support_[0], svr.gap_) == (0, 0)
     np.testing.assert_allclose(svr.predict(x), (y.min() + y.max()) / 2)
 
@@ -46,7 +47,8 @@ def test_targets_inside_the_tube_give_a_constant(backend, spread, model):
 @each_backend
 def test_every_coefficient_at_its_bound_leaves_a_finite_intercept(backend):
     x, y = oracle.wave()
-    svr = SVR(backend=backend, C=1e-6, epsilon=0, tol=1e-6).fit(x, y)
+    with pytest.warns(UserWarning, match="C is too small"):
+        svr = SVR(backend=backend, C=1e-6, epsilon=0, tol=1e-6).fit(x, y)
     np.testing.assert_allclose(np.abs(svr.dual_coef_), 1e-6, rtol=1e-2)
     assert svr.intercept_[0] == pytest.approx(np.median(y), abs=1e-4)
 
@@ -120,7 +122,8 @@ def test_awkward_shapes_and_spectra(backend, rows, features, kernel, gamma):
 def test_constant_features_predict_the_median(backend, kernel, value):
     _, y = oracle.wave(31)
     x = np.full((len(y), 3), value)
-    svr = SVR(kernel=kernel, backend=backend, epsilon=0).fit(x, y)
+    with pytest.warns(UserWarning, match="check that the features vary"):
+        svr = SVR(kernel=kernel, backend=backend, epsilon=0).fit(x, y)
     assert np.isfinite(getattr(svr.kernel_, "gamma", 0))
     np.testing.assert_allclose(svr.predict(x), np.median(y), atol=1e-6)
 

@@ -15,7 +15,7 @@ from sample_plugins import Cauchy
 from svrbench import SVR, Gram, Penalty, Problem
 from svrbench_plugins.backends.native import Native
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:C is too small")
 
 
 def true_gap(svr, train, y, *penalty):

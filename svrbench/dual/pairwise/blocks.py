@@ -32,6 +32,9 @@ class Pairwise:
     cost = 8.0
     """Roughly the nanoseconds that one core takes for an entry, apart from reading features."""
 
+    is_proved_definite = False
+    """Whether the kernel's form makes every Gram matrix positive semi-definite."""
+
     def __init__(self, function: Callable[[Rows, Rows], Any], name: str) -> None:
         self.function = function
         self.name = name
@@ -136,6 +139,8 @@ class Pairwise:
 
 class FeatureMap(Pairwise):
     """k(a, b) = Φ(a) Φ(b)ᵀ for the given `features` Φ. Products take time linear in the rows."""
+
+    is_proved_definite = True
 
     def __init__(self, features: Callable[[Rows], Rows], name: str) -> None:
         super().__init__(lambda a, b: features(a) @ features(b).T, name)

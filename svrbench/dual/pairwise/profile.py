@@ -12,6 +12,7 @@ from svrbench.dual.compiled import plain
 from svrbench.dual.pairwise import fused
 from svrbench.dual.pairwise.blocks import Pairwise
 from svrbench.dual.pairwise.measure import ABSOLUTE, DOT, SQUARES
+from svrbench.dual.pairwise.proof import proves_definite
 from svrbench.dual.pairwise.trace import trace
 from svrbench.errors import InputError, unknown
 
@@ -39,6 +40,7 @@ class Profile(Pairwise):
         self._program: Any = trace(self._profile)
         if self._program is not None:
             self.cost = 0.15 + 0.15 * len(self._program)
+            self.is_proved_definite = proves_definite(self._program, of_distance=metric != "dot")
 
     def diagonal(self, a: Rows) -> Array:
         own = _square_norms(a) if self._measure == DOT else np.zeros(a.shape[0])

@@ -18,6 +18,8 @@ from svrbench.api.plugin import Plugin
 from svrbench.api.scores import MAE, MSE, R2, RMSE
 from svrbench.data.prepared import Split
 from svrbench.dual.arrays import Array
+from svrbench.dual.constant import NARROW_KERNEL, is_flat, why_constant
+from svrbench.dual.gram import Gram
 from svrbench.errors import FitError, NotApplicableError, describe
 from svrbench.fitting import Fit, fit_dual, training_gram, warm_up_core
 from svrbench.results import Result, Status
@@ -130,10 +132,12 @@ class Worker:
             self._starts.add(model, kernel, backend, fit.answer)
         names = ("gap", "objective", "solve_time", "fit_time")
         figures = {"n_support": len(fit.support), **{name: getattr(fit, name) for name in names}}
-        if gram.negative_share is not None:
-            figures["negative_share"] = gram.negative_share
+        if fit.negative_share is not None:
+            figures["negative_share"] = fit.negative_share
         predicted, figures["predict_time"] = self._held.predict(fit)
-        return _Trained(predicted, fit.status, fit.message, figures)
+        # Repeated training rows resemble each other, and hide a narrow kernel from the fit.
+        is_narrow = not fit.message and self._is_intercept(predicted, fit.intercept)
+        return _Trained(predicted, fit.status, NARROW_KERNEL if is_narrow else fit.message, figures)
 
     def _train_baseline(self, model: Baseline, kernel: Kernel | None) -> _Trained:
         regressor = model.regressor(kernel)
@@ -142,7 +146,25 @@ class Worker:
         if hasattr(regressor, "support_"):
             figures["n_support"] = len(regressor.support_)
         predicted, figures["predict_time"] = _timed(regressor.predict, self._split.x_test)
-        return _Trained(predicted, Status.UNCERTIFIED, "", figures)
+        message = ""
+        if kernel and model.can_be_saved and is_flat(predicted, self._split.y_train):
+            message = self._why_constant(model, kernel, regressor, predicted)
+        return _Trained(predicted, Status.UNCERTIFIED, message, figures)
+
+    def _why_constant(self, model: Baseline, kernel: Kernel, fitted: Any, predicted: Array) -> str:
+        """The reason why a baseline predicted one value for all the test rows, if it has one."""
+        x, y = self._split.x_train, self._split.y_train
+        rows, coefficients, intercept = model.expansion(fitted)
+        beta = np.zeros(len(y))
+        beta[rows] = coefficients
+        tube = penalty.tube if (penalty := model.penalty()) else 0.0
+        product = np.ravel(fitted.predict(x)) - intercept
+        reason = why_constant(Gram(kernel.pairwise(), x), y, tube, beta, product)
+        return reason or (NARROW_KERNEL if self._is_intercept(predicted, intercept) else "")
+
+    def _is_intercept(self, predicted: Array, intercept: float) -> bool:
+        """Whether every prediction is the intercept. A single one may be so by chance."""
+        return len(predicted) > 1 and is_flat(np.append(predicted, intercept), self._split.y_train)
 
     def _score(
         self, model: Model | Baseline, trained: _Trained
