@@ -12,7 +12,8 @@ from .api.parameters import param as param
 from .api.scores import Score as Score
 from .conformance.kit import Check as Check
 from .conformance.kit import checks as checks
-from .data.loading import read_table as read_table
+from .data.inspection import read_table as read_table
+from .data.inspection import schema as schema
 from .dual.arrays import Array as Array
 from .dual.arrays import Index as Index
 from .dual.arrays import Rows as Rows

@@ -7,8 +7,6 @@ from svrbench.keywords import protected
 from svrbench.messages import escaped, for_reader
 from svrbench.secrets import without_secrets
 
-_MOST_LISTED = 20
-
 
 class SvrbenchError(Exception):
     """The root of svrbench's errors.
@@ -53,17 +51,17 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {what} {name!r}.{hint}{choices}")
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = 20) -> str:
     """Join users' names for a message, so that each stays text, and cut a long list short."""
     names = list(names)
-    rest = len(names) - _MOST_LISTED
-    shown = (escaped(protected(name)) for name in names[:_MOST_LISTED])
+    rest = len(names) - most
+    shown = (escaped(protected(name)) for name in names[:most])
     return ", ".join(shown) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def itemised(lists: Mapping[str, Sequence[str]]) -> list[str]:
+def itemised(lists: Mapping[str, Sequence[str]], most: int = 20) -> list[str]:
     """A note of the form "what: a, b" for each list that is not empty."""
-    return [f"{what}: {listed(names)}" for what, names in lists.items() if names]
+    return [f"{what}: {listed(names, most)}" for what, names in lists.items() if names]
 
 
 def as_written(error: BaseException) -> str:

@@ -26,7 +26,7 @@ class OpenMl(Dataset):
             raise InputError("Give the data set's number on OpenML, as in --data openml:189.")
         try:
             home = os.environ.get("SVRBENCH_DATA") or None
-            data = fetch_openml(data_id=self.data_id, data_home=home, as_frame=True, n_retries=1)
+            data = fetch_openml(data_id=self.data_id, data_home=home, as_frame="auto", n_retries=1)
         except OSError as error:
             raise InputError(
                 f"Cannot download {self.title} ({error}). Get its ARFF file from "

@@ -14,6 +14,7 @@ from svrbench.cli.plugins import plugins
 from svrbench.cli.predict import predict
 from svrbench.cli.repeats import refuse_repeats
 from svrbench.cli.report import report
+from svrbench.cli.schema import schema
 from svrbench.cli.sweep import sweep
 from svrbench.cli.tune import tune
 from svrbench.cli.ui import ui
@@ -61,7 +62,7 @@ def _print_lines(text: str) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[sweep, tune, fit, predict, report, ui, plugins],
+    commands=[sweep, tune, fit, predict, report, schema, ui, plugins],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="svrbench", prog_name="svrbench")

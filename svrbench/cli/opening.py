@@ -17,7 +17,8 @@ def print_data(cases: Sequence[Case]) -> None:
     shown = varied(cases)
     for source in dict.fromkeys(case.source for case in cases):
         table = source.table
-        size = f"{counted(len(table.y), 'row')}, {counted(len(table.features), 'feature')}"
+        rows = counted(len(table.y) - table.test_rows, "row")
+        size = f"{rows}, {counted(len(table.features), 'feature')}"
         say(f"{title(source, shown)}: {size}, target {table.target}")
         for note in table.notes:
             say(f"- {note}")

@@ -70,6 +70,12 @@ def _add_files(_ctx: click.Context, _option: click.Parameter, given: Sequence[st
 
 
 SPEC = [click.argument("spec", required=False, metavar="[SPEC.toml]")]
+COLUMNS = [
+    flag("--target", "COLUMN", "The column of the file to predict."),
+    list_flag("--features", help="Use only these columns."),
+    list_flag("--drop", help="Columns to leave out."),
+    list_flag("--categorical", help="Columns to one-hot encode, whatever they hold."),
+]
 TASK = [
     click.option(
         "--data",
@@ -78,22 +84,20 @@ TASK = [
         metavar="NAME|PATH",
         help="A data set or a file; repeatable. [diabetes]",
     ),
-    flag("--target", "COLUMN", "The column of the file to predict."),
-    list_flag("--features", help="Use only these columns."),
-    list_flag("--drop", help="Columns to leave out."),
-    list_flag("--categorical", help="Columns to one-hot encode, whatever they hold."),
+    *COLUMNS,
     flag("--max-rows", "N", "Use a sample, for a quick look."),
     flag("--seed", "N", "The seed of every random choice. [0]"),
     flag("--scale", "both|x|none", "Standardise features and target, features, or neither. [both]"),
 ]
 READING = [
+    flag("--schema", "FILE.toml", "How to read the table: the edited output of `svrbench schema`."),
     list_flag("--na-values", help="More marks for a missing value."),
     flag("--sheet", "NAME|N", "The workbook's sheet. [the first table]"),
     flag("--header", "ROW|none", "The row with the names. [detected]"),
     flag("--separator", "CHAR|tab|space", "Between cells. [detected]"),
     flag("--encoding", "NAME", "The text's encoding. [UTF-8, UTF-16 or cp1252]"),
     flag("--decimal", ".|,", "The decimal mark. [detected]"),
-    flag("--dates", "ORDER", "day-first or month-first. [detected]"),
+    flag("--dates", "ORDER", "day-first, month-first, year-first or a format such as %d%m%y."),
 ]
 SPLITS = [
     flag("--repeats", "N", "How many random splits, or rounds of folds. [1]"),

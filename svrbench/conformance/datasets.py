@@ -3,8 +3,9 @@
 from unittest import SkipTest
 
 from svrbench.api.dataset import Dataset
-from svrbench.data.loading import load, raw_of
-from svrbench.data.options import Reading
+from svrbench.data.loading import load
+from svrbench.data.options import ReadOptions
+from svrbench.data.source import TableSource
 from svrbench.errors import ConformanceError, InputError
 
 
@@ -18,7 +19,7 @@ def _digest(dataset: Dataset) -> str:
     if not (isinstance(loaded, tuple) and len(loaded) == 2):
         raise ConformanceError(f"load() gave {type(loaded).__name__}. Return the tuple (X, y).")
     try:
-        return load(dataset.title, raw_of(dataset.title, loaded, Reading()), Reading()).digest
+        return load(dataset.title, TableSource.of(dataset.title, loaded), ReadOptions()).digest
     except InputError as error:
         raise ConformanceError(str(error)) from error
 

@@ -1,1 +1,7 @@
-"""From what a user brings to scaled training and test rows."""
+"""From what a user brings to scaled training and test rows.
+
+    TableSource ──sniff──▶ Schema ──read──▶ columns ──load──▶ Table ──split──▶ Split
+
+`sniff` is the only code that guesses, and the `Schema` holds all that it decided. `read` follows a
+schema, and refuses any cell that does not fit it.
+"""

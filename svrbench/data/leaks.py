@@ -6,7 +6,8 @@ import numpy as np
 
 from svrbench.data.table import Table
 from svrbench.dual.arrays import Array
-from svrbench.errors import listed
+from svrbench.errors import InputError, listed
+from svrbench.keywords import protected
 from svrbench.wording import joined
 
 _SAMPLED_ROWS = 2_000
@@ -15,22 +16,41 @@ _FEWEST_LEVELS = 20  # with fewer distinct targets, the same order could be chan
 _EXACT = 1e-9
 
 
-def leak_warning(table: Table) -> str | None:
-    """A sentence that names the features which determine the target, if any do."""
+def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
+    """Refuse features that determine the target exactly, or return a warning about them.
+
+    A warning must do if the user has chosen the features, or if the table has no others: an exact
+    relation is then the task itself.
+    """
     columns = [column for column in table.columns if not column.labels]
-    rows = np.linspace(0, len(table.y) - 1, min(len(table.y), _SAMPLED_ROWS)).astype(np.intp)
+    count = len(table.y) - table.test_rows
+    rows = np.linspace(0, count - 1, min(count, _SAMPLED_ROWS)).astype(np.intp)
     y = table.y[rows]
     if not columns or not np.ptp(y):
         return None
     x = np.column_stack([column.values[rows] for column in columns])
-    names = [columns[j].name for j in _in_step(x, y) or _summing_to(x, y)]
+    names = [columns[j].name for j in _leaking(x, y)]
     if not names:
         return None
-    return (
-        f"{table.target} follows exactly from {listed(names)}. Unless "
-        f"{'they are' if len(names) > 1 else 'it is'} known beforehand, add "
+    finding = f"{protected(table.target)} follows exactly from {listed(names)}"
+    if is_insisted or len(names) == len(table.columns):
+        return f"{finding}, so its scores say nothing of noisy data."
+    they = "they are" if len(names) > 1 else "it is"
+    raise InputError(
+        f"In {protected(table.name)}, {finding}, so every model would look perfect. If {they} "
+        "really known beforehand, name the columns to use in --features. Otherwise add "
         f"--drop {shlex.quote(joined(names))}"
     )
+
+
+def _leaking(x: Array, y: Array) -> list[int]:
+    """The columns that give y away, and any that would do so once those are dropped."""
+    found: list[int] = []
+    rest = np.arange(x.shape[1])
+    # With one feature, a rising curve without noise is the task itself, and no leak.
+    while more := _in_step(x[:, rest], y) * (x.shape[1] > 1) or _summing_to(x[:, rest], y):
+        found, rest = [*found, *rest[more]], np.delete(rest, more)
+    return sorted(found)
 
 
 def _in_step(x: Array, y: Array) -> list[int]:
@@ -40,9 +60,7 @@ def _in_step(x: Array, y: Array) -> list[int]:
     if rises.sum() < _FEWEST_LEVELS:
         return []
     steps = np.sign(np.diff(x[order], axis=0)).T
-    # With one feature, a rising curve without noise is the task itself, and no leak.
-    found = np.flatnonzero((steps == rises).all(axis=1) | (steps == -rises).all(axis=1))
-    return found.tolist() if x.shape[1] > 1 else []
+    return list(np.flatnonzero((steps == rises).all(axis=1) | (steps == -rises).all(axis=1)))
 
 
 def _summing_to(x: Array, y: Array) -> list[int]:

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from svrbench.api.parameters import param, read_fields
 from svrbench.errors import unknown
 
-_OF_FILES = (
-    *("sheet", "header", "separator", "encoding"),
-    *("decimal", "dates", "categorical", "na_values"),
-)
+_OF_LAYOUT = ("sheet", "header", "separator", "encoding")
+_OF_FILES = (*_OF_LAYOUT, "decimal", "dates", "categorical", "na_values", "schema")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read a table, and what to take from it. docs/data.md describes the fields."""
 
     target: str | None = None
@@ -22,12 +21,13 @@ class Reading:
     drop: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     na_values: tuple[str, ...] = ()
+    schema: str | Path | Mapping[str, Any] | None = None
     sheet: str | None = None
     header: int | Literal["none"] | None = param(None, at_least=1)
     separator: str | None = None
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
-    dates: Literal["day-first", "month-first"] | None = None
+    dates: str | None = None
     split: Literal["random", "time", "group"] | None = None
     time: str | None = None
     group: str | None = None
@@ -38,11 +38,16 @@ class Reading:
         read_fields(self)
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
+    def of(cls, options: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
         """How to read a file, from a caller's keywords. A list may be one text with commas."""
-        for name in options.keys() - set(_OF_FILES):
-            raise unknown("option", name, _OF_FILES)
+        for name in options.keys() - (known := {*_OF_FILES, *also}):
+            raise unknown("option", name, sorted(known))
         return cls(**{k: shaped(k, value) for k, value in options.items() if value is not None})
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        """The fields of a `Layout` that it sets."""
+        return {name: value for name in _OF_LAYOUT if (value := getattr(self, name))}
 
     @property
     def split_kind(self) -> Literal["random", "time", "group"]:
@@ -51,7 +56,7 @@ class Reading:
 
 
 def shaped(name: str, value: Any) -> Any:
-    """An option of `Reading` in its one shape. Any other is returned as it is."""
+    """An option of `ReadOptions` in its one shape. Any other is returned as it is."""
     if name in ("features", "drop", "categorical", "na_values"):
         return tuple(map(str, items(value)))
     return str(value) if name in ("target", "sheet", "time", "group") else value

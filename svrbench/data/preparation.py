@@ -1,13 +1,14 @@
 """Imputing, scaling and one-hot encoding: learnt from training rows, and applied to any."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from svrbench.data.cells.columns import Column, Kind, Notation
+from svrbench.data.columns import Column
+from svrbench.data.schema import Kind
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
 
@@ -29,7 +30,6 @@ class Encoding:
     offset: float = 0.0
     unit: float = 1.0
     levels: tuple[str | None, ...] = ()
-    notation: Notation = field(default_factory=Notation)
     span: tuple[float, ...] = ()
 
     @classmethod
@@ -38,7 +38,7 @@ class Encoding:
     ) -> Self | None:
         """The encoding that the rows `train` give, or None if they say nothing of the column."""
         seen = column.values.take(train)
-        if column.kind is Kind.CATEGORY:
+        if column.kind == "category":
             counts = np.bincount(np.fmax(seen, -1).astype(np.intp) + 1)
             levels = tuple((None, *column.labels)[code] for code in np.flatnonzero(counts))
             return cls(column.name, column.kind, levels=levels) if len(levels) > 1 else None
@@ -49,7 +49,7 @@ class Encoding:
             seen[missing] = fill = float(np.median(seen[~missing]))
         offset, unit = standardiser(seen) if standardise else (0.0, 1.0)
         span = (float(seen.min()), float(seen.max())) if for_any_rows else ()
-        return cls(column.name, column.kind, fill, offset, unit, (), column.notation, span)
+        return cls(column.name, column.kind, fill, offset, unit, (), span)
 
     @property
     def width(self) -> int:

@@ -1,19 +1,17 @@
 """A regression task: feature columns, a target, and whatever constrains its splits."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-import pandas as pd
 from xxhash import xxh3_128_hexdigest
 
-from svrbench.data.cells.columns import Column
+from svrbench.data.columns import Column
+from svrbench.data.copies import copy_groups
+from svrbench.data.schema import Schema
 from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
-
-_STRIP = 65_536
-_FIRST_COLUMNS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +20,8 @@ class Table:
 
     Attributes
     ----------
-    header
-        The names of all its source's columns, used or not.
+    schema
+        How it was read.
     origin
         A hash of the whole target, which a sample or a choice of features leaves as it is.
     keys
@@ -38,7 +36,7 @@ class Table:
     columns: tuple[Column, ...]
     y: Array
     target: str
-    header: tuple[str, ...]
+    schema: Schema
     origin: str
     keys: Array | None = None
     test_rows: int = 0
@@ -60,6 +58,8 @@ class Table:
         kinds = [bool(column.labels) for column in self.columns]
         arrays = [*(column.values for column in self.columns), self.y]
         arrays += [] if self.keys is None else [self.keys]
+        if self.keys is None and self._copies[1]:  # the splits then differ from those by copies
+            arrays.append(self.units.astype(float))
         hashes = in_threads(hash_of, arrays, len(self.y))
         return xxh3_128_hexdigest(repr((kinds, self.test_rows, hashes)).encode())
 
@@ -71,19 +71,20 @@ class Table:
         """
         if self.keys is not None:
             return np.unique(self.keys, return_inverse=True)[1]
-        arrays = [self.y, *(column.values for column in self.columns)]
-        hashes = np.zeros(len(self.y), np.uint64)
-        # A few columns usually tell all rows apart, and sorting shows that at little cost.
-        for part in arrays[:_FIRST_COLUMNS], arrays[_FIRST_COLUMNS:]:
-            in_threads(partial(_mix_in, part, hashes), range(0, len(hashes), _STRIP), len(hashes))
-            if np.diff(np.sort(hashes)).all():
-                return np.arange(len(hashes))
-        # In order of appearance, so that the values themselves do not affect a split.
-        return pd.factorize(hashes)[0]
+        return self._copies[0]
+
+    @property
+    def repeats(self) -> tuple[int, int]:
+        """Of the rows that equal an earlier one: how many are copies of it, and how many not."""
+        return len(self.y) - int(self.units.max()) - 1, self._copies[1]
+
+    @cached_property
+    def _copies(self) -> tuple[Index, int]:
+        return copy_groups([self.y, *(column.values for column in self.columns)])
 
     def take(self, rows: Index) -> Self:
         """Some of the rows."""
-        columns = tuple(replace(column, values=column.values[rows]) for column in self.columns)
+        columns = tuple(column.take(rows) for column in self.columns)
         keys = None if self.keys is None else self.keys[rows]
         return replace(self, columns=columns, y=self.y[rows], keys=keys)
 
@@ -91,10 +92,3 @@ class Table:
 def hash_of(values: Array) -> str:
     """A hash of an array's content."""
     return xxh3_128_hexdigest(np.ascontiguousarray(values).data)
-
-
-def _mix_in(arrays: list[Array], hashes: Any, start: int) -> None:
-    """Add one strip of `arrays` to the hash of each row."""
-    rows = slice(start, start + _STRIP)
-    for values in arrays:  # the sum turns -0.0 into 0.0
-        hashes[rows] = pd.util.hash_array(hashes[rows] ^ (values[rows] + 0.0).view("u8"))

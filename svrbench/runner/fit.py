@@ -131,7 +131,7 @@ def _fitted(spec: Spec, case: Case) -> FittedModel:
     assert case.kernel is not None
     table = case.source.table
     rows = np.arange(len(table.y) - table.test_rows)
-    recipe, x = Recipe.learn(table, rows, case.splitter.scales_features, spec.na_values)
+    recipe, x = Recipe.learn(table, rows, case.splitter.scales_features)
     offset, unit = case.splitter.target_scale(table.y[rows])
     try:
         kernel = case.kernel.instance.resolve(x)

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from svrbench.api.plugin import Plugin
-from svrbench.data.leaks import leak_warning
-from svrbench.data.loading import load, raw_of
+from svrbench.data.leaks import check_leaks
+from svrbench.data.loading import load, sampled
+from svrbench.data.notes import repeat_notes
+from svrbench.data.source import TableSource
 from svrbench.data.table import Table
 from svrbench.errors import InputError, SvrbenchError, describe, unknown
 from svrbench.registry import installed
@@ -17,9 +19,20 @@ from svrbench.runner.spec import Spec, names_dataset
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A table; the data-set plugin that made it, if any; and a warning if its target leaks."""
+    """A table to fit on.
+
+    Attributes
+    ----------
+    whole
+        The table before `--max-rows` took a sample of it.
+    choice
+        The data-set plugin that made it, if any.
+    leak
+        A warning, if its features give the target away.
+    """
 
     table: Table
+    whole: Table
     choice: Choice | None = None
     leak: str | None = None
 
@@ -35,8 +48,7 @@ class Sources:
         if spec.target is not None and all(isinstance(source, tuple) for source in own):
             raise InputError("--target names a column of your table. Give the table with --data.")
         self.plugins = select("dataset", plugins) if plugins or not own else []
-        tables = [self._table(name, source) for name, source in zip(_names(own), own, strict=True)]
-        self.tables = [Source(table, leak=leak_warning(table)) for table in tables]
+        self.tables = [self._own(*pair) for pair in zip(_names(own), own, strict=True)]
 
     def load(self, choice: Choice) -> Source:
         """The table of a data-set plugin."""
@@ -50,15 +62,23 @@ class Sources:
                 raise
             except Exception as error:
                 raise InputError(f"{choice.name} did not load. {describe(error)}") from error
-            self._loaded[key] = Source(self._table(choice.instance.title, (x, y)), choice)
+            self._loaded[key] = replace(self._source(choice.instance.title, (x, y)), choice=choice)
         return self._loaded[key]
 
-    def _table(self, name: str, source: Any) -> Table:
-        spec = self._spec
-        raw = raw_of(name, _located(source), spec)
-        if spec.test_data is None:
-            return load(name, raw, spec)
-        return load(name, raw, spec, raw_of("the test data", _located(spec.test_data), spec))
+    def _own(self, name: str, data: Any) -> Source:
+        source = self._source(name, data)
+        is_insisted = bool(self._spec.features) or isinstance(data, tuple)  # X is a choice too
+        return replace(source, leak=check_leaks(source.whole, is_insisted=is_insisted))
+
+    def _source(self, name: str, data: Any) -> Source:
+        spec, test = self._spec, None
+        if spec.test_data is not None:
+            test = TableSource.of("the test data", _located(spec.test_data))
+        whole = load(name, TableSource.of(name, _located(data)), spec, test)
+        table = sampled(whole, spec)
+        if spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
+            table = replace(table, notes=(*table.notes, *found))
+        return Source(table, whole)
 
 
 def _is_plugin(source: Any) -> bool:

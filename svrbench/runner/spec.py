@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, TypeVar, get_origin
 
 from svrbench.api.parameters import param, parameters_of
 from svrbench.api.plugin import Plugin
-from svrbench.data.options import Reading, items, shaped
+from svrbench.data.options import ReadOptions, items, shaped
 from svrbench.data.writing import WRITERS
 from svrbench.errors import InputError, unknown
 from svrbench.files import check_destination
@@ -38,7 +38,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Spec(Grid, Reading):
+class Spec(Grid, ReadOptions):
     """Everything that a sweep is asked to do. `svrbench.sweep` describes the fields."""
 
     command: ClassVar[str] = "sweep"
@@ -110,7 +110,7 @@ class Spec(Grid, Reading):
     def check_outputs(self) -> None:
         """Refuse now a file that could not, or must not, be written at the end."""
         if self.out is not None:
-            check_destination(self.out, [*self.data, self.test_data], WRITERS)
+            check_destination(self.out, [*self.data, self.test_data, self.schema], WRITERS)
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class SavingSpec(Spec):
     def check_outputs(self) -> None:
         super().check_outputs()
         if self.save:
-            check_destination(self.save, [*self.data, self.test_data, self.out])
+            check_destination(self.save, [*self.data, self.test_data, self.schema, self.out])
 
 
 @dataclass(frozen=True)
@@ -268,8 +268,9 @@ def _read_file(cls: type, path: Path) -> dict[str, Any]:
         else source
         for source in options.get("data", ())
     )
-    if isinstance(options.get("test_data"), str):
-        options["test_data"] = path.parent / Path(options["test_data"]).expanduser()
+    for name in "test_data", "schema":
+        if isinstance(options.get(name), str):
+            options[name] = path.parent / Path(options[name]).expanduser()
     return options
 
 

@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.kernel import Kernel
-from svrbench.data.cells.columns import Kind, Notation
 from svrbench.data.preparation import Encoding
 from svrbench.data.raw import MOST_CELLS
 from svrbench.data.recipe import Recipe
+from svrbench.data.schema import ColumnSchema, Layout, Schema
+from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
 from svrbench.registry import installed
+from svrbench.registry.plugin_files import add_plugin_files
+from svrbench.saved.migration import from_format_1
 from svrbench.saved.model import FittedModel
+from svrbench.unpacking import check_unpacked, check_zip
 
-FORMAT = 1
+FORMAT = 2
 _MARK = "svrbench model"
 _HEADER, _ARRAYS = "model.json", ("rows", "coefficients")
 _MOST_HEADER_BYTES = 2**26
@@ -57,7 +61,9 @@ def kernel_record(kernel: Kernel) -> dict[str, Any]:
     return {"name": kernel.name, "package": installed().package_of(type(kernel)), "params": params}
 
 
-def load(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> FittedModel:
+def load(
+    path: str | Path, plugins: Sequence[type[Kernel]] = (), *, plugin: Any = ()
+) -> FittedModel:
     """Read a saved model. The file holds no code, so none runs.
 
     Parameters
@@ -66,10 +72,17 @@ def load(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> FittedModel:
         A file from `svrbench fit`, `svrbench tune --save` or `FittedModel.save`.
     plugins
         The model's kernel class, if no installed package has it.
+    plugin
+        A Python file that defines that class, or a list of such files.
     """
+    add_plugin_files(plugin)
     try:
         with zipfile.ZipFile(Path(path).expanduser()) as archive:
-            header = json.load(_member(archive, _HEADER, _MOST_HEADER_BYTES))
+            check_zip(str(path), archive, 9 * MOST_CELLS)
+            check_unpacked(
+                f"{_HEADER} in {path}", archive.getinfo(_HEADER).file_size, _MOST_HEADER_BYTES
+            )
+            header = json.loads(archive.read(_HEADER))
             if header["format"] != _MARK:
                 raise ValueError("it is of another format")
             if header["version"] > FORMAT:
@@ -77,17 +90,13 @@ def load(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> FittedModel:
                     f"{path} has format {header['version']}, and this svrbench reads up to "
                     f"{FORMAT}. Upgrade svrbench."
                 )
-            rows, coefficients = (
-                np.load(_member(archive, f"{name}.npy", 9 * MOST_CELLS), allow_pickle=False)
-                for name in _ARRAYS
-            )
-        recipe = _recipe(header["recipe"])
-        shape = len(coefficients), sum(encoding.width for encoding in recipe.encodings) or 1
-        if (rows.shape, coefficients.ndim) != (shape, 1):
-            raise ValueError("its arrays do not match its columns")
+            header = from_format_1(header) if header["version"] == 1 else header
+            recipe = _recipe(header["recipe"])
+            width = sum(encoding.width for encoding in recipe.encodings) or 1
+            rows, coefficients = _arrays(archive, width, header["about"]["n_train"])
         kernel = _kernel(header["kernel"], plugins)
-        arrays = rows.astype(float, copy=False), coefficients.astype(float, copy=False)
-        return FittedModel(kernel, recipe, *arrays, float(header["intercept"]), header["about"])
+        intercept = float(header["intercept"])
+        return FittedModel(kernel, recipe, rows, coefficients, intercept, header["about"])
     except SvrbenchError:
         raise
     except OSError as error:
@@ -99,18 +108,25 @@ def load(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> FittedModel:
         ) from error
 
 
-def _member(archive: zipfile.ZipFile, name: str, most_bytes: int) -> Any:
-    if archive.getinfo(name).file_size > most_bytes:
-        raise ValueError(f"{name} is above the limit of {most_bytes:,} bytes")
-    return archive.open(name)
+def _arrays(archive: zipfile.ZipFile, width: int, most_rows: int) -> list[Array]:
+    """The support vectors and their coefficients. Their shapes are checked before they are read."""
+    shapes = []
+    for name in _ARRAYS:
+        with archive.open(f"{name}.npy") as member:
+            np.lib.format.read_magic(member)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+            shapes.append(shape if dtype.kind == "f" else ())
+    count = shapes[1][0]
+    if shapes != [(count, width), (count,)] or count > most_rows:
+        raise ValueError("its arrays do not match its columns")
+    arrays = (np.load(archive.open(f"{name}.npy"), allow_pickle=False) for name in _ARRAYS)
+    return [array.astype(float, copy=False) for array in arrays]
 
 
 def _recipe(record: dict[str, Any]) -> Recipe:
-    encodings = tuple(
-        Encoding(**_frozen(e) | {"kind": Kind(e["kind"]), "notation": Notation(**e["notation"])})
-        for e in record["encodings"]
-    )
-    return Recipe(**_frozen(record) | {"encodings": encodings})
+    layout, columns = record["schema"]["layout"], record["schema"]["columns"]
+    schema = Schema(Layout(**_frozen(layout)), tuple(ColumnSchema(**_frozen(c)) for c in columns))
+    return Recipe(schema, tuple(Encoding(**_frozen(each)) for each in record["encodings"]))
 
 
 def _kernel(record: dict[str, Any], plugins: Sequence[type[Kernel]]) -> Kernel:

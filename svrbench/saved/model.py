@@ -1,6 +1,5 @@
 """A model that predicts from a table as users have it."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from svrbench.api.kernel import Kernel
 from svrbench.data.recipe import Recipe
 from svrbench.dual.arrays import Array
+from svrbench.messages import warn
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +48,11 @@ class FittedModel:
             A DataFrame or a file, whose columns are matched by name; or an array, whose columns
             are in the order of the training table.
         **options
-            `sheet`, `header`, `separator`, `encoding`, `decimal`, `dates` and `na_values`, as in
-            a sweep.
+            Those of `svrbench.read_table`.
         """
         rows = self.recipe.read(data, options)
         if surprises := rows.surprises():
-            warnings.warn(f"In {rows.raw.title}: {'; '.join(surprises)}.", stacklevel=2)
+            warn(f"In {rows.sheet.title}: {'; '.join(surprises)}.", stacklevel=2)
         return self.evaluate(rows.features())
 
     def evaluate(self, features: Array) -> Array:

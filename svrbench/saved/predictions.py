@@ -6,10 +6,16 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from svrbench.data.cells.columns import Kind
-from svrbench.data.formats.rows import SPACES
+from svrbench.data import notes
+from svrbench.data.cells import FORMULA_GUARD, Cells
+from svrbench.data.formats.delimited import SPACES
+from svrbench.data.read import Sheet
+from svrbench.data.sniff import PREDICTION
 from svrbench.data.writing import WRITERS, write_table
+from svrbench.dual.arrays import Array
+from svrbench.errors import itemised
 from svrbench.files import check_destination
 from svrbench.saved.archive import load
 from svrbench.wording import counted
@@ -20,52 +26,60 @@ def write_predictions(model: str, data: str, out: str, **options: Any) -> list[s
 
     A CSV file keeps the text, the separator and the decimal mark of the one that was read.
     """
-    check_destination(out, [model, data], WRITERS)
+    check_destination(out, [model, data, options.get("schema")], WRITERS)
     fitted = load(model)
     rows = fitted.recipe.read(data, options)
-    raw, columns = rows.raw, list(rows.raw.columns)
-    if Path(out).suffix.lower() != ".csv":
-        columns = list(map(_typed, columns))
-        for column in rows.columns:
-            if column.kind is Kind.NUMBER and raw.separator:
-                columns[raw.position(column.name)] = pa.array(column.values, from_pandas=True)
-    names: dict[str, None] = {}
-    for name in *raw.names, "prediction":
-        while name in names:
-            name += "_new"
-        names[name] = None
-    cells = pa.table([*map(_whole, columns), fitted.evaluate(rows.features())], list(names))
-    table = cells.to_pandas(
-        types_mapper=lambda kind: None if _is_real(kind) else pd.ArrowDtype(kind)
-    )
-    separator = "," if raw.separator in (None, SPACES) else str(raw.separator)
-    marks = {column.notation.mark for column in rows.columns}
+    sheet, layout = rows.sheet, rows.sheet.schema.layout
+    is_csv = Path(out).suffix.lower() == ".csv"
+    table = _with_predictions(sheet, fitted.evaluate(rows.features()), as_text=is_csv)
+    separator = "," if layout.separator in (None, SPACES) else str(layout.separator)
+    marks = {sheet.schema.columns[position].decimal for position in sheet.columns}
     write_table(
         table, out, sep=separator, decimal="," if "," in marks and separator != "," else "."
     )
+    gaps = itemised({"missing values, set to the training median": notes.gaps(sheet)})
+    told = [*notes.layout_notes(sheet), *rows.surprises(), *gaps]
     wrote = f"Wrote {counted(len(table), 'row')} to {out}, with the column {table.columns[-1]!r}."
-    return [*(f"- {note}" for note in [*rows.surprises(), *rows.gaps()]), wrote]
+    return [*(f"- {note}" for note in told), wrote]
 
 
-def _is_real(kind: Any) -> bool:
-    return bool(pa.types.is_floating(kind))
+def _with_predictions(sheet: Sheet, predictions: Array, *, as_text: bool) -> pd.DataFrame:
+    """The table's own columns, under distinct names, and then the predictions."""
+    columns: dict[str, Any] = {}
+
+    def add(name: str, array: Any) -> None:
+        while name in columns:
+            name += "_new"
+        columns[name] = array
+
+    header = [*(sheet.raw.header or ()), *[None] * len(sheet.raw.columns)]
+    for at, (column, cells) in enumerate(zip(sheet.schema.columns, sheet.raw.columns, strict=True)):
+        array = cells.array if as_text else _typed(cells)
+        if not as_text and cells.is_text and at in sheet.columns and column.kind == "number":
+            array = pa.array(sheet.columns[at].values, from_pandas=True)
+        if column.name:
+            add("" if header[at] == "" and at == 0 else column.name, _whole(array))
+    add(PREDICTION, predictions)
+    table: pd.DataFrame = pa.table(columns).to_pandas(
+        types_mapper=lambda kind: None if pa.types.is_floating(kind) else pd.ArrowDtype(kind)
+    )
+    return table
 
 
-def _typed(cells: Any) -> Any:
+def _typed(cells: Cells) -> Any:
     """Text as numbers, if they give the same text back, as 007 and 1.10 do not."""
-    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
-        for kind in pa.int64(), pa.float64():
-            with suppress(pa.ArrowInvalid):
-                if (
-                    cells[:20].cast(kind)
-                    and (numbers := cells.cast(kind)).cast(cells.type) == cells
-                ):
-                    return numbers
-    return cells
+    if not cells.is_text:
+        return cells.array
+    text = cells.array
+    for kind in pa.int64(), pa.float64():
+        with suppress(pa.ArrowInvalid):
+            if text[:20].cast(kind) and (numbers := text.cast(kind)).cast(text.type) == text:
+                return numbers
+    return pc.replace_substring_regex(text, FORMULA_GUARD, r"\1")
 
 
-def _whole(cells: Any) -> Any:
+def _whole(array: Any) -> Any:
     """Whole numbers as such, since a workbook has only floats."""
     with suppress(pa.ArrowInvalid):
-        return cells.cast(pa.int64()) if _is_real(cells.type) else cells
-    return cells
+        return array.cast(pa.int64()) if pa.types.is_floating(array.type) else array
+    return array

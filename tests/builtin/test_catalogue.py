@@ -92,8 +92,12 @@ def test_each_set_has_its_rows_and_features(plugin, public_file, monkeypatch):
         assert table.features == ("season", "weathersit", "temp", "hum", "windspeed")
 
 
-def test_openml_through_scikit_learn(publisher, monkeypatch):
-    arff = b"@relation r\n@attribute a numeric\n@attribute y numeric\n@data\n1,2\n3,4\n5,7\n"
+@pytest.mark.parametrize(
+    ("form", "rows"),
+    [("ARFF", b"1,2\n3,4\n5,7\n"), ("Sparse_ARFF", b"{0 1,1 2}\n{1 4}\n{0 5,1 7}\n")],
+)
+def test_openml_through_scikit_learn(publisher, monkeypatch, form, rows):
+    arff = b"@relation r\n@attribute a numeric\n@attribute y numeric\n@data\n" + rows
     flags = {
         "data_type": "numeric",
         "is_ignore": "false",
@@ -104,7 +108,7 @@ def test_openml_through_scikit_learn(publisher, monkeypatch):
         "id": "7",
         "name": "r",
         "version": "1",
-        "format": "ARFF",
+        "format": form,
         "status": "active",
         "file_id": "7",
         "url": f"{publisher}/7.arff",
@@ -125,7 +129,8 @@ def test_openml_through_scikit_learn(publisher, monkeypatch):
         monkeypatch.setattr(_openml, name, f"{publisher}/{name}{{}}")
     Path("site/7.arff").write_bytes(arff)
 
+    name = "a" if form == "ARFF" else "0"  # a sparse matrix has no names
     table = case_of(["openml:7"]).source.table
-    assert (table.name, table.features, list(table.y)) == ("openml:7", ("a",), [2, 4, 7])
+    assert (table.name, table.features, list(table.y)) == ("openml:7", (name,), [2, 4, 7])
     with pytest.raises(InputError, match="Get its ARFF file"):
         case_of(["openml:8"])

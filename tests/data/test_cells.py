@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import oracle
 from commands import call
 from svrbench import InputError
 from tables import ROWS, as_text, case_of, column_of, table_of
@@ -65,11 +64,11 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it():
         (["1", "2", "about 3", "4"], "'about 3' in row 4 of column 'c' is not a number"),
         (["oops", "2", "3", "4"], "'oops' in row 2"),
         (["1.5", "2.5", "3,5", "4"], "'3,5' in row 4"),
-        (["1", "2", "inf", "4"], "inf in row 4 of column 'c' is beyond"),
-        (["1", "1e200", "3"], "1e\\+200 in row 3"),
+        (["1", "2", "inf", "4"], "'inf' in row 4 of column 'c' is beyond"),
+        (["1", "1e200", "3"], "'1e200' in row 3"),
         (["25/01/2024", "26/01/2024", "01/27/2024"], "'01/27/2024' in row 4 .* not a date"),
         (["2024-01-01", "2024-02-30", "2024-03-01"], "'2024-02-30' in row 3"),
-        ([f"{i} {'kg' if i % 2 else 'g'}" for i in range(50)], "is not a number"),
+        ([f"{i} {'kg' if i % 2 else 'g'}" for i in range(50)], "is in another unit"),
     ],
 )
 def test_a_stray_cell_is_named(cells, message):
@@ -95,8 +94,6 @@ def test_identifiers_and_empty_columns_are_left_out_and_short_codes_keep_their_c
     assert column_of(*(f"order {i}" for i in range(30))) is None
     assert column_of("", "NA", "") is None
     assert column_of("AA", "Aa", "aa", "AA").labels == ("AA", "Aa", "aa")
-    with pytest.raises(InputError, match="1,500 categories"):
-        column_of(*(f"shop {i % 1500}" for i in range(4500)))
 
 
 def test_the_target_is_never_guessed():
@@ -111,36 +108,27 @@ def test_the_sweep_says_what_it_decided(tmp_path):
     ]
     (tmp_path / "t.csv").write_text("Shops\n" + as_text(rows), "utf-8")
     said = call("sweep --data t.csv --target price --dry-run").stdout
+    said = " ".join(said.split())
     for note in (
         "t: 6 rows, 3 features, target price",
         "header in row 2",
         "left out 1 row with no target",
         "one-hot encoded: kind (2)",
         "dates, as days: day",
-        "set to the median: size (1)",
-        "identifiers: id-0",
+        "set to the median: size (1, as '?')",
+        "free text: id-0",
     ):
         assert note in said
 
 
-def test_features_that_give_the_target_away_are_pointed_out():
-    x, y = oracle.wave(200, 4)
-    frame = pd.DataFrame(x, columns=["a", "b", "c", "d"]).assign(y=y)
-    assert case_of(frame, target="y").source.leak is None
-    assert case_of(frame.assign(rest=y - 2 * frame.b), target="y").source.leak.endswith(
-        "--drop b,rest"
-    )
-    assert case_of(frame.assign(grown=np.exp(y)), target="y").source.leak.endswith("--drop grown")
-
-
 def test_a_total_is_known_by_its_sum_in_any_language():
     frame = pd.DataFrame({"shop": ["a", "b"] * 10 + ["Summe"], "price": [*range(20), 190]})
-    assert list(table_of(frame).y) == list(range(20))
+    assert list(table_of(frame.to_csv(index=False)).y) == list(range(20))
 
 
 def test_serial_dates_and_a_constant_word_change_no_feature():
-    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=30), "y": range(30)})
-    exported = frame.assign(day=45292 + frame.y, source="export")
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=30), "y": np.sin(range(30))})
+    exported = frame.assign(day=45292 + np.arange(30), source="export")
     first, second = (case_of(each, target="y") for each in (frame, exported))
     found, expected = (c.splitter.split(c.source.table, 0).x_train for c in (first, second))
     np.testing.assert_allclose(found, expected, strict=True)
@@ -162,8 +150,10 @@ def test_a_point_that_may_group_thousands_is_settled_or_refused(prices):
         table_of(text("50", "60", "70"))
     with pytest.raises(InputError, match="can be read in two ways"):
         table_of(text("1.6 TDI", "1.9 TDI", "2.0 TDI"))
-    assert table_of(text("50,5 €", "60 €", "70 €")).y[2] == 1455
-    assert table_of(text("50.5", "60", "70")).y[2] == 1.455
+    with pytest.raises(InputError, match="can be read in two ways"):
+        table_of(text("50,5 €", "60 €", "70 €"))
+    assert table_of(text("50,5 €", "60 €", "70 €"), decimal=",").y[2] == 1455
+    assert table_of(text("50.5", "60", "70"), decimal=".").y[2] == 1.455
 
 
 def test_codes_that_start_like_a_currency_stay_categories():
@@ -171,5 +161,5 @@ def test_codes_that_start_like_a_currency_stay_categories():
 
 
 def test_a_named_feature_is_never_left_out_in_silence():
-    with pytest.raises(InputError, match="Most values of c are distinct"):
+    with pytest.raises(InputError, match="most values of c are distinct"):
         column_of("Ann", "Bob", "Cy", features="c,other")

@@ -12,8 +12,7 @@ import xlwt
 from sklearn.datasets import dump_svmlight_file
 
 from commands import call
-from svrbench import InputError, read_table
-from svrbench.data import formats
+from svrbench import InputError, read_table, unpacking
 from tables import ROWS, as_text, assert_is_the_sample, table_of
 
 CLEAN = as_text()
@@ -100,12 +99,12 @@ def test_a_workbook_with_notes_a_title_and_a_total():
         [None, "Shop prices"],
         [],
         *([None, *row] for row in CELLS),
-        [None, "Total", None, None, 1],
+        [None, "Total", None, None, 15670.75],
     ]
     path = workbook(notes=[["Read me"], ["Prices are in euros."]], data=offset, old=CELLS[:4])
     table = table_of(path)
     assert_is_the_sample(table)
-    assert table.notes[0].startswith("sheet data")
+    assert table.notes[0].startswith("sheet: data")
     assert len(table_of(path, sheet="OLD").y) == len(table_of(path, sheet=3).y) == 3
     with pytest.raises(InputError, match="Did you mean 'data'"):
         table_of(path, sheet="date")
@@ -189,7 +188,7 @@ def test_an_unusable_file_gets_one_line_and_status_two(content, message):
 
 
 def test_a_file_that_unpacks_beyond_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(formats, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(unpacking, "MOST_BYTES", 10_000)
     with pytest.raises(InputError, match="holds more than"):
         table_of(gzip.compress(CLEAN.encode() * 100))
 
@@ -201,8 +200,8 @@ def test_a_file_that_unpacks_beyond_the_limit_is_refused(monkeypatch):
         ("abalone.data", "9", 4177, "c" + "n" * 7),
         ("airfoil_self_noise.dat", "6", 1503, "n" * 5),
         ("auto-mpg.data", "1", 398, "n" * 7),
-        ("bike_day.csv", "cnt", 731, "nd" + "n" * 13),
-        ("bike_hour.csv", "cnt", 17379, "nd" + "n" * 14),
+        ("bike_day.csv", "cnt", 731, "nd" + "n" * 11),
+        ("bike_hour.csv", "cnt", 17379, "nd" + "n" * 12),
         ("casp.csv", "rmsd", 45730, "n" * 9),
         ("ccpp.csv", "PE", 9568, "n" * 4),
         ("concrete.csv", "Concrete compressive strength(MPa, megapascals)", 1030, "n" * 8),
@@ -212,7 +211,7 @@ def test_a_file_that_unpacks_beyond_the_limit_is_refused(monkeypatch):
     ],
 )
 def test_a_published_file_needs_only_its_target(public_file, file, target, rows, kinds):
-    table = table_of(public_file(file), target)
+    table = table_of(public_file(file), target, drop="casual,registered" * (target == "cnt"))
     assert (len(table.y), "".join(column.kind[0] for column in table.columns)) == (rows, kinds)
 
 
@@ -266,7 +265,7 @@ def test_a_rare_character_in_a_small_file_is_kept(word, encoding):
 
 
 def test_every_row_of_a_summary_is_left_out():
-    summary = [[label, "", "", "7"] for label in ("Total", "Average", "SD")]
+    summary = [["Total", "", "", "15670.75"], ["Average", "", "", "3134"], ["SD", "", "", "4250"]]
     assert_is_the_sample(table_of(as_text(ROWS + summary)))
     assert list(table_of("state,a,price\nND,1,1\nNE,4,2\nSD,2,3\nTotal,7,6\n").y) == [1, 2, 3]
 

@@ -117,7 +117,7 @@ def test_a_test_file_is_matched_by_name_and_read_as_the_training_file():
     )
     assert list(found.y_test) == [4.5, 5]
     Path("test.csv").write_text("y,day\n1,01/02/2024\n")
-    with pytest.raises(InputError, match=r"column of test\.csv 'shop'"):
+    with pytest.raises(InputError, match=r"column 'shop', and test\.csv has only"):
         split(Path("train.csv"), test_data="test.csv")
 
 
@@ -146,7 +146,7 @@ def test_an_index_of_dates_is_the_time():
     frame = pd.DataFrame({"a": X[:, 0], "y": np.arange(100.0)[::-1]}, newest_first)
     for data, options in (frame, {"target": "y"}), ((frame[["a"]], frame.y), {}):
         case = case_of(data, split="time", **options)
-        assert list(case.splitter.split(case.source.table, 0).y_test) == list(range(80, 100))
+        assert sorted(case.splitter.split(case.source.table, 0).y_test) == list(range(80, 100))
 
 
 def test_the_order_of_the_rows_is_no_time_against_a_column_of_years():

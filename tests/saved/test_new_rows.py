@@ -50,9 +50,9 @@ def test_no_row_is_taken_for_decoration(text, expected):
 @pytest.mark.parametrize(
     ("text", "note", "expected"),
     [
-        ("a,b\n1,500\n,\n3,700\n", "empty rows 3", [60, 100]),
-        ("a,b\n1,500\n3,700\nSource: me,\n", "row 4 is a footnote", [60, 100]),
-        ("a,b\n1,500\n3,700\nTotal,1200\n", "row 4 is a total", [60, 100]),
+        ("a,b\n1,500\n,\n3,700\n", "empty rows left out: 3", [60, 100]),
+        ("a,b\n1,500\n3,700\nSource: me,\n", "totals or notes: 4", [60, 100]),
+        ("a,b\n1,500\n3,700\nTotal,1200\n", "totals or notes: 4", [60, 100]),
         (",500\n2,600\n", "no header", [75, 80]),
         ("a,b\n1,500000\n", "far outside.*b", [50010]),
     ],
@@ -64,7 +64,7 @@ def test_what_is_left_out_or_strange_is_told(text, note, expected):
 
 def test_a_value_in_doubt_is_read_as_in_training():
     grouped = FRAME.assign(b=[f"{b:,.0f}".replace(",", ".") for b in FRAME.b])
-    model = trained(grouped.to_csv(sep="\t", decimal=",", index=False))
+    model = trained(grouped.to_csv(sep="\t", decimal=",", index=False), decimal=",")
     assert model.predict(new("a\tb\n3\t1.200\n")) == close([150])
     assert model.predict({"a": ["3"], "b": ["1.200"]}) == close([150])
     assert model.predict(new("a,b\n3.5,1200.000\n")) == close([155])
@@ -75,6 +75,7 @@ def test_a_test_file_is_read_as_the_training_file():
     Path("train.txt").write_text(grouped.to_csv(sep="\t", decimal=",", index=False))
     test = new("a\tb\ty\n3\t1.200\t150\n1\t2.000\t210\n")
     options = {"models": "ls", "kernels": "linear", "backends": "native", "params": {"C": 1e8}}
+    options["schema"] = {"columns": {"b": {"decimal": ","}}}
     assert svrbench.sweep(data="train.txt", target="y", test_data=test, **options).mae[0] < 0.01
 
 

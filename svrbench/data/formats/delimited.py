@@ -1,144 +1,156 @@
-"""Text with any common separator, or with runs of spaces: find which, and where the rows start."""
+"""Text whose cells are set apart by one character, or by runs of spaces."""
 
 import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
-from svrbench.data.cells.numbers import Style, are_quantities, read_plain
-from svrbench.data.cells.text import matches
-from svrbench.data.formats.layout import (
-    HEAD_ROWS,
-    assemble,
-    find_layout,
-    is_blank,
-    is_value,
-    labels_rows,
-    names_target,
-    value_columns,
-)
-from svrbench.data.formats.rows import SPACES, Body
-from svrbench.data.options import Reading
-from svrbench.data.raw import Raw, check_size
+from svrbench.data.cells import Cells
+from svrbench.data.raw import MOST_COLUMNS, RawTable, check_size
+from svrbench.data.schema import Layout
 from svrbench.errors import InputError
+from svrbench.wording import counted
 
-_NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES}
+SPACES = " "
+"""As a separator: any run of spaces and tabs."""
 
-
-@dataclass(frozen=True)
-class _Head:
-    """The first rows under one separator, and the offset in bytes at which each starts."""
-
-    separator: str
-    rows: list[list[str]]
-    offsets: list[int]
-
-    @cached_property
-    def body(self) -> list[list[str]]:
-        """Some rows that are surely below any title."""
-        used = [row for row in self.rows if any(map(str.strip, row))]
-        return used[len(used) // 2 :][-30:]
-
-    @cached_property
-    def width(self) -> int:
-        """The usual number of cells in a row."""
-        return max(Counter(map(len, self.body)).items(), key=lambda c: c[::-1], default=(0,))[0]
+_HEAD_BYTES = 2**21
+_MOST_UNEVEN = 1_000
 
 
-def read(title: str, content: Any, start: str, options: Reading, verbatim: bool) -> Raw:
-    """The table in a buffer of UTF-8, whose `start` is given as text too."""
-    declared = re.match(r'"?sep=(.)"?[\r\n]', start)
-    given = options.separator or (declared and declared[1])
-    if declared:  # Excel's own hint; its line stays, empty, so that rows keep their numbers
-        start, content = start[declared.end() - 1 :], content[declared.end() - 1 :]
-    lines = list(islice(io.StringIO(start, newline=""), 2 * HEAD_ROWS))
-    if len(start.encode()) < len(content) and len(lines) > 1:
-        lines.pop()  # it may be cut short
-    if given and len(_NAMED.get(given, given).encode()) != 1:
-        raise InputError(f"--separator must be one character, 'tab' or 'space', not {given!r}.")
-    if verbatim and not given and names_target(lines[:1], options.target):
-        given = "tab"  # one column, whose cells may hold commas and spaces
-    head = _head(lines, _NAMED.get(given, given)) if given else _likeliest(lines)
-    layout = find_layout(title, head.rows, options)
-    if head.width < 2 and not verbatim:  # new rows for a model may well have one feature
-        raise InputError(f"{title} has only one column. If it should have more, give --separator.")
-    check_size(title, 0, head.width)
+def head(text: bytes, separator: str, quoted: bool, rows: int) -> tuple[list[list[str]], list[int]]:
+    """The first `rows` rows of UTF-8 text that are not comments, with any comments among them.
 
-    first_rows = [row for row in head.rows[layout.start :] if len(row) == head.width]
-    if not any(cell.strip() for row in head.rows[layout.start :] for cell in row):
-        raise InputError(f"{title} has a header, but no rows below it.")
-    samples = [
-        pa.chunked_array([[None if is_blank(c) else c for c in cells]], pa.string())
-        for cells in zip(*first_rows, strict=True)
-    ]
-    style = Style.of(samples, options.decimal, may_be_continental=head.separator == ";")
-    # Bare numbers can be parsed on the way in, unless they may be labels, such as 007.
-    typed = [j for j, cells in enumerate(samples) if read_plain(cells, style) is not None]
-    if style.mark is None:  # or unless a training table may yet show that 1.200 is a whole number
-        typed = [j for j in typed if not matches(samples[j], r".*\..*").any()]
-    below = content[head.offsets[layout.start] :]
-    body = Body(title, below, head.separator, head.width, layout.start + 1, verbatim)
-    columns, rows, notes = body.split(
-        [] if verbatim or options.categorical or options.group else typed,
-        "." if style.plain else ",",
-    )
-    # R quotes its row names, and gives their column no place in the header.
-    is_short = layout.header is not None and len(layout.header) == head.width - 1
-    if is_short and below[:3].to_pybytes() == b'"1"' and labels_rows(columns[0]):
-        layout = replace(layout, header=["", *(layout.header or ())])
-    if layout.header is not None:
-        named = len(layout.header)
-        spare = [cell for cells in columns[named:] for cell in cells.drop_null()[:100].to_pylist()]
-        if any(str(cell).strip() for cell in [*layout.header[head.width :], *spare]):
-            raise InputError(
-                f"The header of {title} has {named} names, but its rows have {head.width} cells. "
-                "Give each column one name, or say where the names are with --header."
-            )
-    raw = assemble(title, replace(layout, notes=(*layout.notes, *notes)), columns, rows, verbatim)
-    return replace(raw, style=style, separator=head.separator if head.width > 1 else ",")
-
-
-def _head(lines: list[str], separator: str) -> _Head:
-    starts = np.cumsum([0, *(len(line.encode()) for line in lines)])
-    if separator == SPACES:
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, offsets = [], [0]
-    with suppress(csv.Error):  # under the wrong separator, a quote may open an endless cell
-        for row in islice(reader, HEAD_ROWS):
-            rows.append(row)
-            offsets.append(int(starts[reader.line_num]))
-    return _Head(separator, rows, offsets)
-
-
-def _likeliest(lines: list[str]) -> _Head:
-    """The separator that gives even rows with numbers in them.
-
-    A comma or a space is also found inside cells, so the others come first.
+    Returns
+    -------
+    The cells of each row, and the offset in bytes at which each starts.
     """
+    start = text[: _HEAD_BYTES + 200 * rows].decode(errors="ignore")
+    cells: list[list[str]] = []
+    offsets, end = [0], 0
 
-    def merit(head: _Head) -> tuple[bool, ...]:
-        full = [row for row in head.body if len(row) == head.width]
-        even = head.width > 1 and len(full) >= 0.8 * len(head.body)
-        words = [cell for row in full for cell in row if not (is_value(cell) or is_blank(cell))]
-        only_values = even and (
-            not words or (head.separator != SPACES and are_quantities(pa.array(words)).all())
-        )
-        has_values = head.width > 1 and bool(value_columns(full))
-        return (
-            only_values,
-            only_values and head.separator != ",",
-            has_values and even,
-            has_values,
-            even,
-        )
+    def lines() -> Any:
+        nonlocal end
+        for line in io.StringIO(start, newline=""):
+            end += len(line.encode())
+            if end < len(text) and not line.endswith(("\n", "\r")) and cells:
+                return  # it is cut short
+            is_spaced = separator == SPACES
+            yield line.replace("\t", " ").strip().lstrip("# ") if is_spaced else line
 
-    return max((_head(lines, separator) for separator in "\t;|, "), key=merit)
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    with suppress(csv.Error):  # under the wrong separator, a quote may open an endless cell
+        for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True, quoting=quoting):
+            rows -= not text.startswith(b"#", offsets[-1]) or len(cells) > 5_000
+            cells.append(row)
+            offsets.append(end)
+            if rows <= 0:
+                break
+    return cells, offsets
+
+
+def usual_width(rows: Sequence[Sequence[str]]) -> int:
+    """The commonest number of cells among the rows that are not empty."""
+    widths = Counter(len(row) for row in rows if any(map(str.strip, row)))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def read(title: str, text: bytes, layout: Layout) -> RawTable:
+    """The table in UTF-8 text. Every cell stays text."""
+    assert layout.separator
+    assert layout.first_row
+    quoted, first = layout.quoted is not False, layout.first_row
+    rows, offsets = head(text, layout.separator, quoted, first + 200)
+    if not (width := usual_width(rows[first - 1 :])):
+        raise InputError(f"{title} has a header, but no rows below it.")
+    if width > MOST_COLUMNS:
+        check_size(title, len(text[offsets[first - 1] :].splitlines()), width)
+    header = rows[layout.header - 1] if isinstance(layout.header, int) else None
+    header = header and [""] * bool(layout.row_names) + header
+
+    body, quoted = pa.py_buffer(text)[offsets[first - 1] :], quoted and b'"' in text
+    if layout.separator == SPACES:
+        body = _single_spaced(body, quoted)
+    elif (
+        quoted and f'{layout.separator} "'.encode() in text
+    ):  # Arrow sees a quote only at the start
+        cell = b'(?m)(^|%s) *+("(?:[^"]++|"")*+")' % re.escape(layout.separator.encode())
+        body = pa.py_buffer(re.sub(cell, rb"\1\2", body.to_pybytes()))
+    table, odd = _split(body, layout.separator, quoted, width, threads=True)
+    if odd:  # only a single thread knows the rows' numbers
+        table, odd = _split(body, layout.separator, quoted, width, threads=False)
+
+    uneven = {
+        first + row.number - 1: row.text.split(layout.separator)
+        for row in odd
+        if row.text.strip(f" \t{layout.separator}")
+    }
+    if table is None:
+        raise InputError(uneven_problem(title, uneven, width))
+    check_size(title, len(table), width)
+    numbers = np.delete(np.arange(len(table) + len(odd)), [row.number - 1 for row in odd]) + first
+    columns = [*map(Cells, table.columns)]
+    return RawTable(header, columns, numbers, uneven, has_quotes=quoted).without_blank_rows()
+
+
+def uneven_problem(title: str, uneven: Any, width: int) -> str:
+    """The message for the rows that have another number of cells than the rest."""
+    row, others = min(uneven), len(uneven) - 1
+    return (
+        f"Row {row} of {title} has {counted(len(uneven[row]), 'cell')}, where the others have "
+        f"{width}{f', and {others:,} more rows are uneven too' if others else ''}. Correct it, and "
+        "put quotes around any cell with a separator in it; or list it in a schema's skip_rows."
+    )
+
+
+def _split(body: Any, separator: str, quoted: bool, width: int, *, threads: bool) -> Any:
+    """The rows that have `width` cells, or None if too many do not; and those that do not."""
+    names, odd, filled = [str(position) for position in range(width)], [], []
+
+    def set_aside(row: Any) -> str:
+        odd.append(row)
+        filled.extend(row.text.strip(f" \t{separator}")[:1])
+        return "error" if len(filled) > _MOST_UNEVEN else "skip"
+
+    try:
+        table = arrow_csv.read_csv(
+            body,
+            arrow_csv.ReadOptions(column_names=names, use_threads=threads, block_size=2**22),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        if len(filled) <= _MOST_UNEVEN:
+            raise
+        return None, odd
+    return table, odd
+
+
+def _single_spaced(body: Any, quoted: bool) -> Any:
+    """The text with one space between cells, and none at a line's ends. Arrow needs it so."""
+    codes = np.frombuffer(body, np.uint8)
+    is_gap = (codes == ord(" ")) | (codes == ord("\t"))
+    if quoted:
+        is_gap &= ~np.logical_xor.accumulate(codes == ord('"'))
+    is_break = (codes == ord("\n")) | (codes == ord("\r"))
+    kept = ~(is_gap & np.append((is_gap | is_break)[1:], True))  # of a run, its last space
+    codes, is_gap, is_break = np.where(is_gap, ord(" "), codes)[kept], is_gap[kept], is_break[kept]
+    return pa.py_buffer(codes[~(is_gap & np.append(True, is_break[:-1]))])

@@ -2,90 +2,144 @@
 
 import io
 import re
+import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from datetime import timedelta
+from decimal import Decimal
+from functools import cache
 from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from svrbench.data.formats.layout import (
-    HEAD_ROWS,
-    Grid,
-    assemble,
-    find_layout,
-    is_blank,
-    names_target,
-    value_columns,
-)
-from svrbench.data.options import Reading
-from svrbench.data.raw import Raw, simplified
-from svrbench.errors import InputError, listed, unknown
+from svrbench.data.cells import Cells
+from svrbench.data.raw import RawTable, check_size
+from svrbench.data.schema import Layout
+from svrbench.errors import InputError
+from svrbench.unpacking import check_zip
+
+Rows = dict[int, list[Any]]
+"""The rows that are not empty, by their number. An empty cell is "", or lies beyond the list."""
+
+_MOST_EMPTY_CELLS = 5_000_000
 
 
-def read(title: str, content: bytes, options: Reading, verbatim: bool) -> Raw:
-    """The table on the sheet that was named, or else on the first sheet that has one."""
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    names = book.sheet_names
-    name = _named(names, options.sheet) if options.sheet else _likeliest(book, options)
-    is_excel = b"opendocument" not in content[:100]  # the library reads merged cells only there
-    sheet = book.get_sheet_by_name(name, load_merged_cells=is_excel)
-    layout = find_layout(title, _head(sheet), options)
-    rows = sheet.to_python(skip_empty_area=False)[layout.start :]
-    for (top, left), (bottom, _) in (is_excel and sheet.merged_cell_ranges) or []:
-        merged = rows[top - layout.start : bottom + 1 - layout.start] if top >= layout.start else []
-        for row in merged[1:]:  # a cell merged downwards holds for each row that it spans
-            row[left : left + 1] = merged[0][left : left + 1]
-    if not rows:
-        raise InputError(f"{title} has a header, but no rows below it.")
-    if len(names) > 1 and not options.sheet:
-        others = listed(other for other in names if other != name)
-        layout = replace(
-            layout, notes=(f"sheet {name} (--sheet picks another: {others})", *layout.notes)
-        )
-    columns = [_column(cells) for cells in zip(*rows, strict=True)]
-    return assemble(title, layout, columns, np.arange(len(rows)) + layout.start + 1, verbatim)
+class Workbook:
+    """A workbook's sheets.
+
+    Attributes
+    ----------
+    names, visible
+        The names of all its sheets, and of those that are not hidden.
+    """
+
+    def __init__(self, title: str, content: bytes) -> None:
+        self._title, self._content, self._is_sparse = title, content, False
+        if is_zipfile(file := io.BytesIO(content)):
+            archive = ZipFile(file)
+            check_zip(title, archive)
+            self._is_sparse = any(_is_mostly_empty(archive, name) for name in archive.namelist())
+        self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = self._book.sheets_metadata
+        self.names = [sheet.name for sheet in sheets]
+        self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+        self._rows = cache(self._load)
+
+    def head(self, sheet: str, rows: int) -> list[list[str]]:
+        """The first rows of a sheet, as text."""
+        found = self._rows(sheet)
+        last = min(max(found, default=0), min(found, default=0) + rows)
+        return [[*map(_text, found.get(number, ()))] for number in range(1, last + 1)]
+
+    def read(self, layout: Layout) -> RawTable:
+        """The table on the layout's sheet."""
+        assert layout.first_row
+        found = self._rows(str(layout.sheet))
+        numbers = sorted(number for number in found if number >= layout.first_row)
+        if not numbers:
+            raise InputError(f"{self._title} has a header, but no rows below it.")
+        header = [*map(_text, found[layout.header])] if isinstance(layout.header, int) else None
+        rows = [found[number] for number in numbers]
+        width = max(map(len, [*rows, header or ()]))
+        used = {at for row in rows for at, cell in enumerate(row) if cell != ""}
+        check_size(self._title, len(rows), len(used))
+        empty = Cells(pa.chunked_array([pa.nulls(len(rows), pa.string())]))
+        columns = [
+            _cells([row[at] if at < len(row) else "" for row in rows]) if at in used else empty
+            for at in range(width)
+        ]
+        blank = np.setdiff1d(np.arange(numbers[0], numbers[-1]), numbers)[:100].tolist()
+        return RawTable(header, columns, np.array(numbers), blank=blank)
+
+    def _load(self, name: str) -> Rows:
+        rows, merged = (self._load_sparse if self._is_sparse else self._load_dense)(name)
+        for top, bottom, left in merged:  # a cell merged downwards holds for each of its rows
+            for number in range(top + 1, min(bottom, max(rows, default=0)) + 1):
+                if number in rows and left < len(rows.get(top, ())):
+                    _put(rows, number, left, rows[top][left])
+        return rows
+
+    def _load_dense(self, name: str) -> tuple[Rows, list[tuple[int, int, int]]]:
+        is_excel = b"opendocument" not in self._content[:100]  # only there does it read merges
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=is_excel)
+        lines = enumerate(sheet.to_python(skip_empty_area=False), start=1)
+        ranges = sheet.merged_cell_ranges if is_excel else []
+        merged = [(top + 1, bottom + 1, left) for (top, left), (bottom, _) in ranges]
+        return {number: row for number, row in lines if row.count("") < len(row)}, merged
+
+    def _load_sparse(self, name: str) -> tuple[Rows, list[tuple[int, int, int]]]:
+        """openpyxl is ten times as slow as calamine, but keeps no room for the empty cells."""
+        from openpyxl import load_workbook
+
+        with warnings.catch_warnings(action="ignore"):  # of features that it does not keep
+            sheet = load_workbook(io.BytesIO(self._content), data_only=True)[name]
+        rows: Rows = {}
+        for (number, column), cell in getattr(sheet, "_cells", {}).items():
+            if cell.value is not None:
+                _put(rows, number, column - 1, cell.value)
+        ranges = sheet.merged_cells.ranges if rows else []
+        return rows, [(each.min_row, each.max_row, each.min_col - 1) for each in ranges]
 
 
-def _named(names: Sequence[str], wanted: str) -> str:
-    numbered = {str(number): name for number, name in enumerate(names, start=1)}
-    known = numbered | {simplified(name): name for name in names}
-    if simplified(wanted) not in known:
-        raise unknown("sheet", wanted, names)
-    return known[simplified(wanted)]
+def _is_mostly_empty(archive: ZipFile, member: str) -> bool:
+    """Whether this is a sheet that spans far more cells than it can hold, as a stray cell does."""
+    with archive.open(member) as file:
+        corner = re.search(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"', file.read(4096))
+    if corner is None:
+        return False
+    columns = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
+    return bool(columns * int(corner[2]) > _MOST_EMPTY_CELLS + archive.getinfo(member).file_size)
 
 
-def _likeliest(book: CalamineWorkbook, options: Reading) -> str:
-    merits = {}
-    for name in book.sheet_names:
-        head = _head(book.get_sheet_by_name(name, load_merged_cells=False))
-        is_table = len(head) > 3 and bool(value_columns(head))
-        merits[name] = is_table, any(names_target(row, options.target) for row in head), bool(head)
-        if all(merits[name]):
-            break
-    return max(merits, key=merits.__getitem__)
-
-
-def _head(sheet: Any) -> Grid:
-    return [
-        list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)
-    ]
+def _put(rows: Rows, number: int, position: int, value: Any) -> None:
+    row = rows.setdefault(number, [])
+    row += [""] * (position + 1 - len(row))
+    row[position] = value
 
 
 def _text(cell: Any) -> str:
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _column(cells: Sequence[Any]) -> Any:
-    """Numbers stay numbers, so that no decimal mark is in doubt. Anything else becomes text."""
-    numbers = [float(cell) if type(cell) in (int, float) else None for cell in cells]
-    pairs = list(zip(numbers, cells, strict=True))
-    others = {str(cell) for number, cell in pairs if number is None}
-    if others <= {""} or (any(n is not None for n in numbers) and all(map(is_blank, others))):
-        return pa.chunked_array([numbers], pa.float64())
-    # Among text, 1.125 would look like a thousand and more. 1.1250 cannot.
-    texts = [
-        _text(c) if n is None else re.sub(r"(\.\d{3})$", r"\g<1>0", _text(c)) for n, c in pairs
-    ]
-    return pa.chunked_array([[text or None for text in texts]], pa.string())
+def _numeral(cell: Any) -> str:
+    """A number with no decimal mark, so that the mark of the text around it cannot change it."""
+    if type(cell) is not float or not np.isfinite(cell):
+        return _text(cell)
+    sign, digits, exponent = Decimal(repr(cell)).as_tuple()
+    return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
+
+
+def _cells(values: Sequence[Any]) -> Cells:
+    """A column of numbers or of durations keeps its type, and any other becomes text."""
+    values = [None if value == "" else value for value in values]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float} or kinds == {timedelta}:
+        return Cells(pa.chunked_array([values], None if timedelta in kinds else pa.float64()))
+    values = [v.total_seconds() if isinstance(v, timedelta) else v for v in values]
+
+    def written(form: Any) -> Any:
+        return pa.chunked_array([[None if v is None else form(v) for v in values]], pa.string())
+
+    return Cells(written(_text), Cells(written(_numeral)) if kinds & {float, timedelta} else None)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from svrbench.errors import InputError, listed
@@ -60,5 +61,6 @@ def save_winner(spec: TuneSpec, outcome: Outcome) -> Saved:
         raise InputError(
             f"No search gave a sound model on every split, so nothing was written to {spec.save}."
         )
-    final = settled(one.case, one.results[0].chosen)
+    source = replace(one.case.source, table=one.case.source.whole)  # not a sample's rows
+    final = replace(settled(one.case, one.results[0].chosen), source=source)
     return fit_and_save(spec, final, outcome.store, outcome.runs[one.case].run_id)

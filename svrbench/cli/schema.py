@@ -1,0 +1,27 @@
+"""`svrbench schema`."""
+
+from typing import Any
+
+import click
+
+from svrbench.cli import options as shared
+from svrbench.cli.options import options
+
+
+@click.command()
+@click.argument("file")
+@options(shared.COLUMNS, shared.READING)
+def schema(file: str, **flags: Any) -> None:
+    """Print how a file would be read, as TOML.
+
+    Edit what is wrong, and give the result to --schema. Anything that keeps the file from being
+    read is listed at the top.
+
+    \b
+    Example:
+      svrbench schema houses.csv --target price > houses.toml
+    """
+    from svrbench.data import inspection
+
+    # As bytes, since TOML is UTF-8 wherever it is sent.
+    click.echo(inspection.schema(file, **flags).encode(), nl=False)

@@ -1,0 +1,71 @@
+"""Show a file as a sweep would read it: as a DataFrame, or as its schema."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from svrbench.data import notes
+from svrbench.data.formats.typed import INDEX
+from svrbench.data.options import ReadOptions
+from svrbench.data.read import examine, read
+from svrbench.data.schema_file import schema_toml
+from svrbench.data.sniff import sniff
+from svrbench.data.source import TableSource
+from svrbench.errors import itemised
+from svrbench.messages import warn
+
+
+def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
+    """Read a file as a sweep would, into columns of numbers, timestamps, categories and text.
+
+    It warns of any row that it leaves out as a total or a note.
+
+    Parameters
+    ----------
+    path
+        Delimited text, a workbook, Parquet, ARFF or LIBSVM, each perhaps gzipped.
+    **options
+        `schema`, `sheet`, `header`, `separator`, `encoding`, `decimal`, `dates`, `categorical` and
+        `na_values`, as in a sweep.
+    """
+    source = TableSource.of("", Path(path))
+    schema = sniff(source, ReadOptions.of(options))
+    # With no target, no row is left out for the lack of one.
+    columns = tuple(replace(c, role="ignore") if c.role == "target" else c for c in schema.columns)
+    shown = [
+        at for at, c in enumerate(columns) if c.name and (c.role != "index" or c.kind != "number")
+    ]
+    sheet = read(source, replace(schema, columns=columns), shown)
+    for note in itemised(notes.skipped_rows(schema.layout)):
+        warn(f"In {source.title}: {note}.", stacklevel=2)
+    series = []
+    for position, column in sheet.columns.items():
+        values: Any = column.values
+        if column.kind in ("text", "category"):
+            values = sheet.raw.columns[position].array.to_pandas()
+        if column.labels:  # each in its first spelling
+            spellings = values.astype("string").str.strip().groupby(column.values)
+            values = spellings.transform("first").astype("category")
+        elif column.kind == "date":
+            values = pd.to_datetime((values * 86_400e3).round(), unit="ms")
+        series.append(pd.Series(values, name=column.name))
+    index = [each.rename(None) for each in series if str(each.name).startswith(INDEX)]
+    frame = pd.concat([each for each in series if not str(each.name).startswith(INDEX)], axis=1)
+    return frame.set_index(index) if index else frame
+
+
+def schema(path: str | Path, **options: Any) -> str:
+    """Return the schema of a file as TOML, to be edited and given back as `schema`.
+
+    Whatever keeps the file from being read is listed at the top, in comments.
+
+    Parameters
+    ----------
+    **options
+        Those of `read_table`, and `target`, `features` and `drop`.
+    """
+    source = TableSource.of("", Path(path))
+    found = sniff(source, ReadOptions.of(options, also=("target", "features", "drop")))
+    return schema_toml(found, examine(source, found).problems)

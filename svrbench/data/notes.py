@@ -1,0 +1,95 @@
+"""Say what was decided in reading a table, for the user to check."""
+
+import numpy as np
+
+from svrbench.data.read import Sheet
+from svrbench.data.schema import ColumnSchema, Layout
+from svrbench.data.table import Table
+from svrbench.errors import itemised
+from svrbench.wording import counted
+
+_MOST_FEATURES = 100
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+
+def layout_notes(sheet: Sheet) -> list[str]:
+    """The file's encoding and separator, or its sheet."""
+    layout = sheet.schema.layout
+    if layout.separator:
+        separator = _SEPARATORS.get(layout.separator, repr(layout.separator))
+        return [f"text in {layout.encoding}, separated by {separator}"]
+    if layout.encoding:
+        return [f"{str(layout.format).upper()} in {layout.encoding}"]
+    return itemised({"sheet": [layout.sheet] if layout.sheet else []})
+
+
+def row_notes(sheet: Sheet) -> list[str]:
+    """Where the header is, if not in the first row, and which rows were left out."""
+    layout, notes = sheet.schema.layout, []
+    header = layout.header if isinstance(layout.header, int) else 0
+    if layout.header == "none":
+        notes.append("no header, so the columns go by their place")
+    notes += [f"header in row {header}"] * (header > 1)
+    above = range(header + 1, layout.first_row or 0)
+    span = [f"{above[0]} to {above[-1]}"] if len(above) > 2 else [*map(str, above)]
+    lists = {"rows left out above the data": span, **skipped_rows(layout)}
+    lacking = len(sheet.raw.rows) - len(sheet.kept)
+    return [
+        *notes,
+        *itemised(lists),
+        *[f"left out {counted(lacking, 'row')} with no target"] * (lacking > 0),
+    ]
+
+
+def skipped_rows(layout: Layout) -> dict[str, list[str]]:
+    """The rows among the data that were left out, under the words for that."""
+    return {"rows left out as totals or notes": [*map(str, layout.skip_rows or ())]}
+
+
+def column_notes(sheet: Sheet) -> list[str]:
+    """The features, whatever changed their values or the target's, and the columns left out."""
+    schemas = sheet.schema.columns
+    used = [(schemas[at], column) for at, column in sheet.columns.items()]
+
+    def left_out(*kinds: str, role: str = "ignore") -> list[str]:
+        return [c.name for c in schemas if c.name and c.role == role and c.kind in kinds]
+
+    lists = {
+        "categories, one-hot encoded": [f"{c.name} ({len(c.labels)})" for _, c in used if c.labels],
+        "dates, as days": [_noting(s, s.dates) for s, _ in used if s.kind == "date"],
+        "with a decimal comma": [s.name for s, _ in used if s.decimal == ","],
+        "per cent, divided by 100": [s.name for s, _ in used if s.unit == "%"],
+        "units, taken off": [_noting(s, s.unit) for s, _ in used if s.unit not in ("", "%")],
+        "K, M and B, multiplied out": [s.name for s, _ in used if s.multipliers],
+        "read as 0": [_noting(s, ", ".join(map(repr, s.zero))) for s, _ in used if s.zero],
+        "missing values, set to the median": gaps(sheet),
+        "left out as row labels": left_out("number", "category", "text", role="index"),
+        "left out as identifiers or free text": left_out("text"),
+        "left out as empty": left_out("empty"),
+        "left out": left_out("number", "date", "category"),
+    }
+    return itemised({"features": sheet.schema.named("feature")}, _MOST_FEATURES) + itemised(lists)
+
+
+def gaps(sheet: Sheet) -> list[str]:
+    """Each feature that has missing numbers or dates, with their count and their marks."""
+    found = []
+    for column in sheet.with_role("feature"):
+        if column.kind != "category" and (count := np.count_nonzero(np.isnan(column.values))):
+            marks = ", ".join(repr(mark) for mark in column.marks if mark)
+            found.append(f"{column.name} ({count:,}{marks and f', as {marks}'})")
+    return found
+
+
+def repeat_notes(table: Table) -> list[str]:
+    """How a random split treats the rows that equal an earlier one."""
+    copies, by_chance = table.repeats if table.keys is None else (0, 0)
+    treatments = {
+        "kept on the same side as the first, so that memorising cannot win": copies,
+        "split like any other, since so few distinct values must recur": by_chance,
+    }
+    return [f"{counted(n, 'repeated row')}, {how}" for how, n in treatments.items() if n]
+
+
+def _noting(column: ColumnSchema, detail: str | None) -> str:
+    return f"{column.name} ({detail})" if detail else column.name

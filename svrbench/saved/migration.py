@@ -1,0 +1,33 @@
+"""Bring the header of a model file in an earlier format up to the present one."""
+
+from typing import Any
+
+
+def from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had no schema. It kept each column's notation with its encoding."""
+    recipe = header["recipe"]
+    encodings = {encoding["name"]: encoding for encoding in recipe["encodings"]}
+
+    def column(name: str) -> dict[str, Any]:
+        if name not in encodings:  # it is never read, but it places columns that have no names
+            role = "target" if name == recipe["target"] else "feature"
+            is_used = name == recipe["target"] or name in recipe["features"]
+            return {"name": name, "role": role if is_used else "ignore", "kind": "text"}
+        notation = encodings[name]["notation"]
+        return {
+            "name": name,
+            "kind": encodings[name]["kind"],
+            "decimal": notation["mark"],
+            "unit": (notation["unit"] or "").strip(),
+            "dates": notation["order"],
+            "missing": recipe["na_values"],
+        }
+
+    schema = {
+        "layout": {"header": "none" if recipe["target"].isdecimal() else None},
+        "columns": [column(name) for name in recipe["columns"]],
+    }
+    plain = [
+        {key: v for key, v in each.items() if key != "notation"} for each in encodings.values()
+    ]
+    return header | {"recipe": {"schema": schema, "encodings": plain}}
