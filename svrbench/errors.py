@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from svrbench.keywords import protected
-from svrbench.messages import escaped, for_reader
+from svrbench.messages import escaped, for_reader, lines_of
 from svrbench.secrets import without_secrets
 
 
@@ -16,7 +16,7 @@ class SvrbenchError(Exception):
     """
 
     def __str__(self) -> str:
-        return "\n".join(map(for_reader, super().__str__().split("\n")))
+        return "\n".join(map(for_reader, lines_of(super().__str__())))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self)!r})"

@@ -52,6 +52,11 @@ def for_reader(message: str) -> str:
     return escaped(with_keywords(without_secrets(message)))
 
 
+def lines_of(message: str) -> list[str]:
+    """Split a message at its line breaks, but for those inside a flag's value."""
+    return [found[0] for found in re.finditer(f"(?:{_FLAG_VALUE.pattern}|.)+", message)]
+
+
 def warn(message: str, category: type[Warning] = UserWarning, *, stacklevel: int = 1) -> None:
     """Warn a Python caller. The arguments are those of `warnings.warn`."""
     warnings.warn(for_reader(message), category, stacklevel=stacklevel + 1)
