@@ -3,21 +3,28 @@
 import shlex
 
 from svrbench.cli.terminal import say
+from svrbench.registry import installed
 from svrbench.runner.fit import Saved
+from svrbench.secrets import HIDDEN
 from svrbench.wording import counted, settings
 
 
 def print_saved(path: str, saved: Saved) -> None:
-    """What was saved, and how to use it."""
+    """Print what was saved, and the commands that use it."""
     model, case = saved.model, saved.case
     own = [case.column(c, name) for c in (case.model, case.kernel) if c for name in c.values]
     say(
         f"\nSaved {case.name} {settings(case.params, own)} to {path}. It was fitted on "
         f"{counted(model.about['n_train'], 'row')}, and keeps {len(model.rows):,} of them."
     )
-    say(
-        f"Use it:           svrbench predict {shlex.quote(path)} NEW.csv --out FILE.csv", wrap=False
-    )
+    predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv"]
+    if not installed().package_of(type(model.kernel)):
+        predict += [word for file in installed().files for word in ("--plugin", str(file))]
+    say(f"Use it:           {shlex.join(predict)}", wrap=False)
     if saved.logging_error:
         raise saved.logging_error
-    say(f"In MLflow:        {saved.uri}", wrap=False)
+    assert saved.logged is not None
+    say(f"In MLflow:        {saved.logged.uri} in {saved.logged.shown_store}", wrap=False)
+    say(f"Serve it:         {(command := saved.logged.serve_command())}", wrap=False)
+    if HIDDEN in command:
+        say(f"Put your credentials in place of {HIDDEN}.")

@@ -1,6 +1,5 @@
 """`svrbench.fit`: one combination on all rows, as a model that can be saved."""
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from svrbench.data.recipe import Recipe
 from svrbench.dual.arrays import Array, Index
 from svrbench.errors import FitError, InputError, SvrbenchError, TrackingError, describe
 from svrbench.memory import require_memory
-from svrbench.registry import installed
+from svrbench.messages import warn
 from svrbench.results import Status
 from svrbench.runner.cases import Case, plan, varied
 from svrbench.runner.machines.environment import versions_of
@@ -23,17 +22,17 @@ from svrbench.runner.sweep import announce
 from svrbench.saved.archive import kernel_record
 from svrbench.saved.model import FittedModel
 from svrbench.tracking.location import chosen_uri
-from svrbench.tracking.models import log_model
+from svrbench.tracking.models import LoggedModel, log_model
 from svrbench.tracking.store import Store
 
 
 @dataclass(frozen=True)
 class Saved:
-    """A model that is in its file; and its MLflow `uri`, or why it has none."""
+    """A model that is in its file; and where in MLflow it was `logged`, or why it was not."""
 
     case: Case
     model: FittedModel
-    uri: str | None = None
+    logged: LoggedModel | None = None
     logging_error: TrackingError | None = None
 
 
@@ -73,7 +72,7 @@ def fit(
         return _fitted(built, case)
     saved = fit_and_save(built, case)
     if saved.logging_error:
-        warnings.warn(str(saved.logging_error), stacklevel=2)
+        warn(str(saved.logging_error), stacklevel=2)
     return saved.model
 
 
@@ -84,7 +83,7 @@ def plan_fit(spec: FitSpec) -> Case:
         kinds = [k for k, name in case.names.items() if any(o.names[k] != name for o in others)]
         what = [*kinds, *varied([case, *others]), "table"][0]
         raise InputError(
-            f"fit takes one combination. Give one {what}, or let `svrbench tune --save` choose."
+            f"fit takes one combination. Give one {what}, or compare them with `svrbench sweep`."
         )
     if case.skip:
         raise InputError(case.skip)
@@ -116,13 +115,10 @@ def fit_and_save(
     assert spec.save is not None
     saved = Saved(case, _fitted(spec, case))
     saved.model.save(spec.save)
-    packages = {"svrbench", installed().package_of(type(saved.model.kernel))}
-    versions = saved.model.about["versions"]
-    requirements = [f"{name}>={version}" for name, version in versions.items() if name in packages]
     try:
         store = store or Store(chosen_uri(spec.tracking_uri), spec.experiment)
-        path, params = Path(spec.save).expanduser(), saved.model.about["params"]
-        return replace(saved, uri=log_model(store, path, case.name, params, requirements, run_id))
+        path = Path(spec.save).expanduser()
+        return replace(saved, logged=log_model(store, saved.model, path, case.name, run_id))
     except TrackingError as error:
         return replace(saved, logging_error=TrackingError(f"{error} {spec.save} is written."))
 

@@ -2,4 +2,4 @@
 
 from svrbench.saved.archive import load
 
-_load_pyfunc = load  # logged MLflow models name this module as their loader, so it must stay
+_load_pyfunc = load  # the first release named this module as the loader of its logged models

@@ -1,39 +1,110 @@
-"""Log a saved model as an MLflow model."""
+"""Log a saved model as an MLflow model, which can be served where svrbench is not installed."""
 
-from collections.abc import Mapping, Sequence
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
+from svrbench.saved.model import FittedModel
+from svrbench.secrets import shown_address
 from svrbench.tracking.client import explained
+from svrbench.tracking.location import full_uri
 from svrbench.tracking.runs import text_values
 from svrbench.tracking.store import Store
+from svrbench.tracking.wheels import packages_for
+
+_SERVING_PORT = 5001  # MLflow's default is 5000, which is where `svrbench ui` runs
+
+
+@dataclass(frozen=True)
+class LoggedModel:
+    """Where a model was logged. Its `uri` has a meaning only in the store at `tracking_uri`."""
+
+    uri: str
+    tracking_uri: str = field(repr=False)
+
+    @property
+    def shown_store(self) -> str:
+        """The store's address, with `***` in place of any credentials."""
+        return shown_address(self.tracking_uri)
+
+    def serve_command(self) -> str:
+        """Return a shell command that serves the model from a new environment, in any folder.
+
+        MLflow looks on the PATH for uv, which builds that environment, and uv looks there for the
+        Python that this one was made from. The command adds both, so nothing need be activated.
+        """
+        scripts = shlex.quote(sysconfig.get_path("scripts"))
+        python = shlex.quote(sysconfig.get_path("scripts", vars={"base": sys.base_prefix}))
+        store = shlex.quote(self.shown_store)
+        if self.shown_store != self.tracking_uri == os.environ.get("MLFLOW_TRACKING_URI"):
+            store = '"$MLFLOW_TRACKING_URI"'
+        return (
+            f'PATH={scripts}:"$PATH":{python} MLFLOW_TRACKING_URI={store} '
+            f"mlflow models serve -m {self.uri} --env-manager uv --port {_SERVING_PORT}"
+        )
 
 
 def log_model(
-    store: Store,
-    path: Path,
-    name: str,
-    params: Mapping[str, Any],
-    requirements: Sequence[str],
-    run_id: str | None,
-) -> str:
-    """Log the model in the file at `path`, and return the URI that `mlflow.pyfunc` loads."""
-    from mlflow import pyfunc
+    store: Store, model: FittedModel, path: Path, name: str, run_id: str | None
+) -> LoggedModel:
+    """Log `model`, which is saved at `path`, as an output of the run if there is one."""
     from mlflow.entities import LoggedModelOutput
 
-    client = store.client
     with explained(store.uri), TemporaryDirectory() as scratch:
-        folder = str(Path(scratch, "model"))
-        # Left to find the requirements itself, MLflow takes seconds.
-        pyfunc.save_model(
-            folder, "svrbench.saved", data_path=str(path), pip_requirements=list(requirements)
-        )
+        client = store.client
+        folder = _write_model(model, path, Path(scratch))
         logged = client.create_logged_model(
-            store.experiment_id, name, run_id, params=text_values(params)
+            store.experiment_id, name, run_id, params=text_values(model.about["params"])
         )
-        client.log_model_artifacts(logged.model_id, folder)
+        client.log_model_artifacts(logged.model_id, str(folder))
         client.finalize_logged_model(logged.model_id, "READY")
         if run_id:
             client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
-    return f"models:/{logged.model_id}"
+    return LoggedModel(f"models:/{logged.model_id}", full_uri(store.uri))
+
+
+def _write_model(model: FittedModel, path: Path, scratch: Path) -> Path:
+    """Write MLflow's folder for the model under `scratch`, with its code in `wheels/`."""
+    from mlflow import pyfunc
+    from mlflow.models import Model
+
+    folder, wheels = scratch / "model", scratch / "wheels"  # MLflow needs `folder` to be empty
+    packages = packages_for(type(model.kernel))
+    requirements = [
+        *(package.write(wheels).relative_to(scratch).as_posix() for package in packages),
+        *sorted({pin for package in packages for pin in package.requirements}),
+    ]
+    pyfunc.save_model(
+        str(folder),
+        "svrbench.tracking.served",
+        data_path=str(path),
+        # As `signature=`, it would warn of having no example, which would be a row of users' data.
+        mlflow_model=Model(signature=_signature(model)),
+        pip_requirements=requirements,
+    )
+    shutil.move(wheels, folder)
+    return folder
+
+
+def _signature(model: FittedModel) -> Any:
+    """Return the MLflow signature, which names the columns that a request must have.
+
+    The columns may be of any type, so that the model reads their cells as `predict` does. Given a
+    type, MLflow would refuse whole numbers for a `double` and "12 kg" for any number, and would
+    read "03/04/2024" month first. A table with no header has no names to require: its columns
+    are placed by their count, which the model checks itself.
+    """
+    from mlflow.models import ModelSignature
+    from mlflow.types.schema import AnyType, ColSpec, Schema, TensorSpec
+
+    has_names = not all(name.isdecimal() for name in model.features)
+    inputs = Schema([ColSpec(AnyType(), name) for name in model.features]) if has_names else None
+    return ModelSignature(inputs, Schema([TensorSpec(np.dtype(float), (-1,))]))

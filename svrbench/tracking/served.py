@@ -1,0 +1,34 @@
+"""What MLflow loads for a logged model. Logged models name this module, so it must stay."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mlflow.exceptions import MlflowException
+from mlflow.protos.databricks_pb2 import BAD_REQUEST
+
+from svrbench.dual.arrays import Array
+from svrbench.errors import InputError
+from svrbench.saved.archive import load
+from svrbench.saved.model import FittedModel
+
+
+class RequestError(MlflowException, InputError):  # type: ignore[misc]
+    """Rows that cannot be predicted. MLflow's server passes on the text of its own errors only."""
+
+
+@dataclass(frozen=True)
+class ServedModel:
+    """A saved model behind MLflow's `python_function` interface."""
+
+    model: FittedModel
+
+    def predict(self, model_input: Any) -> Array:
+        """Return one number for each row of `model_input`."""
+        try:
+            return self.model.predict(model_input)
+        except InputError as error:
+            raise RequestError(str(error), BAD_REQUEST) from error
+
+
+def _load_pyfunc(path: str) -> ServedModel:
+    return ServedModel(load(path))
