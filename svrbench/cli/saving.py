@@ -17,6 +17,8 @@ def print_saved(path: str, saved: Saved) -> None:
         f"\nSaved {case.name} {settings(case.params, own)} to {path}. It was fitted on "
         f"{counted(model.about['n_train'], 'row')}, and keeps {len(model.rows):,} of them."
     )
+    if saved.warning:
+        say(f"Warning: {saved.warning}")
     predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv"]
     if not installed().package_of(type(model.kernel)):
         predict += [word for file in installed().files for word in ("--plugin", str(file))]

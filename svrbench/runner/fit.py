@@ -28,10 +28,14 @@ from svrbench.tracking.store import Store
 
 @dataclass(frozen=True)
 class Saved:
-    """A model that is in its file; and where in MLflow it was `logged`, or why it was not."""
+    """A model that is in its file; and where in MLflow it was `logged`, or why it was not.
+
+    `warning` is empty unless the model predicts a constant, and then says why.
+    """
 
     case: Case
     model: FittedModel
+    warning: str
     logged: LoggedModel | None = None
     logging_error: TrackingError | None = None
 
@@ -68,11 +72,9 @@ def fit(
     built = build_spec(FitSpec, spec, data=data, **plugins, params=params, save=save, **options)
     case = plan_fit(built)
     announce([case], progress=progress)
-    if not built.save:
-        return _fitted(built, case)
-    saved = fit_and_save(built, case)
-    if saved.logging_error:
-        warn(str(saved.logging_error), stacklevel=2)
+    saved = fit_and_save(built, case) if built.save else _fitted(built, case)
+    for warning in filter(None, [saved.warning, saved.logging_error]):
+        warn(str(warning), stacklevel=2)
     return saved.model
 
 
@@ -113,7 +115,7 @@ def fit_and_save(
 ) -> Saved:
     """Fit `case`, write it to the spec's file, and only then log it."""
     assert spec.save is not None
-    saved = Saved(case, _fitted(spec, case))
+    saved = _fitted(spec, case)
     saved.model.save(spec.save)
     try:
         store = store or Store(chosen_uri(spec.tracking_uri), spec.experiment)
@@ -123,7 +125,8 @@ def fit_and_save(
         return replace(saved, logging_error=TrackingError(f"{error} {spec.save} is written."))
 
 
-def _fitted(spec: Spec, case: Case) -> FittedModel:
+def _fitted(spec: Spec, case: Case) -> Saved:
+    """Return the fit of `case` on all rows, which is not yet written or logged."""
     assert case.kernel is not None
     table = case.source.table
     rows = np.arange(len(table.y) - table.test_rows)
@@ -131,7 +134,8 @@ def _fitted(spec: Spec, case: Case) -> FittedModel:
     offset, unit = case.splitter.target_scale(table.y[rows])
     try:
         kernel = case.kernel.instance.resolve(x)
-        support, weights, intercept, gap = _solved(case, kernel, x, (table.y[rows] - offset) / unit)
+        y = (table.y[rows] - offset) / unit
+        support, weights, intercept, gap, warning = _solved(case, kernel, x, y)
     except SvrbenchError:
         raise
     except Exception as error:
@@ -143,20 +147,21 @@ def _fitted(spec: Spec, case: Case) -> FittedModel:
         "n_train": len(rows),
         "versions": versions_of(case.kernel.plugin),
     }
-    return FittedModel(kernel, recipe, x[support], unit * weights, unit * intercept + offset, about)
+    expansion = x[support], unit * weights, unit * intercept + offset
+    return Saved(case, FittedModel(kernel, recipe, *expansion, about), warning)
 
 
-def _solved(case: Case, kernel: Any, x: Array, y: Array) -> tuple[Index, Array, float, Any]:
-    """The support, its coefficients, the intercept, and the gap if there is one."""
+def _solved(case: Case, kernel: Any, x: Array, y: Array) -> tuple[Index, Array, float, Any, str]:
+    """Return the support, its coefficients, the intercept, any gap, and any warning."""
     from svrbench.fitting import fit_dual, training_gram  # a sweep's parent has no use for Numba
 
     model = case.model.instance
     if case.backend is None:
         support, weights, intercept = model.expansion(model.regressor(kernel).fit(x, y))
-        return support, weights, intercept, None
+        return support, weights, intercept, None, ""
     gram = training_gram(kernel, x)
     require_memory(case.backend.instance.memory(len(y), kernel), len(y), case.backend.name)
     found = fit_dual(model.penalty(), gram, y, case.backend.instance, tol=case.tol)
     if found.status is not Status.OPTIMAL:
         raise FitError(f"{case.name} could not be certified. {found.message}")
-    return found.support, found.coefficients, found.intercept, found.gap
+    return found.support, found.coefficients, found.intercept, found.gap, found.message
