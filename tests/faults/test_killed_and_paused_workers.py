@@ -34,7 +34,7 @@ def workers_of(parent):
     workers = []
     for child in parent.children():
         with suppress(psutil.NoSuchProcess):
-            workers += [child] if "loky.backend.popen_loky_posix" in child.cmdline() else []
+            workers += [child] if "popen_loky" in " ".join(child.cmdline()) else []
     return workers
 
 
@@ -61,6 +61,7 @@ def interrupt(command, event, number):
     elif event == "kill all":
         for each in workers_of(command):
             kill(each)
+        assert has_ended(worker)
     else:
         os.killpg(command.pid, signal.SIGSTOP)
         time.sleep(PAUSE)
@@ -114,10 +115,11 @@ def test_kills_and_pauses_at_random_change_no_figure(function, pause):
 
 def test_a_worker_that_is_killed_while_idle_is_replaced(monkeypatch):
     append, killed = Journal.append, []
+    others = workers_of(psutil.Process())  # joblib may have left some
 
     def kill_the_worker_after_its_first_fit(*arguments):
         if not killed:
-            killed.extend(workers_of(psutil.Process()))
+            killed.extend(set(workers_of(psutil.Process())) - set(others))
             kill(*killed)
         append(*arguments)
 

@@ -20,8 +20,8 @@ from typing import Any
 
 import cloudpickle
 import psutil
-from loky.backend import get_context
 from loky.backend import resource_tracker as loky_tracker
+from loky.backend.process import LokyProcess
 
 from svrbench.errors import FitError, describe
 from svrbench.runner.machines.time_limit import TimeLimit
@@ -79,8 +79,9 @@ class WorkerProcess:
 
     def __init__(self, threads: int) -> None:
         self._pipe, far_end = multiprocessing.Pipe()
-        # loky's start method, unlike "spawn", does not run the user's script again.
-        self._process = get_context("loky").Process(
+        # loky's start method, unlike "spawn", does not run the user's script again. Asking for it by
+        # name could give joblib's copy, which has a resource tracker of its own.
+        self._process = LokyProcess(
             target=_serve,
             args=(far_end, os.getpid()),
             env=dict.fromkeys(_THREAD_VARIABLES, str(threads)),
