@@ -79,8 +79,8 @@ class WorkerProcess:
 
     def __init__(self, threads: int) -> None:
         self._pipe, far_end = multiprocessing.Pipe()
-        # loky's start method, unlike "spawn", does not run the user's script again. Asking for it by
-        # name could give joblib's copy, which has a resource tracker of its own.
+        # loky's start method, unlike "spawn", does not run the user's script again. Asking for it
+        # by name could give joblib's copy, which has a resource tracker of its own.
         self._process = LokyProcess(
             target=_serve,
             args=(far_end, os.getpid()),
