@@ -106,6 +106,7 @@ def explained(uri: str | None) -> Iterator[None]:
         raise
     except Exception as error:
         cause = " ".join(cleaned(uri, f"{type(error).__name__}: {error}").split())
+        cause = cause.partition(" [SQL: ")[0]  # SQLAlchemy appends the statement and its values
         place = default_database() if uri is None else shown_address(uri)
         raise TrackingError(
             f"Cannot use the MLflow store at {place}. Check that it is reachable and writable, or "

@@ -190,7 +190,7 @@ def test_a_read_only_store_gives_the_report_without_logging_it():
     assert result.returncode == 0, result.stderr
     assert "l1" in Path("report.html").read_text()
     assert "The report was not logged" in result.stderr
-    assert "Traceback" not in result.stderr
+    assert not re.search("Traceback|INSERT", result.stderr)
     assert sorted(Path().rglob("*")) == [Path("mlruns"), *files, Path("report.html")]
 
 
