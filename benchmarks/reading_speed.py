@@ -14,6 +14,7 @@ import pandas as pd
 from contest import in_turns
 from svrbench.runner.cases import plan
 from svrbench.runner.spec import Spec, build_spec
+from svrbench.training import preparation
 
 
 def numbers(rows: int) -> pd.DataFrame:
@@ -38,7 +39,7 @@ def prepare(path: Path) -> None:
     case = plan(
         build_spec(Spec, data=path, target="y", models="l1", kernels="rbf", backends="native")
     )[0]
-    case.splitter.split(case.source.table, 0)
+    preparation.prepare(case.source.table, case.splitter, 0)
 
 
 def main() -> None:

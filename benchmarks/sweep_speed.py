@@ -15,11 +15,12 @@ import pandas as pd
 from command import run_python
 from inputs import bike_day_file
 from svrbench import Problem
-from svrbench.data.prepared import Split
 from svrbench.fitting import training_gram
 from svrbench.registry import installed
 from svrbench.runner.cases import plan
 from svrbench.runner.spec import Spec, build_spec
+from svrbench.training import preparation
+from svrbench.training.prepared import Split
 
 OPTIONS = {
     "data": bike_day_file(),
@@ -56,7 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     case = plan(build_spec(Spec, **OPTIONS))[0]
-    split = case.splitter.split(case.source.table, 0)
+    split = preparation.prepare(case.source.table, case.splitter, 0)
     times = {ours: [], plain: []}
     for _ in range(parser.parse_args().rounds):
         for side in times:

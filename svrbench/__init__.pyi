@@ -12,8 +12,6 @@ from .api.parameters import param as param
 from .api.scores import Score as Score
 from .conformance.kit import Check as Check
 from .conformance.kit import checks as checks
-from .data.inspection import read_table as read_table
-from .data.inspection import schema as schema
 from .dual.arrays import Array as Array
 from .dual.arrays import Index as Index
 from .dual.arrays import Rows as Rows
@@ -35,6 +33,8 @@ from .reporting.report import Report as Report
 from .reporting.report import report as report
 from .results import Status as Status
 from .runner.fit import fit as fit
+from .runner.inspection import read_table as read_table
+from .runner.inspection import schema as schema
 from .runner.sweep import sweep as sweep
 from .runner.tuning.tune import tune as tune
 from .saved.archive import load as load

@@ -51,6 +51,16 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {what} {name!r}.{hint}{choices}")
 
 
+def refuse_all(title: str, problems: Sequence[str], most: int = 30) -> None:
+    """Raise one error for all the problems of the thing called `title`, if it has any."""
+    if len(problems) > 1:
+        lines = [problem.removeprefix(f"In {title}, ") for problem in problems[:most]]
+        lines += [f"and {len(problems) - most:,} more"] * (len(problems) > most)
+        raise InputError("\n- ".join([f"{title} has {len(problems):,} problems:", *lines]))
+    if problems:
+        raise InputError(problems[0])
+
+
 def listed(names: Iterable[str], most: int = 20) -> str:
     """Join users' names for a message, so that each stays text, and cut a long list short."""
     names = list(names)

@@ -1,5 +1,7 @@
 """A column as one number for each row, and how cells become those numbers under a schema."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -7,8 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from svrbench.data import dates
 from svrbench.data.cells import Cells, Mask, any_matches
-from svrbench.data.notation import categories, dates, numbers
+from svrbench.data.numbers import Quantities
 from svrbench.data.schema import ColumnSchema, Kind, lowered
 from svrbench.dual.arrays import Array, Index
 
@@ -17,10 +20,7 @@ from svrbench.dual.arrays import Array, Index
 class Column:
     """`values` are numbers, days since 1970, or indices into `labels`, with NaN where missing.
 
-    Attributes
-    ----------
-    marks
-        The texts in it that were read as missing numbers or dates.
+    `marks` are the texts that were read as missing numbers or dates.
     """
 
     name: str
@@ -34,80 +34,70 @@ class Column:
         return replace(self, values=self.values[rows])
 
     def relabelled(self, spellings: Iterable[str | None]) -> "Column":
-        """The same categories under these labels, of which equal ones become one."""
-        labels, codes = categories.encoded([*spellings, None])
-        values = codes[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
-        return replace(self, values=values, labels=labels)
+        """The same categories under these labels. Equal ones become one, and None is missing."""
+        spellings = [*spellings, None]
+        labels = tuple(sorted({spelling for spelling in spellings if spelling is not None}))
+        known: dict[str | None, float] = {name: code for code, name in enumerate(labels)}
+        codes = np.array([known.get(spelling, np.nan) for spelling in spellings], float)
+        return replace(self, values=codes[np.fmax(self.values, -1).astype(np.intp)], labels=labels)
 
     def followed_by(self, other: "Column") -> "Column":
         """This column, with the rows of `other` after its own."""
-        joined = replace(
-            self, values=np.concatenate([self.values, other.values + len(self.labels)])
-        )
-        return (
-            joined.relabelled([*self.labels, *other.labels]) if self.kind == "category" else joined
-        )
+        both = replace(self, values=np.append(self.values, other.values + len(self.labels)))
+        return both.relabelled([*self.labels, *other.labels]) if self.kind == "category" else both
 
 
-def read_cells(cells: Cells, schema: ColumnSchema) -> tuple[Column, Mask | None]:
-    """The column, and which of its rows do not fit the schema, if any. Those are NaN."""
-    if schema.kind == "category":
-        return _categories(cells, schema), None
-    if schema.kind != "number" and schema.kind != "date":
-        return Column(schema.name, schema.kind, np.full(len(cells.array), np.nan)), None
-    source = cells.numerals if cells.numerals and schema.kind == "number" else cells
-    values, marks, invalid = _at_once(source, schema) or _word_by_word(source, schema)
+def label(text: str, match_case: bool) -> str:
+    """One spelling for "Yes" and "YES.", or 2 and 2.0. In codes such as "Aa", case matters."""
+    text = " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
+    text = re.sub(r"^(-?\d+)\.0*$", r"\1", text).removesuffix(".")
+    is_code = len(text) <= 2 and text.casefold() != "no"
+    return text if match_case or is_code else text.casefold()
+
+
+def read_cells(cells: Cells, schema: ColumnSchema) -> tuple[Column, Mask]:
+    """The column, and which of its rows do not fit the schema. Those are NaN."""
+    name, kind, invalid = schema.name, schema.kind, np.zeros(len(cells.array), bool)
+    if kind in ("text", "empty"):
+        return Column(name, kind, np.full(len(invalid), np.nan)), invalid
+    if kind == "category":
+        words = cells.words
+        column = Column(name, kind, words.spread(np.arange(len(words.texts), dtype=float)))
+        texts = zip(words.texts.to_pylist(), words.marked(schema.missing_marks), strict=True)
+        labels = (None if is_gap else label(text, schema.match_case) for text, is_gap in texts)
+        return column.relabelled(labels), invalid
+
+    cells = cells.numerals if cells.numerals and kind == "number" else cells
+    if (values := _converted(cells, schema)) is not None:
+        marks = list(cells.bare.missing) if cells.is_text and cells.bare else []
+    else:
+        words, is_missing = cells.words, cells.words.marked(schema.missing_marks)
+        if kind == "date":
+            values = words.parsed(dates.parse, schema.dates)
+        else:
+            values = words.parsed(Quantities).values(schema)
+        values = np.select([is_missing, words.marked(lowered(schema.zero))], [np.nan, 0], values)
+        if schema.invalid == "error":
+            invalid = words.spread(np.isnan(values) & ~is_missing, False)
+        values, marks = words.spread(values), words.texts.filter(is_missing).to_pylist()
     for mark in schema.missing:  # −999 also stands for −999.0
         with suppress(ValueError):
             if (is_mark := values == float(mark)).any():
-                values, marks = np.where(is_mark, np.nan, values), (*marks, mark)
-    column = Column(schema.name, schema.kind, values, marks=tuple(sorted(set(marks))))
-    return column, invalid if schema.invalid == "error" else None
+                values, marks = np.where(is_mark, np.nan, values), [*marks, mark]
+    return Column(name, kind, values, marks=tuple(sorted({*marks} - {""}))), invalid
 
 
-def _categories(cells: Cells, schema: ColumnSchema) -> Column:
-    words = cells.words
-    spellings = [
-        None if is_missing else categories.label(text, schema.match_case)
-        for text, is_missing in zip(
-            words.texts.to_pylist(), words.among(schema.missing_marks), strict=True
-        )
-    ]
-    labels, codes = categories.encoded(spellings)
-    return Column(schema.name, "category", words.spread(codes), labels)
-
-
-def _at_once(cells: Cells, schema: ColumnSchema) -> tuple[Array, tuple[str, ...], None] | None:
-    """The values of a column that Arrow can convert whole, and the missing marks in it."""
-    array = cells.array
-    is_duration = pa.types.is_duration(array.type)
+def _converted(cells: Cells, schema: ColumnSchema) -> Array | None:
+    """The values of a column that Arrow can convert as a whole, or None for any other."""
+    array, is_duration = cells.array, pa.types.is_duration(cells.array.type)
     if schema.kind == "date":
-        return (dates.in_days(array), (), None) if cells.is_dated or is_duration else None
+        return dates.in_days(array) if cells.is_dated or is_duration else None
     if is_duration:
-        return array.to_pandas().dt.total_seconds().to_numpy(float), (), None
-    if not cells.is_text:
-        is_other = cells.is_dated or pa.types.is_dictionary(array.type)
-        return None if is_other else (array.cast(pa.float64(), safe=False).to_numpy(), (), None)
-    bare = None if schema.unit or schema.zero else cells.bare
+        return np.asarray(array.to_pandas().dt.total_seconds(), float)
+    if not (cells.is_text or cells.is_dated or pa.types.is_dictionary(array.type)):
+        return np.asarray(array.cast(pa.float64(), safe=False).to_numpy())
+    bare = cells.bare if cells.is_text and not (schema.unit or schema.zero) else None
     if bare is None or not lowered(bare.missing) <= schema.missing_marks:
         return None
-    if bare.mark != schema.decimal and any_matches(bare.texts, ".*[.,].*"):
-        return None
-    return bare.values, bare.missing, None
-
-
-def _word_by_word(cells: Cells, schema: ColumnSchema) -> tuple[Array, tuple[str, ...], Mask | None]:
-    words = cells.words
-    if schema.kind == "date":
-        values = words.parsed(dates.parse, schema.dates)
-    else:
-        values = numbers.parse(words.parsed(numbers.Quantities.of), schema)
-    is_missing = words.among(schema.missing_marks)
-    values = np.where(is_missing, np.nan, np.where(words.among(lowered(schema.zero)), 0.0, values))
-    is_invalid = np.isnan(values) & ~is_missing
-    marks = tuple(words.texts.filter(is_missing).to_pylist())
-    return (
-        words.spread(values),
-        marks,
-        words.spread(is_invalid, False) if is_invalid.any() else None,
-    )
+    needs_other_mark = bare.mark != schema.decimal and any_matches(bare.texts, ".*[.,].*")
+    return None if needs_other_mark else bare.values

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
+from svrbench.threads import in_threads
 
 _STRIP = 65_536
 _FIRST_COLUMNS = 6

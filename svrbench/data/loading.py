@@ -1,56 +1,84 @@
-"""From a source and the user's options to a regression task."""
+"""From a source and the user's options to a regression task, and to further rows of one."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from svrbench.data import notes
 from svrbench.data.keys import read_keys
-from svrbench.data.new_rows import read_like
 from svrbench.data.options import ReadOptions
 from svrbench.data.raw import check_size
-from svrbench.data.read import read
+from svrbench.data.read import Sheet, read
+from svrbench.data.schema import Schema
 from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table, hash_of
 from svrbench.errors import InputError, listed
-from svrbench.wording import counted
 
 _FEWEST_ROWS = 3  # two to train on, one to test
+_LARGEST_SHARE = 2  # beside larger plain numbers, 5% may well be their 5, and not 0.05
 
 
-def load(
-    name: str, source: TableSource, options: ReadOptions, test: TableSource | None = None
-) -> Table:
-    """The task that `options` ask for. The rows of `test` come last, and decide nothing."""
-    schema = sniff(source, options)
-    if len(names := [name for name in schema.names.all if name]) < 2 and schema.layout.separator:
-        raise InputError(
-            f"{source.title} has only one column. If it should have more, give --separator."
-        )
+def load(name: str, source: TableSource, options: ReadOptions) -> Table:
+    """The task that `options` ask for."""
+    schema, title = sniff(source, options), source.title
+    if len(names := [*filter(None, schema.names.all)]) < 2 and schema.layout.separator:
+        raise InputError(f"{title} has only one column. If it should have more, give --separator.")
     if not schema.named("target"):
-        raise InputError(
-            f"Name the column of {source.title} to predict with --target: {listed(names)}."
-        )
-    sheet = read(source, schema)
-    (target,), features = sheet.with_role("target"), tuple(sheet.with_role("feature"))
-    if len(sheet.kept) < _FEWEST_ROWS:
-        raise InputError(
-            f"{source.title} has {counted(len(sheet.kept), 'row')} with a target. A sweep needs at "
-            f"least {_FEWEST_ROWS}."
-        )
-    keys, split_note = read_keys(source, sheet, options)
-    found = [*notes.layout_notes(sheet), *notes.row_notes(sheet), *notes.column_notes(sheet)]
+        raise InputError(f"Name the column of {title} to predict with --target: {listed(names)}.")
+    sheet = read(source, schema).checked()
+    (y,), features, keys = sheet.with_role("target"), tuple(sheet.with_role("feature")), None
+    if (count := len(sheet.kept)) < _FEWEST_ROWS:
+        raise InputError(f"{title} has a target in {count} rows. A sweep needs {_FEWEST_ROWS}.")
+    told = [*notes.layout_notes(sheet), *notes.row_notes(sheet), *notes.column_notes(sheet)]
     if not features:
-        raise InputError(f"{source.title} has no column left to predict from. {'; '.join(found)}")
-    y = target.values
-    table = Table(
-        name, features, y, target.name, schema, hash_of(y), keys, 0, (*found, *split_note)
-    )
-    if test is not None:
-        table = _followed_by(table, test, options)
-    check_size(name, len(table.y), table.width)
+        raise InputError(f"{title} has no column left to predict from. {'; '.join(told)}")
+    if options.split_kind != "random":
+        keys, origin = read_keys(source, schema, options)
+        keys = np.arange(count, dtype=float) if keys is None else keys
+        told.append(f"split by {options.split_kind}, {origin}")
+    table = Table(name, features, y.values, y.name, schema, hash_of(y.values), keys, 0, tuple(told))
+    check_size(name, count, table.width)
     return table
+
+
+def read_like(
+    source: TableSource, options: ReadOptions, training: Schema, needed: Mapping[str, float]
+) -> Sheet:
+    """Read the `needed` columns as in training, where each had values up to the given size."""
+    schema, title = sniff(source, options, training), source.title
+    if absent := [name for name in needed if not schema.names.find(name)]:
+        raise InputError(
+            f"The model needs the column{'s' * (len(absent) > 1)} {listed(map(repr, absent))}, and "
+            f"{title} has only {listed(filter(None, schema.names.all))}. Add or rename them."
+        )
+    wanted = {schema.names.position(name, title): name for name in needed}
+    columns = [
+        c if at in wanted else replace(c, role="ignore") for at, c in enumerate(schema.columns)
+    ]
+    sheet = read(source, replace(schema, columns=tuple(columns)))
+    for at, name in wanted.items():
+        had_unit = training.columns[training.names.find(name)[0]].unit
+        if columns[at].unit == "%" and not had_unit and needed[name] > _LARGEST_SHARE:
+            cell = sheet.cell(at, int(np.isnan(sheet.columns[at].values).argmin()))
+            sheet.problems.append(f"{cell} is a percentage. Write it as the training rows were.")
+    return sheet.checked()
+
+
+def followed_by(table: Table, test: TableSource, options: ReadOptions) -> Table:
+    """The table with the rows of `test` after its own. They decide nothing."""
+    values = {table.target: table.y} | {column.name: column.values for column in table.columns}
+    largest = {name: np.fmax.reduce(np.abs(own)) for name, own in values.items()}
+    # These options describe the training file, and reach the test rows through its schema.
+    sheet = read_like(test, replace(options, schema=None, categorical=()), table.schema, largest)
+    if not (count := len(sheet.kept)):
+        raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
+    columns = tuple(own.followed_by(sheet.column(own.name)) for own in table.columns)
+    y = np.append(table.y, sheet.column(table.target).values)
+    told = [f"testing on the {count:,} rows of {test.title}", *notes.layout_notes(sheet)]
+    note = "; ".join([*told, *notes.row_notes(sheet)])
+    return replace(table, columns=columns, y=y, test_rows=count, notes=(*table.notes, note))
 
 
 def sampled(table: Table, options: ReadOptions) -> Table:
@@ -65,24 +93,3 @@ def sampled(table: Table, options: ReadOptions) -> Table:
     rows = np.append(np.sort(order[: options.max_rows]), np.arange(count, len(table.y)))
     note = f"using {which} {options.max_rows:,} of {count:,} rows"
     return replace(table.take(rows), notes=(*table.notes, note))
-
-
-def _followed_by(table: Table, test: TableSource, options: ReadOptions) -> Table:
-    """Add the rows of `test`, whose columns are matched by name and read as the table's were."""
-    values = {table.target: table.y} | {column.name: column.values for column in table.columns}
-    largest = {name: np.fmax.reduce(np.abs(own)) for name, own in values.items()}
-    # The user's schema and categories describe the training file, and reach the test rows from it.
-    sheet = read_like(test, replace(options, schema=None, categorical=()), table.schema, largest)
-    if not len(sheet.kept):
-        raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
-    columns = tuple(own.followed_by(sheet.column(own.name)) for own in table.columns)
-    y = np.concatenate([table.y, sheet.column(table.target).values])
-    told = [f"testing on the {counted(len(sheet.kept), 'row')} of {test.title}"]
-    told += [*notes.layout_notes(sheet), *notes.row_notes(sheet)]
-    return replace(
-        table,
-        columns=columns,
-        y=y,
-        test_rows=len(sheet.kept),
-        notes=(*table.notes, "; ".join(told)),
-    )

@@ -76,7 +76,7 @@ def gaps(sheet: Sheet) -> list[str]:
     found = []
     for column in sheet.with_role("feature"):
         if column.kind != "category" and (count := np.count_nonzero(np.isnan(column.values))):
-            marks = ", ".join(repr(mark) for mark in column.marks if mark)
+            marks = ", ".join(repr(mark) for mark in column.marks)
             found.append(f"{column.name} ({count:,}{marks and f', as {marks}'})")
     return found
 

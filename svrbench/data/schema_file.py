@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +21,6 @@ _KEYS = """\
 # Any: missing = ["-999"], not_missing = ["NA"], invalid = "missing", match_case = true."""
 
 
-@dataclass(frozen=True)
-class Overrides:
-    """The keys that a user's schema sets: of the layout, and of each column by its name."""
-
-    layout: Mapping[str, Any]
-    columns: Mapping[str, Mapping[str, Any]]
-
-
 def schema_toml(schema: Schema, problems: Iterable[str] = ()) -> str:
     """The schema as a TOML file, with `problems` as comments. What is undecided is left out."""
     lines = [f"# To settle: {_printable(problem)}" for problem in problems]
@@ -41,8 +33,11 @@ def schema_toml(schema: Schema, problems: Iterable[str] = ()) -> str:
     return "\n".join(lines) + "\n"
 
 
-def read_overrides(given: Any) -> Overrides:
-    """Check a user's schema, which is the path of a TOML file, or its content as a mapping."""
+def read_overrides(given: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys that a user's schema sets: of the layout, and of each column by its name.
+
+    `given` is the path of a TOML file, or its content as a mapping.
+    """
     try:
         is_read = isinstance(given, Mapping | None)
         keys = given if is_read else tomllib.loads(Path(given).expanduser().read_text("utf-8-sig"))
@@ -62,10 +57,10 @@ def read_overrides(given: Any) -> Overrides:
         isinstance(c, Mapping) for c in columns.values()
     ):
         raise InputError('Under [columns] in a schema, write lines such as y = { unit = "kg" }.')
-    return Overrides(
-        _checked(Layout, layout, "the schema"),
-        {str(n): _checked(ColumnSchema, c, f"column {n!r}") for n, c in columns.items()},
-    )
+    keys = {
+        str(name): _checked(ColumnSchema, own, f"column {name!r}") for name, own in columns.items()
+    }
+    return _checked(Layout, layout, "the schema"), keys
 
 
 def _checked(cls: type, keys: Mapping[str, Any], owner: str) -> dict[str, Any]:

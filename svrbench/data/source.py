@@ -55,8 +55,13 @@ class TableSource:
 
     def utf8(self, encoding: str) -> bytes:
         """The file's text in UTF-8. A byte that `encoding` lacks is spelt out, as in \\xe9."""
+        if encoding == "utf-8" and self.content.isascii():
+            return self.content
         if encoding not in self._texts:
-            text = self.content.decode(encoding, "backslashreplace")
+            try:
+                text = self.content.decode(encoding, "backslashreplace")
+            except LookupError as error:
+                raise InputError(f"Unknown --encoding {encoding!r}. Try cp1250.") from error
             self._texts[encoding] = text.removeprefix("\ufeff").encode()
         return self._texts[encoding]
 

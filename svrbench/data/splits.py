@@ -5,10 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from svrbench.data.preparation import encode, learn, standardiser
-from svrbench.data.prepared import Split
 from svrbench.data.table import Table
-from svrbench.dual.arrays import Array, Index
+from svrbench.dual.arrays import Index
 from svrbench.errors import InputError
 
 _UNITS = {"random": "distinct rows", "group": "groups", "time": "distinct times"}
@@ -33,10 +31,6 @@ class Splitter:
         """Whether numeric features are standardised."""
         return self.scale != "none"
 
-    def target_scale(self, y: Array) -> tuple[float, float]:
-        """The offset and the unit in which the training targets `y` are fitted."""
-        return standardiser(y) if self.scale == "both" else (0.0, 1.0)
-
     def rows(self, table: Table, index: int) -> tuple[Index, Index]:
         """The training rows and the test rows of one split."""
         if table.test_rows:
@@ -58,14 +52,6 @@ class Splitter:
             if count == len(table.y):
                 return count - (end - start)
         return len(self.rows(table, index)[0])
-
-    def split(self, table: Table, index: int) -> Split:
-        """One split, ready to fit."""
-        train, test = self.rows(table, index)
-        encodings, y = learn(table.columns, train, self.scales_features), table.y[train]
-        x_train, x_test = (encode(encodings, table.columns, rows) for rows in (train, test))
-        offset, unit = self.target_scale(y)
-        return Split(x_train, (y - offset) / unit, x_test, table.y[test], offset, unit)
 
     def _window(self, table: Table, index: int) -> tuple[int, int, int]:
         """The number of units, and where the tested ones start and end in the split's order."""

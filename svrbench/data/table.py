@@ -10,8 +10,8 @@ from xxhash import xxh3_128_hexdigest
 from svrbench.data.columns import Column
 from svrbench.data.copies import copy_groups
 from svrbench.data.schema import Schema
-from svrbench.data.threads import in_threads
 from svrbench.dual.arrays import Array, Index
+from svrbench.threads import in_threads
 
 
 @dataclass(frozen=True, eq=False)

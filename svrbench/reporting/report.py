@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from svrbench.data.writing import WRITERS, write_table
 from svrbench.errors import InputError, TrackingError
 from svrbench.files import check_destination, writing
 from svrbench.messages import warn
@@ -18,6 +17,7 @@ from svrbench.reporting.sections import document
 from svrbench.tracking.experiment import Experiment
 from svrbench.tracking.runs import Run
 from svrbench.tracking.table import results_table
+from svrbench.writing import WRITERS, write_table
 
 
 class Report:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.model import Baseline
-from svrbench.data.recipe import Recipe
 from svrbench.dual.arrays import Array, Index
 from svrbench.errors import FitError, InputError, SvrbenchError, TrackingError, describe
 from svrbench.memory import require_memory
@@ -24,6 +23,8 @@ from svrbench.saved.model import FittedModel
 from svrbench.tracking.location import chosen_uri
 from svrbench.tracking.models import LoggedModel, log_model
 from svrbench.tracking.store import Store
+from svrbench.training.preparation import target_scale
+from svrbench.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def _fitted(spec: Spec, case: Case) -> Saved:
     table = case.source.table
     rows = np.arange(len(table.y) - table.test_rows)
     recipe, x = Recipe.learn(table, rows, case.splitter.scales_features)
-    offset, unit = case.splitter.target_scale(table.y[rows])
+    offset, unit = target_scale(table.y[rows], case.splitter)
     try:
         kernel = case.kernel.instance.resolve(x)
         y = (table.y[rows] - offset) / unit

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from svrbench.api.scores import MAE, R2, RMSE
-from svrbench.data.preparation import encode
 from svrbench.runner.cases import Case
 from svrbench.saved.model import FittedModel
+from svrbench.training.preparation import encode
 from svrbench.wording import counted
 
 

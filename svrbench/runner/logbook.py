@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from svrbench.data.writing import write_table
 from svrbench.errors import InputError, TrackingError
 from svrbench.results import Result
 from svrbench.runner.cases import Case, varied
@@ -19,6 +18,7 @@ from svrbench.tracking.location import chosen_uri, local_folder
 from svrbench.tracking.runs import Run
 from svrbench.tracking.store import Store
 from svrbench.tracking.table import results_table
+from svrbench.writing import write_table
 
 
 @dataclass(frozen=True)

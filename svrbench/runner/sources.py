@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from svrbench.api.plugin import Plugin
-from svrbench.data.leaks import check_leaks
-from svrbench.data.loading import load, sampled
+from svrbench.data.loading import followed_by, load, sampled
 from svrbench.data.notes import repeat_notes
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table
 from svrbench.errors import InputError, SvrbenchError, describe, unknown
 from svrbench.registry import installed
 from svrbench.runner.choices import Choice, select
+from svrbench.runner.leaks import check_leaks
 from svrbench.runner.spec import Spec, names_dataset
 
 
@@ -71,10 +71,11 @@ class Sources:
         return replace(source, leak=check_leaks(source.whole, is_insisted=is_insisted))
 
     def _source(self, name: str, data: Any) -> Source:
-        spec, test = self._spec, None
+        spec = self._spec
+        whole = load(name, TableSource.of(name, _located(data)), spec)
         if spec.test_data is not None:
             test = TableSource.of("the test data", _located(spec.test_data))
-        whole = load(name, TableSource.of(name, _located(data)), spec, test)
+            whole = followed_by(whole, test, spec)
         table = sampled(whole, spec)
         if spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
             table = replace(table, notes=(*table.notes, *found))

@@ -12,7 +12,6 @@ from typing import Any, ClassVar, Literal, TypeVar, get_origin
 from svrbench.api.parameters import param, parameters_of
 from svrbench.api.plugin import Plugin
 from svrbench.data.options import ReadOptions, items, shaped
-from svrbench.data.writing import WRITERS
 from svrbench.errors import InputError, unknown
 from svrbench.files import check_destination
 from svrbench.registry import installed
@@ -21,6 +20,7 @@ from svrbench.runner.choices import check_spellings, select
 from svrbench.runner.tuples import read_tuples
 from svrbench.runner.values import GivenTuple, read_params
 from svrbench.tracking.location import DEFAULT_EXPERIMENT
+from svrbench.writing import WRITERS
 
 FORMAT = 1
 PLUGIN_LISTS = ("models", "kernels", "backends")

@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.kernel import Kernel
-from svrbench.data.preparation import Encoding
 from svrbench.data.raw import MOST_CELLS
-from svrbench.data.recipe import Recipe
 from svrbench.data.schema import ColumnSchema, Layout, Schema
 from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, SvrbenchError, describe
@@ -21,6 +19,8 @@ from svrbench.registry import installed
 from svrbench.registry.plugin_files import add_plugin_files
 from svrbench.saved.migration import from_format_1
 from svrbench.saved.model import FittedModel
+from svrbench.training.preparation import Encoding
+from svrbench.training.recipe import Recipe
 from svrbench.unpacking import check_unpacked, check_zip
 
 FORMAT = 2

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from svrbench.api.kernel import Kernel
-from svrbench.data.recipe import Recipe
 from svrbench.dual.arrays import Array
 from svrbench.messages import warn
+from svrbench.training.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,16 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from svrbench.data import notes
-from svrbench.data.cells import FORMULA_GUARD, Cells
+from svrbench.data.cells import Cells
 from svrbench.data.formats.delimited import SPACES
 from svrbench.data.read import Sheet
 from svrbench.data.sniff import PREDICTION
-from svrbench.data.writing import WRITERS, write_table
 from svrbench.dual.arrays import Array
 from svrbench.errors import itemised
 from svrbench.files import check_destination
 from svrbench.saved.archive import load
 from svrbench.wording import counted
+from svrbench.writing import FORMULA_GUARD, WRITERS, write_table
 
 
 def write_predictions(model: str, data: str, out: str, **options: Any) -> list[str]:

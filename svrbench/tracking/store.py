@@ -14,7 +14,6 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
-from svrbench.data.writing import write_csv
 from svrbench.errors import TrackingError
 from svrbench.results import Status
 from svrbench.tracking.artifacts import artifact_root, has_room_for_runs
@@ -27,6 +26,7 @@ from svrbench.tracking.location import (
 )
 from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, USED_TAG, Run, answers, outdates, text_values
 from svrbench.tracking.view import view_tags
+from svrbench.writing import write_csv
 
 _MANY_RUNS = 50
 

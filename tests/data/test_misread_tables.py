@@ -13,6 +13,7 @@ import pytest
 import svrbench
 from commands import call
 from svrbench import InputError, read_table
+from svrbench.training import preparation
 from tables import case_of, column_of, table_of
 
 
@@ -232,7 +233,9 @@ def test_the_date_index_of_a_parquet_file_is_its_time():
     frame = pd.DataFrame({"a": np.sin(range(50)), "y": np.arange(50.0)[::-1]}, newest_first)
     frame.to_parquet("t.parquet")
     case = case_of(Path("t.parquet"), target="y", split="time")
-    assert sorted(case.splitter.split(case.source.table, 0).y_test) == list(range(40, 50))
+    assert sorted(preparation.prepare(case.source.table, case.splitter, 0).y_test) == list(
+        range(40, 50)
+    )
     assert case.source.table.features == ("a",)
 
 

@@ -12,6 +12,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import oracle
 from commands import SMALL
 from svrbench import InputError, sweep
+from svrbench.training import preparation
 from tables import case_of
 
 X, Y = oracle.wave(100)
@@ -32,7 +33,7 @@ def rows(index=0, frame=FRAME, **options):
 
 def split(frame=FRAME, **options):
     case = case_of(frame, target="y", **options)
-    return case.splitter.split(case.source.table, 0)
+    return preparation.prepare(case.source.table, case.splitter, 0)
 
 
 def test_splits_differ_by_index_and_seed_and_repeat_exactly():
@@ -146,7 +147,9 @@ def test_an_index_of_dates_is_the_time():
     frame = pd.DataFrame({"a": X[:, 0], "y": np.arange(100.0)[::-1]}, newest_first)
     for data, options in (frame, {"target": "y"}), ((frame[["a"]], frame.y), {}):
         case = case_of(data, split="time", **options)
-        assert sorted(case.splitter.split(case.source.table, 0).y_test) == list(range(80, 100))
+        assert sorted(preparation.prepare(case.source.table, case.splitter, 0).y_test) == list(
+            range(80, 100)
+        )
 
 
 def test_the_order_of_the_rows_is_no_time_against_a_column_of_years():

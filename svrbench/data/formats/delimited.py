@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -93,21 +93,22 @@ def read(title: str, text: bytes, layout: Layout) -> RawTable:
         if row.text.strip(f" \t{layout.separator}")
     }
     if table is None:
-        raise InputError(uneven_problem(title, uneven, width))
+        raise InputError(*uneven_problem(title, uneven, width))
     check_size(title, len(table), width)
     numbers = np.delete(np.arange(len(table) + len(odd)), [row.number - 1 for row in odd]) + first
     columns = [*map(Cells, table.columns)]
     return RawTable(header, columns, numbers, uneven, has_quotes=quoted).without_blank_rows()
 
 
-def uneven_problem(title: str, uneven: Any, width: int) -> str:
-    """The message for the rows that have another number of cells than the rest."""
-    row, others = min(uneven), len(uneven) - 1
-    return (
+def uneven_problem(title: str, uneven: Mapping[int, Sequence[str]], width: int) -> list[str]:
+    """A message, if there are rows that have another number of cells than the rest."""
+    others = f", and {len(uneven) - 1:,} more rows are uneven too" * (len(uneven) > 1)
+    return [
         f"Row {row} of {title} has {counted(len(uneven[row]), 'cell')}, where the others have "
-        f"{width}{f', and {others:,} more rows are uneven too' if others else ''}. Correct it, and "
-        "put quotes around any cell with a separator in it; or list it in a schema's skip_rows."
-    )
+        f"{width}{others}. Correct it, and put quotes around any cell with a separator in it; or "
+        "list it in a schema's skip_rows."
+        for row in sorted(uneven)[:1]
+    ]
 
 
 def _split(body: Any, separator: str, quoted: bool, width: int, *, threads: bool) -> Any:

@@ -1,6 +1,5 @@
 """Decide a source's format, its encoding and separator or its sheet, and so its layout."""
 
-import codecs
 import re
 from dataclasses import replace
 from typing import Any
@@ -9,87 +8,70 @@ from charset_normalizer import from_bytes
 
 from svrbench.data.formats import delimited
 from svrbench.data.schema import Layout, Names
-from svrbench.data.sniff.header import HEAD_ROWS, Head, sniff_header
+from svrbench.data.sniff.header import Head, sniff_header
 from svrbench.data.source import TableSource
 from svrbench.errors import InputError
 
-_SIGNATURES = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1": "parquet"}
-_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": delimited.SPACES}
-_START_BYTES = 2**20
+_HEAD_ROWS, _HEAD_BYTES = 200, 2**20
 _SEPARATORS = "\t;|, "  # a comma or a space is also found inside cells, so those come last
+_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": delimited.SPACES}
 
 
 def sniff_layout(source: TableSource, given: Layout, clues: Head, training: Layout) -> Layout:
     """The `given` layout, with the rest filled in. `clues` is a `Head` that has no rows yet."""
-    if source.frame is not None:
-        return Layout("frame")
-    signed: Any = _SIGNATURES.get(source.content[:4])
-    if signed == "parquet":
-        return Layout("parquet")
-    if signed == "workbook":
+    if source.frame is not None or source.content.startswith(b"PAR1"):
+        return Layout("parquet" if source.frame is None else "frame")
+    count = _HEAD_ROWS + (given.first_row or 0) + (given.header if type(given.header) is int else 0)
+    if source.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         sheet = _sheet(source, given.sheet, clues)
-        head = replace(clues, rows=source.workbook.head(sheet, _rows_needed(given)))
+        head = replace(clues, rows=source.workbook.head(sheet, count))
         layout = Layout("workbook", sheet=sheet, skip_rows=given.skip_rows)
         return sniff_header(source.title, head, given, layout)
 
-    encoding = _encoding(source, given.encoding, training.encoding)
-    text = source.utf8(encoding)
-    if (kind := given.format or _text_format(text[:_START_BYTES])) in ("arff", "libsvm"):
+    encoding = given.encoding or _encoding(source.content, training.encoding)
+    text = source.utf8(encoding) if encoding else b""
+    if not encoding or text[:100].count(b"\0") > 1:
+        raise InputError(
+            f"{source.title} is not a text table, a workbook or a Parquet file. If it is text, "
+            "give its --encoding."
+        )
+    if (kind := given.format or _text_format(text[:_HEAD_BYTES])) in ("arff", "libsvm"):
         return Layout(kind, encoding)
     declared = re.match(rb'"?sep=(.)"?[\r\n]', text)  # Excel's own hint
     stated = given.separator or (declared and declared[1].decode())
     if stated and len((stated := _NAMED_SEPARATORS.get(stated, stated)).encode()) != 1:
         raise InputError(f"--separator must be one character, 'tab' or 'space', not {stated!r}.")
 
-    quoted, heads = training.quoted if given.quoted is None else given.quoted, {}
+    quoted, heads = training.quoted if given.quoted is None else given.quoted, []
     for separator in stated or _SEPARATORS + (training.separator or ""):
-        rows, offsets = delimited.head(text, separator, quoted is not False, _rows_needed(given))
-        comments = {row for row, offset in enumerate(offsets) if text.startswith(b"#", offset)}
-        rows = [[], *rows[1:]] if declared else rows
-        heads[separator] = replace(clues, rows=rows, separator=separator, comments=comments)
-    separator = max(heads, key=lambda separator: _evenness(heads[separator]))
-    layout = Layout("text", encoding, separator, quoted, skip_rows=given.skip_rows)
-    layout = sniff_header(source.title, heads[separator], given, layout)
-    return _with_row_names(source, heads[separator], layout, given.row_names or training.row_names)
+        rows, offsets = delimited.head(text, separator, quoted is not False, count)
+        rows, starts = [[], *rows[1:]] if declared else rows, [text[at : at + 1] for at in offsets]
+        heads.append(replace(clues, rows=rows, separator=separator, starts=starts))
+    head = max(heads, key=_evenness)
+    row_names = given.row_names or training.row_names
+    layout = Layout("text", encoding, head.separator, quoted, skip_rows=given.skip_rows)
+    return sniff_header(source.title, head, replace(given, row_names=row_names), layout)
 
 
-def _rows_needed(given: Layout) -> int:
-    return HEAD_ROWS + max(given.first_row or 0, given.header if type(given.header) is int else 0)
-
-
-def _encoding(source: TableSource, given: str | None, trained: str | None) -> str:
-    """The first of UTF-8, UTF-16 and a code page that the bytes are valid in."""
-    if given:
-        try:
-            b"a".decode(given, "ignore")
-        except (LookupError, ValueError) as error:
-            raise InputError(f"Unknown --encoding {given!r}. Give one such as cp1250.") from error
-        return codecs.lookup(given).name
-    order = ["utf_8", "utf_16", *filter(None, [trained]), "cp1252"]
-    valid = from_bytes(source.content, cp_isolation=order, threshold=float("inf"))
-    names = {codecs.lookup(name).name for match in valid for name in match.could_be_from_charset}
-    found = next((name for each in order if (name := codecs.lookup(each).name) in names), None)
-    if found is None or source.utf8(found)[:100].count(b"\0") > 1:
-        raise InputError(
-            f"{source.title} is not a text table, a workbook or a Parquet file. If it is text, "
-            "give its --encoding."
-        )
-    return found
+def _encoding(content: bytes, trained: str | None) -> str | None:
+    """The encoding that the bytes are valid in: UTF-8 or UTF-16 before a code page."""
+    page = "cp1252" if trained is None or trained.lower().startswith("utf") else trained
+    valid = from_bytes(content, cp_isolation=["utf_8", "utf_16", page], threshold=float("inf"))
+    names = (match.encoding.replace("utf_", "utf-") for match in valid)
+    return max(names, key=lambda name: name.startswith("utf"), default=None)
 
 
 def _text_format(start: bytes) -> Any:
     if re.match(rb"(?i)(?:\s++|%.*+)*+@relation\b", start):
         return "arff"
-    whole = start if len(start) < _START_BYTES else start.rpartition(b" ")[0]
-    lines = [line.partition(b"#")[0].split() for line in whole.splitlines()[:50]]
-    pairs = [pair for line in lines for pair in line[1:]]
-    if not pairs or not all(re.fullmatch(rb"(?:\d+|qid):[-+.\deE]+", pair) for pair in pairs):
-        return "text"
+    lines = (start if len(start) < _HEAD_BYTES else start.rpartition(b" ")[0]).splitlines()[:50]
+    pairs = b" ".join(pair for line in lines for pair in line.partition(b"#")[0].split()[1:]) + b" "
     # Times of day look like INDEX:VALUE too. But indices start at 0 or 1, and are not padded.
-    is_clock = all(re.fullmatch(rb"[0-2]?\d:[0-5]\d", pair) for pair in pairs)
-    is_padded = any(re.search(rb"\b0\d", pair) for pair in pairs)
-    starts_low = any(pair.startswith((b"0:", b"1:")) for pair in pairs)
-    return "text" if is_clock and (is_padded or not starts_low) else "libsvm"
+    is_unlike = re.search(rb"\b0\d", pairs) or not re.search(rb"\b[01]:", pairs)
+    is_clock = is_unlike and re.fullmatch(rb"([0-2]?\d:[0-5]\d )++", pairs)
+    return (
+        "libsvm" if re.fullmatch(rb"((\d+|qid):[-+.\deE]+ )++", pairs) and not is_clock else "text"
+    )
 
 
 def _evenness(head: Head) -> tuple[bool, ...]:
@@ -97,56 +79,27 @@ def _evenness(head: Head) -> tuple[bool, ...]:
     full = [row for row in head.body if len(row) == head.width]
     is_even = len(full) >= 0.8 * len(head.body)
     named = (row for row in head.rows if head.has_known_names(row))
-    is_named = any(len(row) >= head.width - (len(row) > 1) for row in named)
-    if head.width < 2:
-        return (is_named,)
-    only_values = is_even and not any(map(head.words, full))
+    is_named = is_even and any(len(row) >= head.width - (len(row) > 1) for row in named)
     has_values = bool(head.value_columns)
-    return (
-        (
-            is_named and is_even,
-            only_values,
-            only_values and head.separator != ",",
-            has_values and is_even,
-            has_values,
-            is_even,
-        )
-        if is_even or has_values
-        else ()
-    )
+    if head.width < 2 or not (is_even or has_values):
+        return (is_named,)
+    is_clean = is_even and not any(map(head.words, full))
+    is_clear = is_clean and head.separator != ","  # which may be a decimal mark
+    return is_named, is_clean, is_clear, has_values and is_even, has_values, is_even
 
 
 def _sheet(source: TableSource, wanted: str | None, clues: Head) -> str:
     """The sheet that was named or numbered, or else the first visible one that has the table."""
-    book = source.workbook
+    book, merits = source.workbook, {}
     if wanted:
-        names = Names(book.names)
-        if not names.find(wanted) and wanted.isdecimal() and 0 < int(wanted) <= len(book.names):
-            return book.names[int(wanted) - 1]
+        names, numbered = Names(book.names), {str(n): name for n, name in enumerate(book.names, 1)}
+        if wanted in numbered and not names.find(wanted):
+            return numbered[wanted]
         return book.names[names.position(wanted, source.title, "sheet")]
-    merits = {}
     for name in book.visible or book.names:
-        head = replace(clues, rows=book.head(name, HEAD_ROWS))
+        head = replace(clues, rows=book.head(name, _HEAD_ROWS))
         is_named = not head.known or any(map(head.has_known_names, head.rows))
         merits[name] = len(head.rows) > 3 and bool(head.value_columns), is_named, bool(head.rows)
         if all(merits[name]):
             break
     return max(merits, key=merits.__getitem__)
-
-
-def _with_row_names(
-    source: TableSource, head: Head, layout: Layout, is_expected: bool | None
-) -> Layout:
-    """R quotes its names, and gives the column of row names no cell in the header."""
-    if not isinstance(layout.header, int) or not layout.first_row:
-        return layout
-    header, rows = head.rows[layout.header - 1], head.rows[layout.first_row - 1 :]
-    labels = [row[0] for row in rows if row]
-    has_margin = not any(row[-1].strip() for row in rows if row)
-    if len(header) != delimited.usual_width(rows) - 1 or has_margin:
-        return layout
-    text = source.utf8(str(layout.encoding))
-    offsets = delimited.head(text, str(layout.separator), True, layout.first_row)[1]
-    starts = (offsets[row - 1] for row in (layout.header, layout.first_row) if row < len(offsets))
-    is_from_r = all(text.startswith(b'"', at) for at in starts) and len({*labels}) == len(labels)
-    return replace(layout, row_names=True) if is_expected or is_from_r else layout

@@ -7,20 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.data.cells import FORMULA_GUARD, Cells, any_matches
+from svrbench.data.cells import Cells, any_matches
 from svrbench.data.columns import read_cells
+from svrbench.data.dates import check_order
 from svrbench.data.formats.typed import INDEX
-from svrbench.data.notation.dates import check_order
 from svrbench.data.options import ReadOptions
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import ColumnSchema, Layout, Names, Schema, simplified
-from svrbench.data.schema_file import Overrides
-from svrbench.data.sniff.kinds import FEW
+from svrbench.data.sniff.kinds import FEW, MOST_CATEGORIES, Priors
 from svrbench.errors import InputError, listed
+from svrbench.threads import in_threads
+from svrbench.writing import FORMULA_GUARD
 
 _ID = re.compile(r"(?i:(^|[\W_])id($|[\W_])|^(index|no\.?|nr\.?|#|row|unnamed: 0)$)|[a-z](Id|ID)$")
-_UNKNOWN = ColumnSchema("", "ignore", "text")  # a new column, which no model needs
+_GAP_CODE = re.compile(r"-200|-9\.99+|-99+(\.9+)?|999+(\.9+)?")
+_UNKNOWN = ColumnSchema("", "ignore", "text")  # the prior of a column that training did not have
 _INHERITED = ("role", "kind", "match_case", "missing", "not_missing", "zero", "invalid")
+Keys = Mapping[str, Any]
 
 
 def column_names(title: str, raw: RawTable, layout: Layout, training: Schema | None) -> Names:
@@ -29,130 +32,139 @@ def column_names(title: str, raw: RawTable, layout: Layout, training: Schema | N
         return Names(_placed(title, raw, layout, training))
     header = [re.sub(FORMULA_GUARD, r"\1", cell.strip()) for cell in raw.header or ()]
     header = header if layout.is_typed else [" ".join(cell.split()) for cell in header]
-    width = len(raw.columns)
-    surplus = [*header[width:], *(not _is_blank(cells) for cells in raw.columns[len(header) :])]
-    if layout.format == "text" and raw.header is not None and any(surplus):
+    width, spare = len(raw.columns), raw.columns[len(header) :] if header else []
+    if layout.format == "text" and (any(header[width:]) or not all(map(_is_blank, spare))):
         raise InputError(
             f"The header of {title} has {len(header)} names, but its rows have {width} cells. "
             "Give each column one name, or say where the names are with --header. If each row "
             "starts with its own name, set row_names = true in a schema."
         )
-    header = [*header, *[""] * width][:width]
+    header, taken = [*header, *[""] * width][:width], {*map(simplified, header)}
     if training and raw.target and not raw.is_sparse:  # a tuple (X, y), whatever its y is called
         header[-1] = training.named("target")[0]
     used = [at for at, name in enumerate(header) if name or not _is_blank(raw.columns[at])]
-    taken = {*map(simplified, header)}
     for at in used:  # numbered as in the file, so that a column which is empty shifts no other
-        if not header[at]:
-            header[at] = f"column {at - used[0] + 1}"
-            header[at] = header[at] if header[at][7:] in taken else header[at][7:]
+        number = str(at - used[0] + 1)
+        header[at] = header[at] or (f"column {number}" if number in taken else number)
     absent = training.named("feature") if training and raw.is_sparse else []
     return Names([*header, *(name for name in absent if name not in taken)])
 
 
-def priors(names: Names, training: Schema | None) -> list[ColumnSchema | None]:
-    """For each column, the training table's column of the same name, if there is one."""
+def priors(names: Names, training: Schema | None) -> Priors:
+    """For each column, the training table's column of the same name."""
     if training is None:
         return [None] * len(names.all)
-    found = [_UNKNOWN] * len(names.all)
-    for column in filter(lambda column: column.name, training.columns):
-        for at in names.find(column.name):
-            if found[at] is _UNKNOWN or column.name == names.all[at]:
-                found[at] = column
-    return [*found]
+    found = (training.names.find(name) if name else [] for name in names.all)
+    return [training.columns[places[0]] if places else _UNKNOWN for places in found]
 
 
 def stated(
-    title: str,
-    raw: RawTable,
-    names: Names,
-    options: ReadOptions,
-    overrides: Overrides,
-    priors: Sequence[ColumnSchema | None],
+    title: str, raw: RawTable, names: Names, options: ReadOptions, keys: Keys, priors: Priors
 ) -> list[dict[str, Any]]:
     """For each column, the keys that are not to be guessed.
 
-    They come from training, from flags for all columns, from the user's schema and from flags that
-    name the column, and each of these replaces the ones before it.
+    They come from training, from flags for all columns, from the `keys` of the user's schema, and
+    from flags that name the column. Each of these replaces the ones before it.
     """
-    general = {"decimal": options.decimal, "dates": options.dates}
+    general = {key: value for key in ("decimal", "dates") if (value := getattr(options, key))}
     columns = [
-        {key: getattr(prior, key) for key in _INHERITED if prior}
-        | {key: value for key, value in general.items() if value}
-        for prior in priors
+        {"name": name, **{key: getattr(prior, key) for key in _INHERITED if prior}, **general}
+        for name, prior in zip(names.all, priors, strict=True)
     ]
 
-    def state(name: str, **keys: Any) -> None:
-        columns[names.position(name, title)] |= keys
+    def state(chosen: Sequence[str], **own: Any) -> None:
+        for name in chosen:
+            columns[names.position(name, title)] |= own
 
-    for name, keys in overrides.columns.items():
-        state(name, **{key: v for key, v in keys.items() if key != "role" or not any(priors)})
-    for name in options.categorical:
-        state(name, kind="category")
-    for keys in columns:
-        keys["missing"] = tuple(dict.fromkeys([*keys.get("missing", ()), *options.na_values]))
-        check_order(keys.get("dates"))
+    for name, own in keys.items():
+        state([name], **{key: own[key] for key in own if key != "role" or not any(priors)})
+    state(options.categorical, kind="category")
+    for column in columns:
+        column["missing"] = tuple(dict.fromkeys([*column.get("missing", ()), *options.na_values]))
+        check_order(column.get("dates"))
     if any(priors):
         return columns
 
-    targets = [
-        name for name, keys in zip(names.all, columns, strict=True) if keys.get("role") == "target"
-    ]
-    # A tuple (X, y) says which is its target, though --target names one for the other tables.
-    target = options.target if options.target and (raw.is_sparse or not raw.target) else raw.target
-    targets = [target, *targets] if target and (options.target or not targets) else targets
+    # A tuple (X, y) has its own target, though --target names one for the other tables.
+    flagged = options.target if raw.is_sparse or not raw.target else raw.target
+    targets = [c["name"] for c in columns if c.get("role") == "target"] + [flagged] * bool(flagged)
+    targets = targets or [raw.target] * bool(raw.target)
     if len({names.position(name, title) for name in targets}) > 1:
         raise InputError(f"{title} is given several targets: {listed(targets)}. Give it one.")
     for flag, chosen in ("--features", options.features), ("--drop", options.drop):
-        if targets and any(names.find(name) == names.find(targets[0]) for name in chosen):
+        if targets and names.find(targets[0]) in map(names.find, chosen):
             raise InputError(f"{targets[0]!r} is the target. Take it out of {flag}.")
-    for name in names.all if options.features else ():
-        for at in names.find(name):
-            columns[at]["role"] = "ignore"
-    if options.group:  # a test row's group is never among the training rows
-        state(options.group, role="ignore")
-    for role, chosen in ("feature", options.features), ("ignore", options.drop):
-        for name in chosen:
-            state(name, role=role)
-    for name in targets:
-        state(name, role="target", kind="number")
+    for column in columns if options.features else ():
+        column["role"] = "ignore"
+    state(
+        [options.group] if options.group else [], role="ignore"
+    )  # training never sees a test group
+    state(options.features, role="feature")
+    state(options.drop, role="ignore")
+    state(targets, role="target", kind="number")
     return columns
 
 
 def with_roles(
-    raw: RawTable, columns: Sequence[ColumnSchema], stated: Sequence[Mapping[str, Any]]
+    raw: RawTable, columns: Sequence[ColumnSchema], stated: Sequence[Keys]
 ) -> list[ColumnSchema]:
-    """The columns, of which those that cannot predict anything are no features, unless stated."""
+    """The columns, of which those that only label the rows are no features, unless stated."""
     first = next((at for at, column in enumerate(columns) if column.name), 0)
-    has_no_name = raw.header is not None and not [*raw.header, ""][first].strip()
-    decided = []
+    is_unnamed = raw.header is not None and not "".join(raw.header[first : first + 1]).strip()
+    decided = list(columns)
     for at, (column, cells) in enumerate(zip(columns, raw.columns, strict=True)):
-        role = column.role
-        if "role" not in stated[at] or role == "ignore":
-            if column.name.startswith(INDEX) or (
-                at == first and has_no_name and _labels(cells, column)
-            ):
-                role = "index"
-            elif column.kind in ("text", "empty") or (
-                _ID.search(column.name) and len(raw.rows) > FEW and _counts_rows(cells, column)
-            ):
-                role = "ignore"
-        decided.append(replace(column, role=role))
+        if stated[at].get("role", "ignore") != "ignore":
+            continue
+        is_id = len(raw.rows) > FEW and _ID.search(column.name)
+        if column.name.startswith(INDEX) or (at == first and is_unnamed and _labels(cells, column)):
+            decided[at] = replace(column, role="index")
+        elif column.kind in ("text", "empty") or (is_id and _labels(cells, column)):
+            decided[at] = replace(column, role="ignore")
     return decided
 
 
-def _placed(title: str, raw: RawTable, layout: Layout, training: Schema) -> list[str]:
-    """Name columns by their count: as the features, or as the training table's columns.
+def doubts(title: str, raw: RawTable, layout: Layout, columns: Sequence[ColumnSchema]) -> list[str]:
+    """What must be settled of the columns in use: free text, and codes such as −999 in a file."""
+    used = [at for at, column in enumerate(columns) if column.role in ("feature", "target")]
+    words = [columns[at].name for at in used if columns[at].kind == "text"]
+    found = [
+        f"In {title}, most values of {listed(words)} are distinct words, or there are over "
+        f"{MOST_CATEGORIES:,}. Take them out of the features, or insist with --categorical."
+    ] * bool(words)
+    numeric = [at for at in used if columns[at].kind == "number" and not layout.is_typed]
+    codes = in_threads(lambda at: _gap_codes(raw.columns[at], columns[at]), numeric, len(raw.rows))
+    for code in sorted({code for own in codes for code in own}):
+        names = (
+            repr(columns[at].name) for at, own in zip(numeric, codes, strict=True) if code in own
+        )
+        found.append(
+            f"In {title}, {code} recurs far from the other values of {listed(names)}. If it marks "
+            f"a missing value, give --na-values {code}. If it is real, set "
+            f'not_missing = ["{code}"] for each such column in a schema.'
+        )
+    return found
 
-    An empty column at either side may be a margin, or may have only missing values.
-    """
-    features = training.named("feature")
-    all_but_target = training.named("feature", "ignore")
+
+def _gap_codes(cells: Cells, column: ColumnSchema) -> list[str]:
+    """The lowest and the highest value, if it is a usual code for a gap that recurs far out."""
+    values, found = read_cells(cells, column)[0].values, []
+    for extreme in np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0):
+        if _GAP_CODE.fullmatch(code := f"{extreme:.12g}") and code not in column.not_missing:
+            others = np.unique(values[(values != extreme) & ~np.isnan(values)])
+            if min(len(others), np.sum(values == extreme)) > 2 and (others / extreme < 0.5).all():
+                found.append(code)
+    return found
+
+
+def _placed(title: str, raw: RawTable, layout: Layout, training: Schema) -> list[str]:
+    """Name columns by their count: as the features, or as the training table's columns."""
+    features, all_but_target = training.named("feature"), training.named("feature", "ignore")
     orders = features, all_but_target, training.named("feature", "ignore", "target")
     width = len(raw.columns) - sum(name.startswith(INDEX) for name in raw.header or ())
-    filled = [at for at in range(width) if not _is_blank(raw.columns[at])]
+    # An empty column at either side may be a margin, or may have only missing values.
+    filled = [at for at in range(width) if not _is_blank(raw.columns[at])] or [0]
     readings = []
-    for places in range(width), range(min(filled, default=0), max(filled, default=-1) + 1):
+    for places in range(width), range(filled[0], filled[-1] + 1):
         if names := next((names for names in orders if len(names) == len(places)), None):
             readings.append(dict(zip(places, names, strict=True)))
     if not readings:
@@ -169,22 +181,14 @@ def _placed(title: str, raw: RawTable, layout: Layout, training: Schema) -> list
 
 
 def _is_blank(cells: Cells) -> bool:
-    if cells.array.null_count == len(cells.array):
-        return True
-    return cells.is_text and not any_matches(cells.array, r"(?s).*\S.*")
+    is_null: bool = cells.array.null_count == len(cells.array)
+    return is_null or (cells.is_text and not any_matches(cells.array, r"(?s).*\S.*"))
 
 
 def _labels(cells: Cells, column: ColumnSchema) -> bool:
-    """Whether each row has a word or a whole number of its own, as pandas and R write before it."""
-    if column.kind == "category":
-        return len(cells.words.texts) == len(cells.array)
-    return column.kind == "text" or _counts_rows(cells, column)
-
-
-def _counts_rows(cells: Cells, column: ColumnSchema) -> bool:
-    """Whether it holds distinct whole numbers. So do years, and only a name tells them from ids."""
-    if column.kind != "number" or not (cells.is_text or str(cells.array.type)[0] in "iudf"):
-        return False
+    """Whether each row has a word or a whole number of its own. Years do, so a name must help."""
+    if column.kind not in ("number", "category") or cells.array.type.num_fields:
+        return column.kind == "text"
     values = np.sort(read_cells(cells, column)[0].values)
     values = values[~np.isnan(values)]
     return bool((values == values.round()).all() and (values[1:] > values[:-1]).all())

@@ -18,6 +18,7 @@ from svrbench.runner.machines.process import (
     start_resource_trackers,
 )
 from svrbench.runner.machines.time_limit import TimeLimit
+from svrbench.training.preparation import prepare
 
 _HELD_BYTES = 2e8
 _ROW_BYTES = 1_500  # for the answers that a worker keeps, to start from
@@ -147,7 +148,7 @@ class Lane:
         """Send a split. A search comes back to its folds, so the worker keeps the latest few."""
         if (key := _split_key(table, splitter, split)) in self._held:
             return
-        rows = splitter.split(table, split)
+        rows = prepare(table, splitter, split)
         size = rows.x_train.nbytes + rows.x_test.nbytes + _ROW_BYTES * len(rows.y_train)
         while self._held and sum(self._held.values()) + size > _HELD_BYTES:
             del self._held[next(iter(self._held))]

@@ -16,7 +16,6 @@ from svrbench.api.kernel import Kernel
 from svrbench.api.model import Baseline, Model
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import MAE, MSE, R2, RMSE
-from svrbench.data.prepared import Split
 from svrbench.dual.arrays import Array
 from svrbench.dual.constant import NARROW_KERNEL, is_flat, why_constant
 from svrbench.dual.gram import Gram
@@ -25,6 +24,7 @@ from svrbench.fitting import Fit, fit_dual, training_gram, warm_up_core
 from svrbench.results import Result, Status
 from svrbench.runner.machines.job import Job
 from svrbench.runner.machines.starts import Starts
+from svrbench.training.prepared import Split
 
 _KEPT_TEST_ENTRIES = 20_000_000
 _SAMPLED_ROWS = 100

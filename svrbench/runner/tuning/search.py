@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.data.preparation import encode, learn
 from svrbench.data.table import Table
 from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, describe
@@ -19,6 +18,7 @@ from svrbench.runner.spec import TuneSpec
 from svrbench.runner.tuning.proposals import SEARCHES
 from svrbench.runner.tuning.space import Axis, Interval, axes, settled
 from svrbench.runner.tuning.trials import Trial, pick
+from svrbench.training.preparation import encode, learn
 
 Steps = Generator[list[Task], list[Result], Result]
 """Yields tasks, is sent their results, and returns the winner's result on the test rows."""

@@ -12,6 +12,7 @@ from svrbench.files import writing
 
 # A spreadsheet runs a cell that starts like a formula, unless a quote comes first.
 _FORMULA = r"[=+\-@\t\r]"
+FORMULA_GUARD = r"^'([=+\-@])"  # that quote, for a reader to take off again
 _HARMLESS = r"[-+]+|[-+][$€£¥₹]?[\d., ]+(?:[eE][-+]?\d+)?[%$€£¥₹]?"
 
 

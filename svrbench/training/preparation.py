@@ -9,8 +9,11 @@ import pyarrow as pa
 
 from svrbench.data.columns import Column
 from svrbench.data.schema import Kind
-from svrbench.data.threads import in_threads
+from svrbench.data.splits import Splitter
+from svrbench.data.table import Table
 from svrbench.dual.arrays import Array, Index
+from svrbench.threads import in_threads
+from svrbench.training.prepared import Split
 
 _STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
 
@@ -55,6 +58,20 @@ class Encoding:
     def width(self) -> int:
         """How many features it gives."""
         return len(self.levels) or 1
+
+
+def prepare(table: Table, splitter: Splitter, index: int) -> Split:
+    """One split of a table, ready to fit."""
+    train, test = splitter.rows(table, index)
+    encodings, y = learn(table.columns, train, splitter.scales_features), table.y[train]
+    x_train, x_test = (encode(encodings, table.columns, rows) for rows in (train, test))
+    offset, unit = target_scale(y, splitter)
+    return Split(x_train, (y - offset) / unit, x_test, table.y[test], offset, unit)
+
+
+def target_scale(y: Array, splitter: Splitter) -> tuple[float, float]:
+    """The offset and the unit in which the training targets `y` are fitted."""
+    return standardiser(y) if splitter.scale == "both" else (0.0, 1.0)
 
 
 def learn(

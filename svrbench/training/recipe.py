@@ -10,15 +10,15 @@ import numpy as np
 from svrbench.data import notes
 from svrbench.data.columns import Column
 from svrbench.data.formats.typed import of_new_rows
-from svrbench.data.new_rows import read_like
+from svrbench.data.loading import read_like
 from svrbench.data.options import ReadOptions
-from svrbench.data.preparation import Encoding, encode, learn
 from svrbench.data.read import Sheet
 from svrbench.data.schema import Schema
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table
 from svrbench.dual.arrays import Array, Index
 from svrbench.errors import itemised, listed
+from svrbench.training.preparation import Encoding, encode, learn
 
 _FAR = 3  # from the middle of the training values, in units of their range
 

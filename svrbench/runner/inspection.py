@@ -9,7 +9,7 @@ import pandas as pd
 from svrbench.data import notes
 from svrbench.data.formats.typed import INDEX
 from svrbench.data.options import ReadOptions
-from svrbench.data.read import examine, read
+from svrbench.data.read import read
 from svrbench.data.schema_file import schema_toml
 from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
@@ -37,7 +37,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     shown = [
         at for at, c in enumerate(columns) if c.name and (c.role != "index" or c.kind != "number")
     ]
-    sheet = read(source, replace(schema, columns=columns), shown)
+    sheet = read(source, replace(schema, columns=columns), shown).checked()
     for note in itemised(notes.skipped_rows(schema.layout)):
         warn(f"In {source.title}: {note}.", stacklevel=2)
     series = []
@@ -68,4 +68,4 @@ def schema(path: str | Path, **options: Any) -> str:
     """
     source = TableSource.of("", Path(path))
     found = sniff(source, ReadOptions.of(options, also=("target", "features", "drop")))
-    return schema_toml(found, examine(source, found).problems)
+    return schema_toml(found, read(source, found).problems)

@@ -1,1 +1,0 @@
-"""From text to numbers, dates and categories, in a notation that is given. Nothing here guesses."""
