@@ -1,6 +1,5 @@
 """`SVR`: one model, one kernel, one backend, one fit."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -21,6 +20,7 @@ from svrbench.dual.repair import convex
 from svrbench.errors import InputError, unknown
 from svrbench.fitting import TOL, fit_dual, training_gram
 from svrbench.memory import require_memory
+from svrbench.messages import warn
 from svrbench.registry import installed
 from svrbench.results import Status
 
@@ -138,7 +138,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         fit = fit_dual(model.penalty(), gram, y, backend, tol=tol, weights=weights)
         if fit.message:
             category = UserWarning if fit.status is Status.OPTIMAL else ConvergenceWarning
-            warnings.warn(fit.message, category, stacklevel=2)
+            warn(fit.message, category, stacklevel=2)
 
         self.support_ = rows[fit.support].astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if self._precomputed else take(X, self.support_)

@@ -31,6 +31,8 @@ _BEFORE_HOST = _patterns(
     # scheme://user:password@host. A number after the colon is a port if a space follows it.
     r"://([^\s/:\[*]*:\S*)@",
     r"://([^\s/:\[*]*:(?!\d+\b)(?:(?!://).)*)@",
+    # scheme:/user:password@host, which is what a path makes of an address.
+    r"\w:/(?!/)([^\s/:]+:\S*)@",
     # user:password@host:port without a scheme, as Dask takes an address and quotes it in errors.
     r"(?<![\w/:.-])([\w.-]+:(?!//)\S+)@[\w.-]+:\d",
     r"(?<!\w)'([\w.-]*:(?![/ ])[^'\n]+)@[\w.-]+(?::\d+)?'",

@@ -1,5 +1,6 @@
 """Write a table in the format that its file's name gives."""
 
+import io
 import json
 import math
 from collections.abc import Callable
@@ -23,7 +24,13 @@ def write_table(table: pd.DataFrame, out: str | Path, **csv_style: Any) -> None:
         writer(table, draft, **(csv_style if writer is write_csv else {}))
 
 
-def write_csv(table: pd.DataFrame, path: Path, sep: str = ",", decimal: str = ".") -> None:
+def csv_text(table: pd.DataFrame) -> str:
+    """The table as it would stand in a CSV file."""
+    write_csv(table, text := io.StringIO())
+    return text.getvalue()
+
+
+def write_csv(table: pd.DataFrame, path: Any, sep: str = ",", decimal: str = ".") -> None:
     """Write a CSV file in which no text can be taken for a formula."""
     safe = table.copy()
     for position, (_, column) in enumerate(table.items()):

@@ -74,6 +74,8 @@ def print_next(spec: Spec, outcome: Outcome) -> None:
     if spec.out:
         say(f"The table is in {spec.out}.")
     say()
+    if outcome.logging_error:  # the store has nothing to show
+        return
     if address != spec.tracking_uri:
         say(f"In these commands, put your credentials in place of {HIDDEN}.")
     say(f"See every run:    {shlex.join(['svrbench', 'ui', *store])}", wrap=False)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from svrbench.errors import InputError, TrackingError
 from svrbench.files import check_destination, writing
-from svrbench.messages import warn
+from svrbench.messages import for_reader, warn
 from svrbench.reporting.charts.style import render
 from svrbench.reporting.formats import FORMATS
 from svrbench.reporting.sections import document
@@ -31,12 +31,13 @@ class Report:
 
     def __init__(self, experiment: str, runs: Sequence[Run]) -> None:
         self._runs, self._document = runs, document(experiment, runs)
-        self.findings = list(self._document.findings)
+        self.findings = list(map(for_reader, self._document.findings))
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """The results table, with one row for each run and split."""
-        return results_table(self._runs[::-1])
+        table = results_table(self._runs[::-1])
+        return table.assign(message=table["message"].map(for_reader))
 
     @cached_property
     def html(self) -> str:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ def _preparations(spec: Spec) -> Iterator[str]:
         yield f"Save the data (passed in Python) to a file{target}, and put it for {_TABLE}."
     if _is_table(spec.test_data):
         yield f"Save the test data (passed in Python) to a file, and put it for {_TEST_TABLE}."
+    if isinstance(spec.schema, Mapping):
+        yield "Download the run's artifact schema.toml."
     for key, values in _params(spec).items():
         if not _can_be_typed(values):
             yield f"No flag can give {key} the values {list(values)}. Pass them in Python."
@@ -57,6 +59,8 @@ def _arguments(spec: Spec) -> Iterator[str]:
         flag = name.removesuffix("s") if name in PLUGIN_LISTS else name.replace("_", "-")
         if isinstance(value, bool):
             yield f"--{flag}" if value else f"--no-{flag}"
+        elif isinstance(value, Mapping):  # a schema, which each run holds as a file
+            yield from (f"--{flag}", "schema.toml")
         elif name == "test_data":
             yield from (f"--{flag}", _TEST_TABLE if _is_table(value) else str(value))
         elif isinstance(value, tuple):

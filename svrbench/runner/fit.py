@@ -12,14 +12,16 @@ from svrbench.api.model import Baseline
 from svrbench.dual.arrays import Array, Index
 from svrbench.errors import FitError, InputError, SvrbenchError, TrackingError, describe
 from svrbench.memory import require_memory
-from svrbench.messages import warn
+from svrbench.messages import note, warn
 from svrbench.results import Status
 from svrbench.runner.cases import Case, plan, varied
+from svrbench.runner.held_out import held_out_summary
 from svrbench.runner.machines.environment import versions_of
 from svrbench.runner.spec import FitSpec, SavingSpec, Spec, build_spec
 from svrbench.runner.sweep import announce
 from svrbench.saved.archive import kernel_record
 from svrbench.saved.model import FittedModel
+from svrbench.tracking.autologging import no_autologging
 from svrbench.tracking.location import chosen_uri
 from svrbench.tracking.models import LoggedModel, log_model
 from svrbench.tracking.store import Store
@@ -74,6 +76,8 @@ def fit(
     case = plan_fit(built)
     announce([case], progress=progress)
     saved = fit_and_save(built, case) if built.save else _fitted(built, case)
+    if progress and (summary := held_out_summary(case, saved.model)):
+        note(summary)
     for warning in filter(None, [saved.warning, saved.logging_error]):
         warn(str(warning), stacklevel=2)
     return saved.model
@@ -136,7 +140,8 @@ def _fitted(spec: Spec, case: Case) -> Saved:
     try:
         kernel = case.kernel.instance.resolve(x)
         y = (table.y[rows] - offset) / unit
-        support, weights, intercept, gap, warning = _solved(case, kernel, x, y)
+        with no_autologging():
+            support, weights, intercept, gap, warning = _solved(case, kernel, x, y)
     except SvrbenchError:
         raise
     except Exception as error:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pandas as pd
 
+from svrbench.data.schema_file import schema_toml
 from svrbench.errors import InputError, TrackingError
 from svrbench.results import Result
 from svrbench.runner.cases import Case, varied
@@ -62,6 +63,7 @@ class Logbook:
         self._spec, self._command = spec, command_of(spec)
         self._partial: dict[Case, dict[int, Result]] = {}
         self._cases = cases
+        self._schema_text = cache(lambda source: schema_toml(source.table.schema))
         self._runs: dict[Case, Run] = {}
         self._error: TrackingError | None = None
         self._journal = local_folder() / "journal.db"
@@ -99,7 +101,8 @@ class Logbook:
         return f"The journal {self._journal} has gone, so the same command may fit them again."
 
     def _publish(self, case: Case, results: list[Result]) -> None:
-        run, run_id = Run(results, case.key, case.names | case.params, self._context(case)), None
+        schema, run_id = self._schema_text(case.source), None
+        run = Run(results, case.key, case.names | case.params, self._context(case), None, schema)
         if self._error is None:
             try:
                 run_id = self._store.write(run)

@@ -13,6 +13,7 @@ import pandas as pd
 from svrbench.errors import InputError, describe
 from svrbench.results import Answer, Result, Status
 from svrbench.secrets import HIDDEN, names_secret, without_secrets
+from svrbench.writing import csv_text
 
 SCHEMA = 1
 _PREFIX = "svrbench."
@@ -52,12 +53,15 @@ class Run(Answer):
         How the fits were made. Each entry becomes a tag `svrbench.<name>`.
     run_id
         MLflow's id for it, once it is stored.
+    schema
+        How its table was read, as TOML.
     """
 
     key: str
     params: Mapping[str, Any]
     context: Mapping[str, Any]
     run_id: str | None = None
+    schema: str = ""
 
     @classmethod
     def of_tags(cls, tags: Mapping[str, str], run_id: str) -> Self:
@@ -123,13 +127,15 @@ class Run(Answer):
         agreed = {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
         return {**self.params, **agreed}
 
-    def trials(self) -> list[dict[str, Any]]:
-        """The rows of all its searches' trials."""
-        return [
+    def artifacts(self) -> dict[str, str]:
+        """The text of each file that it holds: the table's schema, and its searches' trials."""
+        files = {"schema.toml": self.schema}
+        trials = [
             {"split": split, "trial": number, **trial}
             for split, result in enumerate(self.results)
             for number, trial in enumerate(result.trials, start=1)
         ]
+        return files | {"trials.csv": csv_text(pd.DataFrame(trials))} if trials else files
 
     def metrics(self) -> list[tuple[str, float, int]]:
         """(name, value, step). A figure that any split lacks is left out, and so never ranked."""

@@ -3,15 +3,13 @@
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import pandas as pd
 from filelock import FileLock
 
 from svrbench.errors import TrackingError
@@ -26,7 +24,6 @@ from svrbench.tracking.location import (
 )
 from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, USED_TAG, Run, answers, outdates, text_values
 from svrbench.tracking.view import view_tags
-from svrbench.writing import write_csv
 
 _MANY_RUNS = 50
 
@@ -53,6 +50,7 @@ class Store:
         self._stored: dict[str, list[_Stored]] = {}
         self._lock = FileLock(local_folder() / ".writer.lock")
         self._signature = local_folder() / ".writer"
+        self._artifact_error: TrackingError | None = None
         self._name, self._is_alone, self._created = uuid.uuid4().hex, True, 0
         with explained(uri):
             self._client = connect(uri, create=True)
@@ -114,6 +112,8 @@ class Store:
                 f"{self._signature.parent} was deleted or moved while svrbench was writing to it, "
                 "with any artifacts that the runs kept there."
             )
+        if self._artifact_error:
+            raise self._artifact_error
         if self.uri is None and self._created >= _MANY_RUNS:
             with suppress(sqlite3.Error), closing(sqlite3.connect(default_database())) as db:
                 db.execute("ANALYZE")
@@ -143,14 +143,21 @@ class Store:
             [Metric(name, value, end, step) for name, value, step in run.metrics()],
             [Param(name, value) for name, value in text_values(run.settled_params()).items()],
         )
-        if trials := run.trials():
-            with TemporaryDirectory() as folder:
-                write_csv(pd.DataFrame(trials), path := Path(folder, "trials.csv"))
-                self.client.log_artifact(run_id, str(path))
+        self._attach(run_id, run.artifacts())
         # Last, so that a run which is not RUNNING is always whole.
         broken = run.status in (Status.FAILED, Status.TIMEOUT)
         self.client.set_terminated(run_id, "FAILED" if broken else "FINISHED", end)
         return run_id
+
+    def _attach(self, run_id: str, files: Mapping[str, str]) -> None:
+        """Add files to a run. They go to another place than the run, which may fail on its own."""
+        if self._artifact_error is None:
+            try:
+                with explained(self.uri):
+                    for name, text in files.items():
+                        self.client.log_text(run_id, text, name)
+            except TrackingError as error:
+                self._artifact_error = TrackingError(f"The runs lack their artifacts. {error}")
 
     def _experiment_id(self, name: str) -> str:
         from mlflow.exceptions import MlflowException

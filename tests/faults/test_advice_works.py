@@ -131,3 +131,30 @@ def test_what_python_stores_keeps_its_flags_for_the_command():
     svrbench.tune(**SMALL, trials=1, inner_folds=2, params={"C": "log:0.01:1"})
     assert call("report --out r.csv").exit_code == 0
     assert "try --param l1.C=0.01:10" in pd.read_csv("r.csv").message[0]
+
+
+def test_fit_with_two_quantiles_points_to_a_command_that_takes_them():
+    flags = "--data quadratic --model quantile --kernel rbf --backend native"
+    flags += " --param quantile=0.2,0.8"
+    advice = re.search("`svrbench (.*?)`", call(f"fit {flags} --save m.svr").stderr)[1]
+    assert call(f"{advice.replace('--save', '--save m.svr')} {flags} --dry-run").exit_code == 0
+
+
+def test_load_takes_the_keyword_that_it_asks_for():
+    svrbench.fit(data="quadratic", kernel=Shifted).save("m.svr")
+    with pytest.raises(InputError, match="Give its file to plugin="):
+        svrbench.load("m.svr")
+    header = "from dataclasses import dataclass\nimport svrbench\n"
+    Path("own.py").write_text(header + inspect.getsource(Shifted))
+    assert svrbench.load("m.svr", plugin="own.py").kernel.name == "shifted"
+
+
+def test_a_report_in_python_has_keywords_in_its_table():
+    svrbench.tune(**SMALL, trials=1, inner_folds=2, params={"C": "log:0.01:1"})
+    assert "try params={" in svrbench.report().table.message[0]
+
+
+def test_fit_tells_a_python_caller_the_test_score(capsys):
+    table = pd.DataFrame({"x": range(30), "y": [n * n % 5 for n in range(30)]})
+    svrbench.fit(data=table[:20], test_data=table[20:], target="y")
+    assert "On the 10 test rows: R² " in capsys.readouterr().err

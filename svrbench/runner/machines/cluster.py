@@ -26,6 +26,7 @@ from svrbench.runner.machines.job import Job
 from svrbench.runner.machines.lane import Lane
 from svrbench.runner.machines.machine import LaneLostError, Machine, Supply
 from svrbench.runner.machines.time_limit import TimeLimit
+from svrbench.secrets import shown_address, without_secrets_of
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
@@ -48,9 +49,10 @@ def cluster(
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"Cannot reach a Dask scheduler at {address}. Start one with `dask scheduler`, and "
-            f"give the address that it prints. {describe(error)}"
-        ) from error
+            f"Cannot reach a Dask scheduler at {shown_address(address)}. Start one with "
+            "`dask scheduler`, and give the address that it prints. "
+            + without_secrets_of(address, describe(error))
+        ) from None  # the cause may hold a password
     hosts: dict[str, list[_Host]] = {}
 
     def supply() -> list[Machine]:
