@@ -44,7 +44,7 @@ def test_links_lead_somewhere(page):
 def commands():
     """Each svrbench command in a shell example."""
     lines = (line for block in blocks("sh") for line in block.values[0].splitlines())
-    parts = (part.partition("#")[0].strip() for line in lines for part in line.split("&&"))
+    parts = (re.split("[#>]", part)[0].strip() for line in lines for part in line.split("&&"))
     return sorted({part for part in parts if part.startswith("svrbench ")})
 
 
@@ -54,7 +54,7 @@ def test_a_shell_example_uses_flags_that_exist(line):
     assert (result.exit_code, result.stdout.split()[0]) == (0, "Usage:")
 
 
-@pytest.mark.parametrize("page", ["saved-models.md", "data.md"])
+@pytest.mark.parametrize("page", ["saved-models.md", "data.md", "schemas.md"])
 def test_the_shell_examples_on_a_table_run(page):
     houses = pd.DataFrame({"size": range(40, 80), "price": [2 * n + n % 3 for n in range(40)]})
     houses.to_csv("houses.csv", index=False)
@@ -62,4 +62,7 @@ def test_the_shell_examples_on_a_table_run(page):
     houses[["size"]].to_csv("new.csv", index=False)
     (code,) = [block.values[0] for block in blocks("sh") if block.id == f"{page}:0"]
     for line in code.splitlines():
-        assert call("", *shlex.split(line)[1:]).exit_code == 0
+        line, _, out = line.partition(" > ")
+        result = call("", *shlex.split(line)[1:])
+        assert result.exit_code == 0
+        Path(out or "printed").write_text(result.stdout, "utf-8")

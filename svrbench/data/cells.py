@@ -43,7 +43,7 @@ class Words:
 
     def spread(self, values: NDArray[Any], empty: Any = np.nan) -> NDArray[Any]:
         """From a value for each text to a value for each row."""
-        return np.append(values, empty).take(self._codes)
+        return np.asarray(np.append(values, empty)[self._codes])
 
 
 @dataclass(frozen=True, eq=False)

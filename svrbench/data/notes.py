@@ -68,7 +68,11 @@ def column_notes(sheet: Sheet) -> list[str]:
         "left out as empty": left_out("empty"),
         "left out": left_out("number", "date", "category"),
     }
-    return itemised({"features": sheet.schema.named("feature")}, _MOST_FEATURES) + itemised(lists)
+    features = sheet.schema.named("feature")
+    is_array = sheet.schema.layout.format == "frame" and features == [
+        *map(str, range(len(features)))
+    ]
+    return itemised({"features": [] if is_array else features}, _MOST_FEATURES) + itemised(lists)
 
 
 def gaps(sheet: Sheet) -> list[str]:

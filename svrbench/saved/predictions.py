@@ -32,7 +32,8 @@ def write_predictions(model: str, data: str, out: str, **options: Any) -> list[s
     sheet, layout = rows.sheet, rows.sheet.schema.layout
     is_csv = Path(out).suffix.lower() == ".csv"
     table = _with_predictions(sheet, fitted.evaluate(rows.features()), as_text=is_csv)
-    separator = "," if layout.separator in (None, SPACES) else str(layout.separator)
+    has_none = layout.separator in (None, SPACES) or len(sheet.raw.columns) == 1
+    separator = "," if has_none else str(layout.separator)
     marks = {sheet.schema.columns[position].decimal for position in sheet.columns}
     write_table(
         table, out, sep=separator, decimal="," if "," in marks and separator != "," else "."

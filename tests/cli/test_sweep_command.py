@@ -100,7 +100,7 @@ def test_a_constant_target_is_explained_and_not_ranked():
         "sweep --data t.csv --target y --model l1 --kernel rbf --backend native --out r.csv"
     )
     said = " ".join(result.stdout.split())
-    assert "wider than the data, so the model is a constant. Lower epsilon" in said
+    assert "has the same target, so the model is a constant" in said
     assert "R² is undefined" in said
     assert pd.read_csv("r.csv").r2.isna().all()
     assert "r2" not in stored_runs()[0].data.metrics

@@ -176,7 +176,10 @@ def test_postgresql_logs_from_a_long_working_folder(postgresql, tmp_path, monkey
     monkeypatch.chdir(folder)
     tune(**SMALL, trials=2, tracking_uri=postgresql, experiment="long")
     (run,) = stored_runs(postgresql, "long")
-    assert [a.path for a in client(postgresql).list_artifacts(run.info.run_id)] == ["trials.csv"]
+    assert [a.path for a in client(postgresql).list_artifacts(run.info.run_id)] == [
+        "schema.toml",
+        "trials.csv",
+    ]
     assert "Zq" not in f"{run.data.tags} {run.info}"
 
 
