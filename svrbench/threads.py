@@ -2,13 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import nullcontext
+from functools import cached_property
+from typing import Any, TypeVar
 
 from loky import cpu_count
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _FEWEST_CELLS = 20_000  # in smaller parts, threads only wait for each other
+
+
+def cached_in_threads(method: Callable[[Any], _Result]) -> cached_property[_Result]:
+    """`cached_property`, less the one lock for all instances that it has in Python 3.11."""
+    cached = cached_property(method)
+    vars(cached)["lock"] = nullcontext()
+    return cached
 
 
 def in_threads(

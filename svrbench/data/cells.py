@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from svrbench.data.schema import USUAL_MISSING, Mark
 from svrbench.dual.arrays import Array, Index
+from svrbench.threads import cached_in_threads
 from svrbench.writing import FORMULA_GUARD
 
 Mask = NDArray[np.bool_]
@@ -48,10 +48,10 @@ class Words:
 
 @dataclass(frozen=True, eq=False)
 class Bare:
-    """`texts` that are all plain numbers with one decimal `mark`, less the marks `missing`."""
+    """`texts` that are all plain numbers, with one decimal `mark` or none, less the `missing`."""
 
     texts: Any
-    mark: Mark
+    mark: Mark | None
     values: Array
     missing: list[str]
 
@@ -88,12 +88,12 @@ class Cells:
         array = self.array[: len(rows)] if is_start else self.array.take(rows)
         return replace(self, array=array, numerals=self.numerals and self.numerals.take(rows))
 
-    @cached_property
+    @cached_in_threads
     def words(self) -> Words:
         """The cells as text, with each distinct one held once."""
         return Words(self.array if self.is_text else self.array.cast(pa.large_string()))
 
-    @cached_property
+    @cached_in_threads
     def bare(self) -> Bare | None:
         """The text as plain numbers, if it is. Arrow converts those with no look at each one."""
         for tidy, mark in (False, "."), (False, ","), (True, "."), (True, ","):
@@ -127,7 +127,9 @@ def _as_bare(texts: Any, mark: Any, tidy: bool) -> Bare:
         texts = pc.if_else(is_missing, None, texts) if found else texts
     chunks = texts.chunks if mark == "." else map(_with_marks_swapped, texts.chunks)
     values = pa.chunked_array([chunk.cast(pa.float64()) for chunk in chunks], pa.float64())
-    return Bare(texts, mark, values.to_numpy(), found)
+    parts = texts[:_FIRST], texts
+    has_mark = any(pc.any(pc.match_substring(part, mark)).as_py() for part in parts)
+    return Bare(texts, mark if has_mark else None, values.to_numpy(), found)
 
 
 def _with_marks_swapped(chunk: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from svrbench.data import dates
-from svrbench.data.cells import Cells, Mask, any_matches
+from svrbench.data.cells import Cells, Mask, Words
 from svrbench.data.numbers import Quantities
 from svrbench.data.schema import ColumnSchema, Kind, lowered
 from svrbench.dual.arrays import Array, Index
@@ -55,17 +55,21 @@ def label(text: str, match_case: bool) -> str:
     return text if match_case or is_code else text.casefold()
 
 
+def categories(words: Words, schema: ColumnSchema) -> Column:
+    """The category of each distinct text."""
+    texts = zip(words.texts.to_pylist(), words.marked(schema.missing_marks), strict=True)
+    column = Column(schema.name, "category", np.arange(len(words.texts), dtype=float))
+    return column.relabelled(None if gap else label(text, schema.match_case) for text, gap in texts)
+
+
 def read_cells(cells: Cells, schema: ColumnSchema) -> tuple[Column, Mask]:
     """The column, and which of its rows do not fit the schema. Those are NaN."""
     name, kind, invalid = schema.name, schema.kind, np.zeros(len(cells.array), bool)
     if kind in ("text", "empty"):
         return Column(name, kind, np.full(len(invalid), np.nan)), invalid
     if kind == "category":
-        words = cells.words
-        column = Column(name, kind, words.spread(np.arange(len(words.texts), dtype=float)))
-        texts = zip(words.texts.to_pylist(), words.marked(schema.missing_marks), strict=True)
-        labels = (None if is_gap else label(text, schema.match_case) for text, is_gap in texts)
-        return column.relabelled(labels), invalid
+        column = categories(cells.words, schema)
+        return replace(column, values=cells.words.spread(column.values)), invalid
 
     cells = cells.numerals if cells.numerals and kind == "number" else cells
     if (values := _converted(cells, schema)) is not None:
@@ -99,5 +103,4 @@ def _converted(cells: Cells, schema: ColumnSchema) -> Array | None:
     bare = cells.bare if cells.is_text and not (schema.unit or schema.zero) else None
     if bare is None or not lowered(bare.missing) <= schema.missing_marks:
         return None
-    needs_other_mark = bare.mark != schema.decimal and any_matches(bare.texts, ".*[.,].*")
-    return None if needs_other_mark else bare.values
+    return bare.values if bare.mark in (None, schema.decimal) else None

@@ -1,7 +1,6 @@
 """Numbers as people write them: either decimal mark, grouped thousands, a sign or unit beside."""
 
 import re
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from svrbench.data.cells import Mask, among, matches
 from svrbench.data.schema import ColumnSchema
 from svrbench.dual.arrays import Array
+from svrbench.threads import cached_in_threads
 
 _MULTIPLIERS = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)\b)"
@@ -35,7 +35,7 @@ class Quantities:
         self._is_negative = among(signs, ["-#", "#-", "(#)"])
         self.digits = pc.if_else(self._is_negative | among(signs, ["#", "+#"]), digits, "")
 
-    @cached_property
+    @cached_in_threads
     def under(self) -> dict[str | None, Mask]:
         """For each decimal mark, which texts are numbers under it; for None, under either."""
         fits: dict[str | None, Mask] = {}

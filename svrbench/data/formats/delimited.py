@@ -21,7 +21,7 @@ from svrbench.wording import counted
 SPACES = " "
 """As a separator: any run of spaces and tabs."""
 
-_HEAD_BYTES = 2**21
+_HEAD_BYTES, _FEWEST_ROWS = 2**21, 10
 _MOST_UNEVEN = 1_000
 
 
@@ -32,16 +32,14 @@ def head(text: bytes, separator: str, quoted: bool, rows: int) -> tuple[list[lis
     -------
     The cells of each row, and the offset in bytes at which each starts.
     """
-    start = text[: _HEAD_BYTES + 200 * rows].decode(errors="ignore")
+    start = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     cells: list[list[str]] = []
     offsets, end = [0], 0
 
     def lines() -> Any:
         nonlocal end
-        for line in io.StringIO(start, newline=""):
+        for line in start:
             end += len(line.encode())
-            if end < len(text) and not line.endswith(("\n", "\r")) and cells:
-                return  # it is cut short
             is_spaced = separator == SPACES
             yield line.replace("\t", " ").strip().lstrip("# ") if is_spaced else line
 
@@ -51,7 +49,7 @@ def head(text: bytes, separator: str, quoted: bool, rows: int) -> tuple[list[lis
             rows -= not text.startswith(b"#", offsets[-1]) or len(cells) > 5_000
             cells.append(row)
             offsets.append(end)
-            if rows <= 0:
+            if rows <= 0 or (end > _HEAD_BYTES and len(cells) > _FEWEST_ROWS):
                 break
     return cells, offsets
 

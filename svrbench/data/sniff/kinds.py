@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from svrbench.data import dates
 from svrbench.data.cells import Cells, Mask, Words, any_matches, matches
-from svrbench.data.columns import label, read_cells
+from svrbench.data.columns import categories, label
 from svrbench.data.numbers import Quantities
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import USUAL_MISSING, ColumnSchema, Kind, Layout, Mark, lowered
@@ -20,7 +20,7 @@ from svrbench.threads import in_threads
 
 FEW = 20  # this many distinct words are categories, whatever they look like
 MOST_CATEGORIES = 1_000
-_SAMPLED = 5_000
+_SAMPLED, _VARIED = 5_000, 2 * MOST_CATEGORIES
 _LOOKALIKES = r"\d\d?[A-Z]|\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d"  # classes such as 1A, and versions
 _SHOWS_MARK = r"[-+]?(?:(?:0\d*|\d{4,})?[.,].*|\d+[.,](?:\d{0,2}|\d{4,}|.*[eE].*))"
 _Option = TypeVar("_Option")
@@ -78,12 +78,10 @@ def _kind(cells: Cells, column: ColumnSchema, layout: Layout) -> Kind:
     if not cells.is_text:
         is_category = pa.types.is_dictionary(array.type) or pa.types.is_boolean(array.type)
         return "category" if is_category else "date" if cells.is_dated else "number"
-    if len(array) > 10 * _SAMPLED and not cells.bare:  # a sample can spare a million words
+    if len(array) > 10 * _SAMPLED and not cells.bare and len(array[:_SAMPLED].unique()) > _VARIED:
+        # A random sample shows free text as surely as a million words would.
         sample = cells.take(np.unique(np.random.default_rng(0).integers(len(array), size=_SAMPLED)))
-        if (
-            len(sample.words.texts) > 2 * MOST_CATEGORIES
-            and _kind(sample, column, layout) == "text"
-        ):
+        if len(sample.words.texts) > _VARIED and _kind(sample, column, layout) == "text":
             return "text"
     # In a typed table, "007" is text on purpose.
     is_wording = cells.is_wording or (layout.is_typed and any_matches(array, r"0\d+"))
@@ -101,7 +99,7 @@ def _kind(cells: Cells, column: ColumnSchema, layout: Layout) -> Kind:
             return "number"
     if np.count_nonzero(counts) > 4 * MOST_CATEGORIES:
         return "text"
-    distinct = len(read_cells(cells, replace(column, kind="category"))[0].labels)
+    distinct = len(categories(cells.words, column).labels)
     is_identifier = FEW < distinct > counts.sum() / 2 or distinct == counts.sum() > 2
     return "text" if is_identifier or distinct > MOST_CATEGORIES else "category"
 
@@ -163,7 +161,7 @@ def _number_notation(
         return {"decimal": "." if is_real else None}, None
     shown: Any = None
     if bare := cells.bare:
-        digits, unit, multipliers = bare.texts, "", False
+        digits, unit, multipliers = bare.texts if bare.mark else bare.texts[:0], "", False
         shown = bare.mark if any_matches(digits, _SHOWS_MARK) else None
     else:
         counts, quantities = _counts(cells.words, column), cells.words.parsed(Quantities)

@@ -80,7 +80,7 @@ def _evenness(head: Head) -> tuple[bool, ...]:
     is_even = len(full) >= 0.8 * len(head.body)
     named = (row for row in head.rows if head.has_known_names(row))
     is_named = is_even and any(len(row) >= head.width - (len(row) > 1) for row in named)
-    has_values = bool(head.value_columns)
+    has_values = head.width > 1 and bool(head.value_columns)
     if head.width < 2 or not (is_even or has_values):
         return (is_named,)
     is_clean = is_even and not any(map(head.words, full))

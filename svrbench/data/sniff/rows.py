@@ -34,7 +34,9 @@ def sniff_rows(
     x = np.column_stack([each[start:] for each in values])
     labels = _labels(raw, np.arange(start, count))
     with np.errstate(all="ignore"):
-        above = np.nancumsum([[np.nansum(each[:start]) for each in values], *x], axis=0)
+        above = np.nancumsum(
+            [[v[:start].sum(where=~np.isnan(v[:start])) for v in values], *x], axis=0
+        )
         totals = _labelled_totals(x, above, labels) or _unlabelled_totals(x, above)
     last = zip(raw.texts(count - 1), columns, strict=False)
     is_odd = any(text == labels[-1] and c.kind in ("number", "date") for text, c in last)
