@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from svrbench import Penalty, Problem
-from svrbench.fitting import training_gram
 from svrbench.registry import installed
+from svrbench.training.dual_fit import training_gram
 
 CACHE_MB = 2000
 

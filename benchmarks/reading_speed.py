@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from contest import in_turns
-from svrbench.runner.cases import plan
-from svrbench.runner.spec import Spec, build_spec
+from svrbench.planning.cases import plan
+from svrbench.planning.spec import Spec, build_spec
 from svrbench.training import preparation
 
 

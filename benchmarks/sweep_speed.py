@@ -15,11 +15,11 @@ import pandas as pd
 from command import run_python
 from inputs import bike_day_file
 from svrbench import Problem
-from svrbench.fitting import training_gram
+from svrbench.planning.cases import plan
+from svrbench.planning.spec import Spec, build_spec
 from svrbench.registry import installed
-from svrbench.runner.cases import plan
-from svrbench.runner.spec import Spec, build_spec
 from svrbench.training import preparation
+from svrbench.training.dual_fit import training_gram
 from svrbench.training.prepared import Split
 
 OPTIONS = {

@@ -12,17 +12,17 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Model
 from svrbench.api.plugin import Plugin
-from svrbench.dual.arrays import Array, Rows, check_values
-from svrbench.dual.function_kernel import as_floats, as_rows, between, needs_floats, shape_of, take
-from svrbench.dual.gram import Gram
-from svrbench.dual.pairwise import Lookup
-from svrbench.dual.repair import convex
+from svrbench.arrays import Array, Rows, check_values
 from svrbench.errors import InputError, unknown
-from svrbench.fitting import TOL, fit_dual, training_gram
+from svrbench.evaluation.results import Status
+from svrbench.gram.function_kernel import as_floats, as_rows, between, needs_floats, shape_of, take
+from svrbench.gram.matrix import Gram
+from svrbench.gram.pairwise import Lookup
+from svrbench.gram.repair import convex
 from svrbench.memory import require_memory
 from svrbench.messages import warn
 from svrbench.registry import installed
-from svrbench.results import Status
+from svrbench.training.dual_fit import TOL, fit_dual, training_gram
 
 _SHORTCUTS = {
     "model": ("C", "epsilon", "lam"),

@@ -21,8 +21,8 @@ with atheris.instrument_imports(include=["svrbench.data", "svrbench.training"]):
     from svrbench.data.options import ReadOptions
     from svrbench.data.source import TableSource
     from svrbench.errors import InputError
-    from svrbench.runner.inspection import read_table, schema
-    from svrbench.training.recipe import Recipe
+    from svrbench.training.preprocessor import Preprocessor
+    from svrbench.workflows.inspection import read_table, schema
 
 FOLDER = Path(tempfile.mkdtemp())
 SEEDS = [
@@ -46,7 +46,7 @@ def check(content):
         target = list(printed["columns"])[-1] if printed["columns"] else "y"
         options = ReadOptions(target=target, **OPTIONS[len(content) % len(OPTIONS)])
         table = load("table", TableSource.of("", path), options)
-        Recipe.learn(table, np.arange(len(table.y)), True)[0].read(path, {}).features()
+        Preprocessor.learn(table, np.arange(len(table.y)), True)[0].read(path, {}).features()
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from svrbench.runner.cases import plan
-from svrbench.runner.spec import Spec, build_spec
+from svrbench.planning.cases import plan
+from svrbench.planning.spec import Spec, build_spec
 
 ROWS = [
     ["size", "kind", "day", "price"],

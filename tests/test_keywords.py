@@ -7,7 +7,7 @@ import pytest
 import svrbench
 from svrbench.cli import main
 from svrbench.keywords import with_keywords
-from svrbench.runner.spec import TuneSpec
+from svrbench.planning.spec import TuneSpec
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from svrbench.api.plugin import Plugin
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
 from svrbench.dual.problem import Penalty, Problem, Solution
 
 
@@ -28,7 +28,7 @@ class Backend(Plugin):
 
     def rehearse(self) -> None:
         """Solve a tiny problem at default settings. Most solvers need no other `warm_up`."""
-        from svrbench.dual.gram import Gram
+        from svrbench.gram.matrix import Gram
 
         x = np.linspace(0, 1, 16)[:, None]
         gram = Gram(lambda a, b: np.exp(-np.abs(a - b.T)), x)

@@ -9,7 +9,7 @@ import numpy as np
 
 from svrbench.api.backend import Backend
 from svrbench.api.kernel import FeatureKernel
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
 from svrbench.dual.problem import Problem, Solution
 from svrbench.errors import FitError
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from svrbench.api.plugin import Plugin
-from svrbench.dual.arrays import Array, Rows
+from svrbench.arrays import Array, Rows
 
 if TYPE_CHECKING:  # imported where it is used: listing plugins should not load Numba
-    from svrbench.dual.pairwise import FeatureMap, Metric, Pairwise
+    from svrbench.gram.pairwise import FeatureMap, Metric, Pairwise
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Kernel(Plugin):
 
     def pairwise(self) -> "Pairwise":
         """How the core evaluates this kernel on many rows."""
-        from svrbench.dual.pairwise import Pairwise
+        from svrbench.gram.pairwise import Pairwise
 
         return Pairwise(lambda a, b: self(_dense(a), _dense(b)), self.name)
 
@@ -68,7 +68,7 @@ class ProfileKernel(Kernel):
         return self.pairwise().matrix(a, b)
 
     def pairwise(self) -> "Pairwise":
-        from svrbench.dual.pairwise import Profile
+        from svrbench.gram.pairwise import Profile
 
         return Profile(self.metric, self.profile, self.name)
 
@@ -89,7 +89,7 @@ class FeatureKernel(Kernel):
         return self.pairwise().matrix(a, b)
 
     def pairwise(self) -> "FeatureMap":
-        from svrbench.dual.pairwise import FeatureMap
+        from svrbench.gram.pairwise import FeatureMap
 
         return FeatureMap(self.features, self.name)
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from svrbench.api.kernel import Kernel
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import R2, Score
-from svrbench.dual.arrays import Array, Index
+from svrbench.arrays import Array, Index
 from svrbench.dual.problem import Penalty
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
 from svrbench.errors import InputError
 
 

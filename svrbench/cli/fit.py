@@ -27,16 +27,16 @@ def fit(spec: str | None, save: str, **flags: Any) -> None:
     Example:
       svrbench fit --data houses.csv --target price --param C=10 --save houses.svr
     """
-    from svrbench.cli import opening, saving
+    from svrbench.cli import print_plan, print_saved
     from svrbench.cli.terminal import say
-    from svrbench.runner.fit import fit_and_save, plan_fit
-    from svrbench.runner.held_out import held_out_summary
-    from svrbench.runner.spec import FitSpec, build_spec
+    from svrbench.planning.spec import FitSpec, build_spec
+    from svrbench.workflows.fit import fit_and_save, plan_fit
+    from svrbench.workflows.held_out import held_out_summary
 
     built = build_spec(FitSpec, spec, save=save, **flags)
     case = plan_fit(built)
-    opening.print_data([case])
+    print_plan.print_data([case])
     saved = fit_and_save(built, case)
     if summary := held_out_summary(case, saved.model):
         say(f"\n{summary}")
-    saving.print_saved(save, saved)
+    print_saved.print_saved(save, saved)

@@ -23,7 +23,7 @@ def predict(model: str, data: str, out: str, **flags: Any) -> None:
       svrbench predict houses.svr new.csv --out priced.csv
     """
     from svrbench.cli.terminal import say
-    from svrbench.saved.predictions import write_predictions
+    from svrbench.workflows.predict import write_predictions
 
     for line in write_predictions(model, data, out, **flags):
         say(line, wrap=False)

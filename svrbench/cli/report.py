@@ -32,7 +32,7 @@ def report(out: str | None, **flags: Any) -> None:
       svrbench report --out tables.tex --figures figures --figure-format pdf
     """
     from svrbench.cli.terminal import say
-    from svrbench.reporting.report import publish, usual_file
+    from svrbench.workflows.report import publish, usual_file
 
     out = out or usual_file()
     made, logging_error = publish(out, **{k: v for k, v in flags.items() if v is not None})

@@ -21,7 +21,7 @@ def schema(file: str, **flags: Any) -> None:
     Example:
       svrbench schema houses.csv --target price > houses.toml
     """
-    from svrbench.runner import inspection
+    from svrbench.workflows import inspection
 
     # As bytes, since TOML is UTF-8 wherever it is sent.
     click.echo(inspection.schema(file, **flags).encode(), nl=False)

@@ -33,17 +33,17 @@ def sweep(spec: str | None, dry_run: bool, **flags: Any) -> None:
       svrbench sweep --data houses.csv --target price --drop id --repeats 5
       svrbench sweep --model l1,glmm --kernel rbf --param C=0.1,1,10
     """
-    from svrbench.cli import closing, opening
-    from svrbench.runner.cases import plan
-    from svrbench.runner.spec import Spec, build_spec
-    from svrbench.runner.sweep import run_sweep
+    from svrbench.cli import print_plan, print_results
+    from svrbench.planning.cases import plan
+    from svrbench.planning.spec import Spec, build_spec
+    from svrbench.workflows.sweep import run_sweep
 
     built = build_spec(Spec, spec, **flags)
     cases = plan(built)
-    opening.print_plan(built, cases, in_full=dry_run)
+    print_plan.print_plan(built, cases, in_full=dry_run)
     if not dry_run:
-        with closing.resumable():
+        with print_results.resumable():
             outcome = run_sweep(built, cases, progress=True)
-        closing.print_outcome(built, outcome)
-        closing.print_next(built, outcome)
-        closing.end(outcome)
+        print_results.print_outcome(built, outcome)
+        print_results.print_next(built, outcome)
+        print_results.end(outcome)

@@ -38,19 +38,19 @@ def tune(spec: str | None, dry_run: bool, **flags: Any) -> None:
       svrbench tune --data houses.csv --target price --save houses.svr
       svrbench tune --model glmm --kernel rbf --param C=0.1:100 --repeats 10
     """
-    from svrbench.cli import closing, opening, saving
-    from svrbench.runner.spec import TuneSpec, build_spec
-    from svrbench.runner.tuning.tune import plan_searches, run_searches
-    from svrbench.runner.tuning.winner import save_winner
+    from svrbench.cli import print_plan, print_results, print_saved
+    from svrbench.planning.spec import TuneSpec, build_spec
+    from svrbench.workflows.tune import plan_searches, run_searches
+    from svrbench.workflows.winner import save_winner
 
     built = build_spec(TuneSpec, spec, **flags)
     cases = plan_searches(built)
-    opening.print_searches(built, cases)
+    print_plan.print_searches(built, cases)
     if not dry_run:
-        with closing.resumable():
+        with print_results.resumable():
             outcome = run_searches(built, cases, progress=True)
-        closing.print_outcome(built, outcome)
+        print_results.print_outcome(built, outcome)
         if built.save:
-            saving.print_saved(built.save, save_winner(built, outcome))
-        closing.print_next(built, outcome)
-        closing.end(outcome)
+            print_saved.print_saved(built.save, save_winner(built, outcome))
+        print_results.print_next(built, outcome)
+        print_results.end(outcome)

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svrbench.api.backend import Backend
-from svrbench.dual.arrays import Array
-from svrbench.dual.gram import Gram
+from svrbench.arrays import Array
 from svrbench.dual.problem import Penalty, Problem
 from svrbench.errors import ConformanceError, FitError
-from svrbench.fitting import usable_beta
+from svrbench.gram.matrix import Gram
+from svrbench.training.dual_fit import usable_beta
 
 _ROWS = 40
 _TOL = 1e-6

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.kernel import Kernel
+from svrbench.arrays import Array
 from svrbench.conformance.parameters import variants
-from svrbench.dual.arrays import Array
 from svrbench.errors import ConformanceError, InputError
 from svrbench.saved.archive import kernel_record
 

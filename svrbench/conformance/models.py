@@ -8,8 +8,8 @@ from svrbench.api.model import Baseline, Model
 from svrbench.conformance.parameters import variants
 from svrbench.dual.problem import Penalty
 from svrbench.errors import ConformanceError
+from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS
 from svrbench.registry import installed
-from svrbench.results import COLUMNS_AFTER_PARAMETERS
 
 _RNG = np.random.default_rng(0)
 _X, _NEW = _RNG.normal(size=(60, 3)), _RNG.normal(size=(20, 3))

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from svrbench.arrays import Array, Index
 from svrbench.data.schema import USUAL_MISSING, Mark
-from svrbench.dual.arrays import Array, Index
 from svrbench.threads import cached_in_threads
 from svrbench.writing import FORMULA_GUARD
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from svrbench.arrays import Array, Index
 from svrbench.data import dates
 from svrbench.data.cells import Cells, Mask, Words
 from svrbench.data.numbers import Quantities
 from svrbench.data.schema import ColumnSchema, Kind, lowered
-from svrbench.dual.arrays import Array, Index
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from svrbench.dual.arrays import Array, Index
+from svrbench.arrays import Array, Index
 from svrbench.threads import in_threads
 
 _STRIP = 65_536

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from svrbench.arrays import Array
 from svrbench.data.cells import matches
-from svrbench.dual.arrays import Array
 from svrbench.errors import InputError
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from svrbench.arrays import Array
 from svrbench.data.options import ReadOptions
 from svrbench.data.read import Sheet, read
 from svrbench.data.schema import Kind, Schema, simplified
 from svrbench.data.source import TableSource
-from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, listed
 
 _TIME = re.compile(r"(?!.* to date)(.+ )?(date|datetime|timestamp)|time|year")

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from svrbench.arrays import Array
 from svrbench.data.cells import Mask, among, matches
 from svrbench.data.schema import ColumnSchema
-from svrbench.dual.arrays import Array
 from svrbench.threads import cached_in_threads
 
 _MULTIPLIERS = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}

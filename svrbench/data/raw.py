@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from svrbench.arrays import Index
 from svrbench.data.cells import Cells
-from svrbench.dual.arrays import Index
 from svrbench.errors import InputError
 
 MOST_COLUMNS = 20_000

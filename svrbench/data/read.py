@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from svrbench.arrays import LARGEST_VALUE, Index
 from svrbench.data import dates
 from svrbench.data.cells import Cells
 from svrbench.data.columns import Column, read_cells
@@ -16,7 +17,6 @@ from svrbench.data.numbers import Quantities
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import Schema
 from svrbench.data.source import TableSource
-from svrbench.dual.arrays import LARGEST_VALUE, Index
 from svrbench.errors import InputError, refuse_all
 from svrbench.threads import in_threads
 from svrbench.wording import counted, joined

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from svrbench.arrays import Index
 from svrbench.data.table import Table
-from svrbench.dual.arrays import Index
 from svrbench.errors import InputError
 
 _UNITS = {"random": "distinct rows", "group": "groups", "time": "distinct times"}

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
+from svrbench.arrays import Array, Index
 from svrbench.data.columns import Column
 from svrbench.data.copies import copy_groups
 from svrbench.data.schema import Schema
-from svrbench.dual.arrays import Array, Index
 from svrbench.threads import in_threads
 
 

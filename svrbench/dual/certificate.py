@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svrbench.dual.arrays import Array
-from svrbench.dual.gram import IndefiniteError
+from svrbench.arrays import Array
 from svrbench.dual.loss import best_offset, loss_sums
 from svrbench.dual.problem import Problem
+from svrbench.gram.matrix import IndefiniteError
 
 _FEASIBLE = 1e-5  # of max|β|
 _ROUNDING = 1e-14  # of Σ|β|

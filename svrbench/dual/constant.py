@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from svrbench.dual.arrays import Array
-from svrbench.dual.gram import Gram
+from svrbench.arrays import Array
+from svrbench.gram.matrix import Gram
 
 _NEGLIGIBLE = 1e-3  # a range this small, as a share of another, counts as none
 _SMALL = 0.03

@@ -7,8 +7,8 @@ u(r) = clip(sign(r) max(|r| − tube, 0) / ridge, lower, upper), and its loss is
 
 import numpy as np
 
-from svrbench.dual.arrays import Array
-from svrbench.dual.compiled import compiled
+from svrbench.arrays import Array
+from svrbench.compiling.compiled import compiled
 
 _BISECTIONS = 64
 _ZERO = 1e-12  # of Σ|u|

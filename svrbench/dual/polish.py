@@ -6,7 +6,7 @@ proximal step guesses which rows are at zero or at a bound, and an active-set me
 
 import numpy as np
 
-from svrbench.dual.arrays import Array, Index
+from svrbench.arrays import Array, Index
 from svrbench.dual.certificate import Certificate, certify
 from svrbench.dual.loss import responses
 from svrbench.dual.problem import Problem

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
 from svrbench.errors import InputError
 
 if TYPE_CHECKING:
     from svrbench.dual.certificate import Certificate
-    from svrbench.dual.gram import Gram
+    from svrbench.gram.matrix import Gram
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
+from svrbench.evaluation.results import best_answer
+from svrbench.evaluation.statistics import LEVEL, Splits, mean_ranks
 from svrbench.reporting import labels
-from svrbench.reporting.statistics import LEVEL, Splits, mean_ranks
-from svrbench.results import best_answer
 from svrbench.tracking.runs import Run
 from svrbench.wording import counted
 
@@ -43,7 +43,7 @@ class Comparison:
     @cached_property
     def scores(self) -> Array:
         """Of shape (entries, splits)."""
-        return np.array([run.figures[run.context["score"]] for run in self.runs])
+        return np.array([run.metrics[run.context["score"]] for run in self.runs])
 
     @cached_property
     def means(self) -> Array:
@@ -56,7 +56,7 @@ class Comparison:
 
         They are NaN for a score, such as a correlation, that a constant does not have.
         """
-        return np.array([self.runs[0].figures.get("constant_score", [np.nan] * self.splits.count)])
+        return np.array([self.runs[0].metrics.get("constant_score", [np.nan] * self.splits.count)])
 
     @cached_property
     def has_baseline(self) -> bool:
@@ -83,8 +83,8 @@ class Comparison:
     @cached_property
     def splits(self) -> Splits:
         """How many splits there are, and how much they overlap."""
-        figures = self.runs[0].figures
-        ratio = sum(figures["n_test"]) / sum(figures["n_train"])
+        metrics = self.runs[0].metrics
+        ratio = sum(metrics["n_test"]) / sum(metrics["n_train"])
         return Splits(self.scores.shape[1], ratio, self.runs[0].context["n_units"])
 
     @cached_property
@@ -121,7 +121,7 @@ def comparisons(runs: Sequence[Run]) -> list[Comparison]:
     groups: dict[Hashable, list[Run]] = {}
     names: dict[Hashable, str] = {}
     for run, name in zip(runs, labels.data_labels(runs), strict=True):
-        if run.status.has_answer and run.context["score"] in run.figures:
+        if run.status.has_answer and run.context["score"] in run.metrics:
             key = labels.splits_key(run), run.context["score_title"], name
             groups.setdefault(key, []).append(run)
             names[key] = name
@@ -141,7 +141,7 @@ def _entries(runs: Sequence[Run], count: int) -> list[Run]:
             cut = run if len(run.results) == count else replace(run, results=run.results[:count])
             problems.setdefault(labels.problem_key(run), []).append(cut)
     best = [_representative(answers) for answers in problems.values()]
-    return sorted(best, key=lambda run: -_sign(run) * sum(run.figures[run.context["score"]]))
+    return sorted(best, key=lambda run: -_sign(run) * sum(run.metrics[run.context["score"]]))
 
 
 def _representative(answers: Sequence[Run]) -> Run:

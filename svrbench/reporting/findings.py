@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from svrbench.evaluation.results import Status
+from svrbench.evaluation.statistics import LEVEL
 from svrbench.reporting.accuracy import Comparison, Ranking
 from svrbench.reporting.document import number, p_text
-from svrbench.reporting.solvers import Race
-from svrbench.reporting.statistics import LEVEL
-from svrbench.results import Status
+from svrbench.reporting.solvers import BackendComparison
 from svrbench.tracking.runs import Run
 from svrbench.wording import counted, more_splits
 
@@ -18,7 +18,10 @@ _MOST_IN_FULL, _MOST_IN_BRIEF = 2, 12
 
 
 def opening(
-    runs: Sequence[Run], found: Sequence[Comparison], ranking: Ranking | None, races: Sequence[Race]
+    runs: Sequence[Run],
+    found: Sequence[Comparison],
+    ranking: Ranking | None,
+    backend_comparisons: Sequence[BackendComparison],
 ) -> Iterator[str]:
     """What a reader should know before anything else."""
     if not found:
@@ -36,13 +39,13 @@ def opening(
             "The best of many swept settings was picked on the test rows, so its score is "
             "optimistic. The command svrbench tune gives the fair figure."
         )
-    if unscored := sum(r.status.has_answer and r.context["score"] not in r.figures for r in runs):
+    if unscored := sum(r.status.has_answer and r.context["score"] not in r.metrics for r in runs):
         yield (
             f"{counted(unscored, 'run')} could not be ranked: R² is undefined on a split with one "
             "test row or a constant target."
         )
-    if races:
-        yield speed(races[0])
+    if backend_comparisons:
+        yield speed(backend_comparisons[0])
     yield failures(runs)
 
 
@@ -118,7 +121,7 @@ def across(ranking: Ranking) -> str:
     return f"{lead} By Friedman's test, {verdict} (p {p_text(ranking.p_value, '= ')})."
 
 
-def speed(race: Race) -> str:
+def speed(race: BackendComparison) -> str:
     """The fastest backend, counting only certified answers."""
     (fastest, time), *slower = race.mean_times.items()
     own = race.shared[fastest]

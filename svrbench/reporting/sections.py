@@ -6,15 +6,15 @@ from statistics import median
 
 import numpy as np
 
+from svrbench.evaluation.results import Status
+from svrbench.evaluation.statistics import LEVEL, MOST_FOR_HOLM
 from svrbench.reporting import findings, labels
 from svrbench.reporting.accuracy import Comparison, Ranking, across_data_sets, comparisons, current
 from svrbench.reporting.charts import accuracy as accuracy_charts
 from svrbench.reporting.charts import curves
 from svrbench.reporting.charts import solvers as solver_charts
 from svrbench.reporting.document import Document, Section, Table, number, p_text
-from svrbench.reporting.solvers import Race, races
-from svrbench.reporting.statistics import LEVEL, MOST_FOR_HOLM
-from svrbench.results import Status
+from svrbench.reporting.solvers import BackendComparison, backend_comparisons
 from svrbench.tracking.runs import Run
 from svrbench.wording import counted
 
@@ -27,7 +27,7 @@ def document(experiment: str, runs: Sequence[Run]) -> Document:
     """The report on `runs`, which come newest first."""
     stored, runs = len(runs), current(runs)
     outdated = stored - len(runs)
-    found, contests = comparisons(runs), races(runs)
+    found, contests = comparisons(runs), backend_comparisons(runs)
     ranking = across_data_sets(found)
     sections = [
         *([_ranking(ranking)] if ranking else []),
@@ -129,12 +129,12 @@ def _ranking(ranking: Ranking) -> Section:
     )
 
 
-def _solvers(race: Race, *, several: bool) -> Section:
+def _solvers(race: BackendComparison, *, several: bool) -> Section:
     rows = []
     for backend in dict.fromkeys([*race.mean_times, *race.attempts]):
         results = [attempt.result for attempt in race.attempts[backend]]
         certified = sum(result.status is Status.OPTIMAL for result in results)
-        gaps = [result.figures["gap"] for result in results if "gap" in result.figures]
+        gaps = [result.metrics["gap"] for result in results if "gap" in result.metrics]
         time = race.mean_times.get(backend)
         rows.append(
             [
@@ -170,12 +170,12 @@ def _solvers(race: Race, *, several: bool) -> Section:
     return Section(title, sentences, tables, list(solver_charts.of(race)))
 
 
-def _disagreements(race: Race) -> Iterator[list[str]]:
+def _disagreements(race: BackendComparison) -> Iterator[list[str]]:
     found = list(race.disagreements())
     firsts = [next(iter(answers.values())) for answers, _ in found]
     names = labels.problem_labels([attempt.run for attempt in firsts])
     for (answers, figure), first, name in zip(found, firsts, names, strict=True):
-        values = {backend: a.result.figures.get(figure, 0.0) for backend, a in answers.items()}
+        values = {backend: a.result.metrics.get(figure, 0.0) for backend, a in answers.items()}
         ends = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
         yield [
             f"{name} on {first.run.params['dataset']}, split {first.split}",

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
+from svrbench.evaluation.results import Result, Status
 from svrbench.reporting import labels
-from svrbench.results import Result, Status
 from svrbench.tracking.runs import Run
 
 _SHORTEST = 1e-6  # seconds
@@ -32,11 +32,11 @@ class Attempt:
         """The seconds to a certified answer, and so infinite without one."""
         if self.result.status is not Status.OPTIMAL:
             return np.inf
-        return max(self.result.figures["solve_time"], _SHORTEST)
+        return max(self.result.metrics["solve_time"], _SHORTEST)
 
 
 @dataclass(frozen=True, eq=False)
-class Race:
+class BackendComparison:
     """Attempts whose times can be compared: for each problem, one for each backend that tried."""
 
     conditions: str
@@ -92,14 +92,14 @@ class Race:
         """The problems whose answers differ by more than the tolerance explains, and in what."""
         for answers in self.answers:
             for figure in "objective", "r2", "n_support":
-                values = [a.result.figures.get(figure, 0.0) for a in answers.values()]
+                values = [a.result.metrics.get(figure, 0.0) for a in answers.values()]
                 allowed = {"objective": 2 * self.tol * max(map(abs, values)), "r2": _R2_APART}
                 if max(values) - min(values) > allowed.get(figure, 0):
                     yield answers, figure
                     break
 
 
-def races(runs: Sequence[Run]) -> list[Race]:
+def backend_comparisons(runs: Sequence[Run]) -> list[BackendComparison]:
     """One for each hardware, tolerance and kind of start, the largest first.
 
     Baselines and searches take no part, and nor do problems whose answer needs no backend.
@@ -109,13 +109,15 @@ def races(runs: Sequence[Run]) -> list[Race]:
     for run, backend in zip(solved, labels.backend_labels(solved), strict=True):
         key = labels.splits_key(run), labels.problem_key(run)
         for split, result in enumerate(run.results):
-            is_trivial = result.status is Status.OPTIMAL and not result.figures["n_support"]
+            is_trivial = result.status is Status.OPTIMAL and not result.metrics["n_support"]
             if result.status is not Status.SKIPPED and not is_trivial:
                 conditions = result.hardware, run.context["tol"], run.context["warm_start"]
                 problem = groups.setdefault(conditions, {}).setdefault((key, split), {})
                 problem.setdefault(backend, Attempt(run, split))  # the newest run comes first
     found = [
-        Race(f"{hardware}, tol={tol:g}, {'warm' if warm else 'cold'} starts", tol, [*each.values()])
+        BackendComparison(
+            f"{hardware}, tol={tol:g}, {'warm' if warm else 'cold'} starts", tol, [*each.values()]
+        )
         for (hardware, tol, warm), each in groups.items()
     ]
     return sorted(found, key=lambda race: (-len(race.shared), -len(race.problems)))

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.kernel import Kernel
+from svrbench.arrays import Array
 from svrbench.data.raw import MOST_CELLS
 from svrbench.data.schema import ColumnSchema, Layout, Schema
-from svrbench.dual.arrays import Array
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
 from svrbench.registry import installed
@@ -20,7 +20,7 @@ from svrbench.registry.plugin_files import add_plugin_files
 from svrbench.saved.migration import from_format_1
 from svrbench.saved.model import FittedModel
 from svrbench.training.preparation import Encoding
-from svrbench.training.recipe import Recipe
+from svrbench.training.preprocessor import Preprocessor
 from svrbench.unpacking import check_unpacked, check_zip
 
 FORMAT = 2
@@ -36,7 +36,7 @@ def save(model: FittedModel, path: str | Path) -> None:
         "version": FORMAT,
         "kernel": kernel_record(model.kernel),
         "intercept": model.intercept,
-        "recipe": asdict(model.recipe),
+        "recipe": asdict(model.preprocessor),
         "about": model.about,
     }
     with writing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
@@ -91,12 +91,12 @@ def load(
                     f"{FORMAT}. Upgrade svrbench."
                 )
             header = from_format_1(header) if header["version"] == 1 else header
-            recipe = _recipe(header["recipe"])
-            width = sum(encoding.width for encoding in recipe.encodings) or 1
+            preprocessor = _recipe(header["recipe"])
+            width = sum(encoding.width for encoding in preprocessor.encodings) or 1
             rows, coefficients = _arrays(archive, width, header["about"]["n_train"])
         kernel = _kernel(header["kernel"], plugins)
         intercept = float(header["intercept"])
-        return FittedModel(kernel, recipe, rows, coefficients, intercept, header["about"])
+        return FittedModel(kernel, preprocessor, rows, coefficients, intercept, header["about"])
     except SvrbenchError:
         raise
     except OSError as error:
@@ -123,10 +123,10 @@ def _arrays(archive: zipfile.ZipFile, width: int, most_rows: int) -> list[Array]
     return [array.astype(float, copy=False) for array in arrays]
 
 
-def _recipe(record: dict[str, Any]) -> Recipe:
+def _recipe(record: dict[str, Any]) -> Preprocessor:
     layout, columns = record["schema"]["layout"], record["schema"]["columns"]
     schema = Schema(Layout(**_frozen(layout)), tuple(ColumnSchema(**_frozen(c)) for c in columns))
-    return Recipe(schema, tuple(Encoding(**_frozen(each)) for each in record["encodings"]))
+    return Preprocessor(schema, tuple(Encoding(**_frozen(each)) for each in record["encodings"]))
 
 
 def _kernel(record: dict[str, Any], plugins: Sequence[type[Kernel]]) -> Kernel:

@@ -5,13 +5,13 @@ from typing import Any
 
 def from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had no schema. It kept each column's notation with its encoding."""
-    recipe = header["recipe"]
-    encodings = {encoding["name"]: encoding for encoding in recipe["encodings"]}
+    preprocessor = header["recipe"]
+    encodings = {encoding["name"]: encoding for encoding in preprocessor["encodings"]}
 
     def column(name: str) -> dict[str, Any]:
         if name not in encodings:  # it is never read, but it places columns that have no names
-            role = "target" if name == recipe["target"] else "feature"
-            is_used = name == recipe["target"] or name in recipe["features"]
+            role = "target" if name == preprocessor["target"] else "feature"
+            is_used = name == preprocessor["target"] or name in preprocessor["features"]
             return {"name": name, "role": role if is_used else "ignore", "kind": "text"}
         notation = encodings[name]["notation"]
         return {
@@ -20,12 +20,12 @@ def from_format_1(header: dict[str, Any]) -> dict[str, Any]:
             "decimal": notation["mark"],
             "unit": (notation["unit"] or "").strip(),
             "dates": notation["order"],
-            "missing": recipe["na_values"],
+            "missing": preprocessor["na_values"],
         }
 
     schema = {
-        "layout": {"header": "none" if recipe["target"].isdecimal() else None},
-        "columns": [column(name) for name in recipe["columns"]],
+        "layout": {"header": "none" if preprocessor["target"].isdecimal() else None},
+        "columns": [column(name) for name in preprocessor["columns"]],
     }
     plain = [
         {key: v for key, v in each.items() if key != "notation"} for each in encodings.values()

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from svrbench.api.kernel import Kernel
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
 from svrbench.messages import warn
-from svrbench.training.recipe import Recipe
+from svrbench.training.preprocessor import Preprocessor
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """f(x) = Σ coefficients[i] kernel(rows[i], x) + intercept, where `recipe` prepares x.
+    """f(x) = Σ coefficients[i] kernel(rows[i], x) + intercept, where `preprocessor` prepares x.
 
     `svrbench.fit` makes one, and `svrbench.load` reads one.
 
@@ -28,7 +28,7 @@ class FittedModel:
     """
 
     kernel: Kernel
-    recipe: Recipe = field(repr=False)
+    preprocessor: Preprocessor = field(repr=False)
     rows: Array = field(repr=False)
     coefficients: Array = field(repr=False)
     intercept: float = field(repr=False)
@@ -37,7 +37,7 @@ class FittedModel:
     @property
     def features(self) -> list[str]:
         """The columns that it needs."""
-        return [encoding.name for encoding in self.recipe.encodings]
+        return [encoding.name for encoding in self.preprocessor.encodings]
 
     def predict(self, data: Any, **options: Any) -> Array:
         """One number for each row. It warns of values that are unlike any in training.
@@ -50,7 +50,7 @@ class FittedModel:
         **options
             Those of `svrbench.read_table`.
         """
-        rows = self.recipe.read(data, options)
+        rows = self.preprocessor.read(data, options)
         if surprises := rows.surprises():
             warn(f"In {rows.sheet.title}: {'; '.join(surprises)}.", stacklevel=2)
         return self.evaluate(rows.features())

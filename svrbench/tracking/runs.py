@@ -11,7 +11,7 @@ from typing import Any, Self
 import pandas as pd
 
 from svrbench.errors import InputError, describe
-from svrbench.results import Answer, Result, Status
+from svrbench.evaluation.results import CaseResults, Result, Status
 from svrbench.secrets import HIDDEN, names_secret, without_secrets
 from svrbench.writing import csv_text
 
@@ -40,7 +40,7 @@ _WITHOUT_SPREAD = {
 
 
 @dataclass(frozen=True, eq=False)
-class Run(Answer):
+class Run(CaseResults):
     """One combination and its result on each split.
 
     Attributes
@@ -97,7 +97,7 @@ class Run(Answer):
                     "started": r.started,
                     "hardware": r.hardware,
                     **({"chosen": r.chosen} if r.chosen else {}),
-                    **r.figures,
+                    **r.metrics,
                 }
             )
             for index, r in enumerate(self.results)
@@ -137,10 +137,10 @@ class Run(Answer):
         ]
         return files | {"trials.csv": csv_text(pd.DataFrame(trials))} if trials else files
 
-    def metrics(self) -> list[tuple[str, float, int]]:
+    def mlflow_metrics(self) -> list[tuple[str, float, int]]:
         """(name, value, step). A figure that any split lacks is left out, and so never ranked."""
         metrics = []
-        for name, values in self.figures.items():
+        for name, values in self.metrics.items():
             if not all(map(math.isfinite, values)):  # MLflow would store infinity as 1.8e308
                 continue
             metrics.append((name, fmean(values), 0))

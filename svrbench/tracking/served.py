@@ -6,7 +6,7 @@ from typing import Any
 from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import BAD_REQUEST
 
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
 from svrbench.errors import InputError
 from svrbench.saved.archive import load
 from svrbench.saved.model import FittedModel

@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from svrbench.errors import TrackingError
-from svrbench.results import Status
+from svrbench.evaluation.results import Status
 from svrbench.tracking.artifacts import artifact_root, has_room_for_runs
 from svrbench.tracking.client import connect, explained, log_batch, search
 from svrbench.tracking.location import (
@@ -140,7 +140,7 @@ class Store:
         log_batch(
             self.client,
             run_id,
-            [Metric(name, value, end, step) for name, value, step in run.metrics()],
+            [Metric(name, value, end, step) for name, value, step in run.mlflow_metrics()],
             [Param(name, value) for name, value in text_values(run.settled_params()).items()],
         )
         self._attach(run_id, run.artifacts())

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from svrbench.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS, FIGURES
+from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS, METRICS
 from svrbench.tracking.runs import Run
 
 
@@ -17,7 +17,7 @@ def results_table(runs: Collection[Run]) -> pd.DataFrame:
             **result.chosen,
             "status": str(result.status),
             "message": result.message,
-            **result.figures,
+            **result.metrics,
             "hardware": result.hardware,
             "run_id": run.run_id,
         }
@@ -28,4 +28,4 @@ def results_table(runs: Collection[Run]) -> pd.DataFrame:
     columns = [*COLUMNS_BEFORE_PARAMETERS, *params, *COLUMNS_AFTER_PARAMETERS]
     columns += [name for row in rows for name in row]  # the models' own scores, and a search's
     table = pd.DataFrame(rows, columns=list(dict.fromkeys(columns)))
-    return table.astype({name: "Int64" if name.startswith("n_") else float for name in FIGURES})
+    return table.astype({name: "Int64" if name.startswith("n_") else float for name in METRICS})

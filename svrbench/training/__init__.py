@@ -1,1 +1,1 @@
-"""Preprocessing: what is learnt from the training rows, and applied to any rows."""
+"""From training rows to a fitted model: preprocessing, and the solve."""

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from svrbench.arrays import Array, Index
 from svrbench.data.columns import Column
 from svrbench.data.schema import Kind
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
-from svrbench.dual.arrays import Array, Index
 from svrbench.threads import in_threads
 from svrbench.training.prepared import Split
 

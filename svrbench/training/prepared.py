@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

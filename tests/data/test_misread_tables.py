@@ -129,8 +129,8 @@ def test_a_dash_is_reported_as_missing_and_can_be_zero(mark):
 
 def test_none_among_words_is_a_category():
     path = saved("finish,y / None,1 / Brick,2 / NA,3 / None,4")
-    assert fitted(path).recipe.encodings[0].levels == (None, "brick", "none")
-    assert fitted(path, na_values="None").recipe.encodings[0].levels == (None, "brick")
+    assert fitted(path).preprocessor.encodings[0].levels == (None, "brick", "none")
+    assert fitted(path, na_values="None").preprocessor.encodings[0].levels == (None, "brick")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 
 import oracle
 from svrbench import FitError, Gram, NotApplicableError
-from svrbench.dual.repair import MOST_REPAIRED_ROWS, convex
+from svrbench.gram.repair import MOST_REPAIRED_ROWS, convex
 
 
 def gram_of(kernel, x, gamma=0.3):

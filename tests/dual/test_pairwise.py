@@ -4,9 +4,9 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from svrbench import FitError
-from svrbench.dual.compiled import in_parallel
-from svrbench.dual.pairwise import Pairwise, Profile
-from svrbench.dual.pairwise.trace import trace
+from svrbench.compiling.compiled import in_parallel
+from svrbench.gram.pairwise import Pairwise, Profile
+from svrbench.gram.pairwise.trace import trace
 
 FUSED = [
     lambda d: d,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import oracle
-from svrbench.dual.pairwise import Profile
+from svrbench.gram.pairwise import Profile
 from svrbench.registry import installed
 
 

@@ -11,11 +11,11 @@ import pytest
 
 from commands import SMALL
 from svrbench import sweep
-from svrbench.results import Result, Status
-from svrbench.runner.logbook import Logbook
-from svrbench.tracking.journal import Journal
+from svrbench.evaluation.results import Result, Status
+from svrbench.execution.journal import Journal
+from svrbench.workflows.run_logger import RunLogger
 
-RESULT = Result(Status.OPTIMAL, figures={"r2": 0.75}, sample=((1.0, 2.0),))
+RESULT = Result(Status.OPTIMAL, metrics={"r2": 0.75}, sample=((1.0, 2.0),))
 DAMAGE = [
     (rb'"figures":', rb'"figures";'),
     (rb"figures", b"fig\xffres"),
@@ -100,7 +100,7 @@ def test_sweeps_whose_journal_is_deleted_write_their_own_fits_anew(delete):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_fits_are_still_reused_after_mlruns_is_deleted_during_a_sweep(monkeypatch):
-    grid, add = SMALL | {"params": {"C": [1, 2, 3]}}, Logbook.add
+    grid, add = SMALL | {"params": {"C": [1, 2, 3]}}, RunLogger.add
 
     def add_and_delete(*arguments):
         add(*arguments)
@@ -108,6 +108,6 @@ def test_the_fits_are_still_reused_after_mlruns_is_deleted_during_a_sweep(monkey
             Path("mlruns").rename("deleted")  # at one stroke, since a lane may be writing there
 
     with monkeypatch.context() as patch:
-        patch.setattr(Logbook, "add", add_and_delete)
+        patch.setattr(RunLogger, "add", add_and_delete)
         first = sweep(**grid)
     assert list(sweep(**grid).solve_time) == list(first.solve_time)

@@ -16,14 +16,14 @@ import pytest
 import interruptions
 import svrbench
 from commands import SMALL, has_ended, journal_records, wait_for
-from svrbench.tracking.journal import Journal
+from svrbench.execution.journal import Journal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sends Linux's signals")
 
 ROUNDS = int(os.environ.get("SVRBENCH_INTERRUPTIONS", "1"))
 TIMEOUT = 3
 PAUSE = TIMEOUT + 0.5
-FIGURES = ["split", "status", "C", "gamma", "epsilon", "r2", "n_support", "objective"]
+METRICS = ["split", "status", "C", "gamma", "epsilon", "r2", "n_support", "objective"]
 WORK = {  # each takes at least 36 solves a round
     "sweep": {"params": {"C": f"log:0.1:10:{18 * ROUNDS}", "gamma": 1, "epsilon": 0.1}},
     "tune": {"trials": 9 * ROUNDS, "inner_folds": 2},
@@ -110,7 +110,7 @@ def test_kills_and_pauses_at_random_change_no_figure(function, pause):
     numbers = rng.sample(range(36 * ROUNDS), len(events))
     table = run_interrupted(function, options, dict(zip(numbers, events, strict=True)))
     assert_the_journal_has_no_failure_and_no_paused_time()
-    pd.testing.assert_frame_equal(table[FIGURES], expected[FIGURES], rtol=1e-6)
+    pd.testing.assert_frame_equal(table[METRICS], expected[METRICS], rtol=1e-6)
 
 
 def test_a_worker_that_is_killed_while_idle_is_replaced(monkeypatch):

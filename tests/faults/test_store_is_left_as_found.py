@@ -19,7 +19,7 @@ from mlflow.store.tracking.dbmodels.initial_models import Base
 import svrbench
 from commands import SMALL, SMALL_FLAGS, SVRBENCH, call, client, stored_runs
 from svrbench import TrackingError, sweep, tune
-from svrbench.runner.logbook import Logbook
+from svrbench.workflows.run_logger import RunLogger
 
 MLFLOW_2_22 = "0584bdc529eb"  # the last revision of the schema in that release
 WRITERS = [f"sweep {SMALL_FLAGS}", f"tune {SMALL_FLAGS} --trials 2", "fit --data sinc --save m.svr"]
@@ -120,14 +120,14 @@ def test_the_printed_command_restores_a_deleted_experiment():
 @pytest.mark.parametrize("file", [None, "outside.db"])
 def test_a_sweep_says_that_mlruns_was_deleted(file, tmp_path, monkeypatch):
     uri = file and f"sqlite:///{tmp_path / file}"
-    add = Logbook.add
+    add = RunLogger.add
 
     def add_then_delete(*arguments):
         add(*arguments)
         if not Path("deleted").exists():
             Path("mlruns").rename("deleted")  # at one stroke, since a lane may be writing there
 
-    monkeypatch.setattr(Logbook, "add", add_then_delete)
+    monkeypatch.setattr(RunLogger, "add", add_then_delete)
     store = f"--tracking-uri {uri}" if uri else ""
     result = call(f"{WRITERS[0]} --param C=1,2 --out table.csv {store}")
     assert result.exit_code == 2

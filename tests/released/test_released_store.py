@@ -76,8 +76,8 @@ def test_every_answer_in_the_journal_is_read(monkeypatch):
     table = svrbench.sweep(**sweep).set_index("solve_time", drop=False)
     answers = [record["figures"] for record in records.values() if record["status"] == "optimal"]
     assert len(answers) > 30
-    for figures in answers:
-        assert table.loc[figures["solve_time"], list(figures)].to_dict() == figures
+    for metrics in answers:
+        assert table.loc[metrics["solve_time"], list(metrics)].to_dict() == metrics
 
 
 def test_the_search_keeps_its_trials():

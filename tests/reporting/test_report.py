@@ -15,7 +15,7 @@ import svrbench
 from commands import SMALL, call, client, stored_runs
 from sample_plugins import Huber, Lazy, Raises
 from svrbench import InputError, Report, report, sweep
-from svrbench.results import Status
+from svrbench.evaluation.results import Status
 from svrbench.tracking.experiment import Experiment
 
 AWKWARD = ["<script>", "a_b & 50%", "=1+1", "$x^$ |*"]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from svrbench.reporting import statistics
-from svrbench.reporting.statistics import (
+from svrbench.evaluation import statistics
+from svrbench.evaluation.statistics import (
     Splits,
     holm,
     mean_ranks,

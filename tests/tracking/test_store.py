@@ -9,8 +9,8 @@ import pytest
 
 from commands import SMALL, SMALL_FLAGS, call, client, start, stored_runs
 from svrbench import TrackingError, sweep, tune
-from svrbench.results import Result, Status
-from svrbench.tracking.journal import Journal
+from svrbench.evaluation.results import Result, Status
+from svrbench.execution.journal import Journal
 from svrbench.tracking.location import sqlite_uri
 from svrbench.tracking.runs import Run
 from svrbench.tracking.store import Store

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from svrbench.arrays import Index
 from svrbench.data import dates
 from svrbench.data.cells import Cells, Mask, Words, any_matches, matches
 from svrbench.data.columns import categories, label
 from svrbench.data.numbers import Quantities
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import USUAL_MISSING, ColumnSchema, Kind, Layout, Mark, lowered
-from svrbench.dual.arrays import Index
 from svrbench.threads import in_threads
 
 FEW = 20  # this many distinct words are categories, whatever they look like

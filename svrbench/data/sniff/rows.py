@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from svrbench.arrays import Array, Index
 from svrbench.data.cells import Mask, matches
 from svrbench.data.columns import read_cells
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import USUAL_MISSING, ColumnSchema, Layout
 from svrbench.data.sniff.header import are_values
-from svrbench.dual.arrays import Array, Index
 
 _TOTAL = r"(?is:.*(?:total|totaal|gesamt|итог|合计|小计|\bsum\b|summe|somme|\bsuma\b).*)"
 _STATISTIC = r"(?i:(?:average|avg|mean|sd|std|stdev|min|max|median|count)s?[.:]?)"

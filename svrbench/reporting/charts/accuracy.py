@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from svrbench.dual.arrays import Array
+from svrbench.arrays import Array
+from svrbench.evaluation.statistics import pareto_front
 from svrbench.reporting.accuracy import Comparison
 from svrbench.reporting.charts.style import COLOURS, GREY, MANY_POINTS, clipped, legend, series
 from svrbench.reporting.document import Chart, number
-from svrbench.reporting.statistics import pareto_front
 
 _MOST_BARS = 15
 _MOST_CELLS = 10  # on each side of the heat map

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from svrbench.evaluation.statistics import performance_ratios
 from svrbench.reporting.charts.style import (
     GREY,
     MANY_POINTS,
@@ -17,13 +18,12 @@ from svrbench.reporting.charts.style import (
     series,
 )
 from svrbench.reporting.document import Chart
-from svrbench.reporting.solvers import Race
-from svrbench.reporting.statistics import performance_ratios
+from svrbench.reporting.solvers import BackendComparison
 
 _SMALLEST_GAP = 1e-16
 
 
-def of(race: Race) -> Iterator[Chart]:
+def of(race: BackendComparison) -> Iterator[Chart]:
     """Those that it has enough attempts for."""
     backends = list(dict.fromkeys([*race.mean_times, *race.attempts]))[:MOST_SERIES]
     cut = f" The fastest {MOST_SERIES} are shown." * (len(race.attempts) > MOST_SERIES)
@@ -39,12 +39,12 @@ def of(race: Race) -> Iterator[Chart]:
             f"The median time to a certified answer, on the problems shared at each size.{cut}"
         )
         yield Chart("scaling", caption, partial(_scaling, times, backends))
-    if any("gap" in a.result.figures for backend in backends for a in race.attempts[backend]):
+    if any("gap" in a.result.metrics for backend in backends for a in race.attempts[backend]):
         caption = f"The duality gap of each answer. Those left of the line are certified.{cut}"
         yield Chart("gaps", caption, partial(_gaps, race, backends), 1.0 + 0.35 * len(backends))
 
 
-def _profile(race: Race, backends: list[str], axes: Any) -> None:
+def _profile(race: BackendComparison, backends: list[str], axes: Any) -> None:
     ratios = dict(zip(race.shared, performance_ratios(race.times), strict=True))
     end = 2 * max(own[np.isfinite(own)].max(initial=1) for own in ratios.values())
     for index, backend in enumerate(backends):
@@ -58,11 +58,11 @@ def _profile(race: Race, backends: list[str], axes: Any) -> None:
     legend(axes)
 
 
-def _times_by_size(race: Race, backends: list[str]) -> pd.DataFrame:
+def _times_by_size(race: BackendComparison, backends: list[str]) -> pd.DataFrame:
     """At each size, over the problems that all its backends tried. Folds count as one size."""
     times: dict[int, list[dict[str, float]]] = {}
     for problem in race.problems:
-        if rows := max(attempt.result.figures.get("n_train", 0) for attempt in problem.values()):
+        if rows := max(attempt.result.metrics.get("n_train", 0) for attempt in problem.values()):
             size = next((known for known in times if abs(rows / known - 1) < 0.1), int(rows))
             times.setdefault(size, []).append(
                 {b: problem[b].time for b in backends if b in problem}
@@ -82,11 +82,11 @@ def _scaling(times: pd.DataFrame, backends: list[str], axes: Any) -> None:
     legend(axes)
 
 
-def _gaps(race: Race, backends: list[str], axes: Any) -> None:
+def _gaps(race: BackendComparison, backends: list[str], axes: Any) -> None:
     rng = np.random.default_rng(0)
     for index, backend in enumerate(backends):
-        figures = (attempt.result.figures for attempt in race.attempts[backend])
-        gaps = np.clip([own["gap"] for own in figures if "gap" in own], _SMALLEST_GAP, 1e3)
+        metrics = (attempt.result.metrics for attempt in race.attempts[backend])
+        gaps = np.clip([own["gap"] for own in metrics if "gap" in own], _SMALLEST_GAP, 1e3)
         look = series(index) | {"linestyle": "", "alpha": 0.5, "markersize": 3.5}
         heights = index + rng.uniform(-0.25, 0.25, len(gaps))
         axes.plot(gaps, heights, rasterized=len(gaps) > MANY_POINTS, **look)

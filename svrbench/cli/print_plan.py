@@ -1,0 +1,72 @@
+"""What a command prints before its work: what it read, and what it will do."""
+
+from collections.abc import Mapping, Sequence
+
+from svrbench.cli.terminal import print_faults, print_table, say
+from svrbench.planning.cases import Case, varied
+from svrbench.planning.sources import Source
+from svrbench.planning.spec import Spec, TuneSpec
+from svrbench.wording import counted, settings
+
+_MOST_PLANNED = 500
+
+
+def print_data(cases: Sequence[Case]) -> None:
+    """Each table's size, and what was decided in reading it."""
+    print_faults()
+    shown = varied(cases)
+    for source in dict.fromkeys(case.source for case in cases):
+        table = source.table
+        rows = counted(len(table.y) - table.test_rows, "row")
+        size = f"{rows}, {counted(len(table.features), 'feature')}"
+        say(f"{title(source, shown)}: {size}, target {table.target}")
+        for note in table.notes:
+            say(f"- {note}")
+        if source.leak:
+            say(f"Warning: {source.leak}")
+
+
+def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:
+    """How much a sweep has to do; with `in_full`, each combination."""
+    print_data(cases)
+    if in_full:
+        header, shown = [*cases[0].names, "parameters", "skipped"], varied(cases)
+        rows = [
+            [*case.names.values(), settings(case.params, shown), case.skip]
+            for case in cases[:_MOST_PLANNED]
+        ]
+        print_table(header, rows, wrapped={"dataset", "parameters", "skipped"})
+        if len(cases) > _MOST_PLANNED:
+            say(f"… and {len(cases) - _MOST_PLANNED:,} more")
+    skipped = sum(bool(case.skip) for case in cases)
+    say(
+        f"{counted(len(cases), 'combination')} on {counted(spec.n_splits, 'split')}: "
+        f"{counted((len(cases) - skipped) * spec.n_splits, 'fit')}"
+        + (f" ({counted(skipped, 'combination')} skipped)" if skipped else "")
+    )
+
+
+def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
+    """The ranges that a tuning will search, and how much it has to do."""
+    from svrbench.planning.space import axes
+
+    print_data(cases)
+    searched: dict[str, Mapping[str, object]] = {
+        choice.name: axes(choice)
+        for case in cases
+        for choice in (case.model, case.kernel)
+        if choice and choice.values
+    }
+    for name, ranges in searched.items():
+        say(f"{name}: {settings(ranges, ranges) or 'nothing to search; --param gives a range'}")
+    say(
+        f"{counted(len(cases), 'combination')} on {counted(spec.n_splits, 'split')}, each with "
+        f"{counted(spec.trials, 'trial')} of {spec.inner_folds} folds: "
+        f"up to {counted(spec.most_fits(len(cases)), 'fit')}"
+    )
+
+
+def title(source: Source, shown: Sequence[str]) -> str:
+    """A table's name, with the `shown` parameters that made it."""
+    own = settings(source.choice.values, shown) if source.choice else ""
+    return f"{source.table.name} {own}".strip()

@@ -1,0 +1,32 @@
+"""What a command prints after it has saved a model."""
+
+import shlex
+
+from svrbench.cli.terminal import say
+from svrbench.registry import installed
+from svrbench.secrets import HIDDEN
+from svrbench.wording import counted, settings
+from svrbench.workflows.fit import Saved
+
+
+def print_saved(path: str, saved: Saved) -> None:
+    """Print what was saved, and the commands that use it."""
+    model, case = saved.model, saved.case
+    own = [case.column(c, name) for c in (case.model, case.kernel) if c for name in c.values]
+    say(
+        f"\nSaved {case.name} {settings(case.params, own)} to {path}. It was fitted on "
+        f"{counted(model.about['n_train'], 'row')}, and keeps {len(model.rows):,} of them."
+    )
+    if saved.warning:
+        say(f"Warning: {saved.warning}")
+    predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv"]
+    if not installed().package_of(type(model.kernel)):
+        predict += [word for file in installed().files for word in ("--plugin", str(file))]
+    say(f"Use it:           {shlex.join(predict)}", wrap=False)
+    if saved.logging_error:
+        raise saved.logging_error
+    assert saved.logged is not None
+    say(f"In MLflow:        {saved.logged.uri} in {saved.logged.shown_store}", wrap=False)
+    say(f"Serve it:         {(command := saved.logged.serve_command())}", wrap=False)
+    if HIDDEN in command:
+        say(f"Put your credentials in place of {HIDDEN}.")

@@ -1,0 +1,1 @@
+"""Compiling hot loops with Numba, caching their machine code, and running them on all cores."""

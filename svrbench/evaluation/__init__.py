@@ -1,0 +1,1 @@
+"""What a fit leaves behind, how it is scored, and how results are ranked and compared."""

@@ -1,0 +1,124 @@
+"""What a fit leaves behind."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from statistics import fmean, mode
+from typing import Any, TypeVar
+
+
+class Status(StrEnum):
+    """How a fit ended, from best to worst."""
+
+    OPTIMAL = "optimal"
+    """The backend's own answer was feasible, with a gap of at most `tol`."""
+    UNCERTIFIED = "uncertified"
+    """A baseline, at its library's default settings."""
+    INACCURATE = "inaccurate"
+    """An answer came back, but missed `tol`."""
+    SKIPPED = "skipped"
+    TIMEOUT = "timeout"
+    FAILED = "failed"
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether there is a model to score."""
+        return self in (Status.OPTIMAL, Status.UNCERTIFIED, Status.INACCURATE)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the answer is as good as was asked for."""
+        return self in (Status.OPTIMAL, Status.UNCERTIFIED)
+
+    @classmethod
+    def worst(cls, statuses: Iterable["Status"]) -> "Status":
+        """The status of a combination whose fits ended in these ways."""
+        return max(statuses, key=list(cls).index)
+
+
+METRICS = (
+    *("r2", "mse", "rmse", "mae", "n_support", "solve_time", "fit_time", "predict_time"),
+    *("gap", "objective", "tube", "ridge", "box", "n_train", "n_test", "n_features"),
+    *("negative_share", "mse_of_mean", "constant_score"),
+)
+"""The numeric columns of the results table."""
+
+COLUMNS_BEFORE_PARAMETERS = ("dataset", "model", "kernel", "backend", "split")
+COLUMNS_AFTER_PARAMETERS = ("status", "message", *METRICS, "hardware", "run_id")
+
+
+@dataclass(frozen=True)
+class Result:
+    """One combination on one split.
+
+    Attributes
+    ----------
+    metrics
+        Values for `METRICS` and for the model's own score. An undefined one is left out.
+    sample
+        (actual, predicted) for some of the test rows.
+    started, seconds
+        When it began, in seconds since the epoch, and how long it took.
+    machine
+        The `cpu`, `threads`, `jobs` and library `versions` that it ran with, and a hash of its
+        model's and kernel's `code`.
+    chosen, trials
+        For the winner of a search: its values of the searched parameters, and every trial's row.
+    """
+
+    status: Status
+    message: str = ""
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    sample: tuple[tuple[float, float], ...] = ()
+    started: float = 0.0
+    seconds: float = 0.0
+    machine: Mapping[str, Any] = field(default_factory=dict)
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    trials: Sequence[Mapping[str, Any]] = ()
+
+    @property
+    def hardware(self) -> str:
+        """Times are comparable only between fits that agree on this."""
+        return f"{self.machine['cpu']}, threads={self.machine['threads']}" if self.machine else ""
+
+
+@dataclass(frozen=True, eq=False)
+class CaseResults:
+    """One combination's result on each split."""
+
+    results: Sequence[Result]
+
+    @cached_property
+    def status(self) -> Status:
+        """The worst status of the fits."""
+        return Status.worst(result.status for result in self.results)
+
+    @cached_property
+    def metrics(self) -> dict[str, list[float]]:
+        """Each split's value of the figures that every split has."""
+        return {
+            name: [result.metrics[name] for result in self.results]
+            for name in self.results[0].metrics
+            if all(name in result.metrics for result in self.results)
+        }
+
+    def mean(self, name: str) -> float | None:
+        """A figure's mean over the splits, if every split has it."""
+        return fmean(self.metrics[name]) if name in self.metrics else None
+
+
+_CaseResults = TypeVar("_CaseResults", bound=CaseResults)
+
+
+def best_answer(answers: Sequence[_CaseResults]) -> _CaseResults:
+    """Of several to one problem: the fastest certified one on like hardware, or the nearest."""
+
+    def hardware(answer: CaseResults) -> tuple[str, ...]:
+        return tuple(result.hardware for result in answer.results)
+
+    if certified := [answer for answer in answers if answer.status is Status.OPTIMAL]:
+        usual = mode(map(hardware, certified))
+        alike = (answer for answer in certified if hardware(answer) == usual)
+        return min(alike, key=lambda answer: fmean(answer.metrics["solve_time"]))
+    return min(answers, key=lambda answer: answer.mean("gap") or 0.0)

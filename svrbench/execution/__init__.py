@@ -1,0 +1,1 @@
+"""Running fits: the journal of finished ones, the scheduler, and workers here or on Dask."""

@@ -1,0 +1,236 @@
+"""Lanes on the workers of a Dask cluster.
+
+Dask cannot end a task that hangs, and retries one that crashes. So each Dask worker only hosts
+ordinary lanes, and a task is one call on one of them.
+"""
+
+import multiprocessing
+import os
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from threading import Event, Lock, Thread
+from typing import Any
+
+import cloudpickle
+
+from svrbench.data.splits import Splitter
+from svrbench.data.table import Table
+from svrbench.errors import InputError, describe
+from svrbench.evaluation.results import Result
+from svrbench.execution.environment import Environment
+from svrbench.execution.job import Job
+from svrbench.execution.lane import Lane
+from svrbench.execution.machine import LaneLostError, Machine, Supply
+from svrbench.execution.time_limit import TimeLimit
+from svrbench.secrets import shown_address, without_secrets_of
+
+_CONNECT_SECONDS = 10
+_POLL_SECONDS = 1
+_MOST_LIVES = 5  # in a row with no answer at one address, so that a broken worker is given up
+_IDLE_SECONDS = 120  # then a hosted lane ends by itself, in case its sweep was killed
+
+
+@contextmanager
+def cluster(
+    address: str, plugins: Sequence[type[Any]], jobs: int | None, timeout: float
+) -> Iterator[Supply]:
+    """Supply each worker of the scheduler at `address`, including those that join later."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            "--scheduler needs Dask. Install svrbench with its extra: dask."
+        ) from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {shown_address(address)}. Start one with "
+            "`dask scheduler`, and give the address that it prints. "
+            + without_secrets_of(address, describe(error))
+        ) from None  # the cause may hold a password
+    hosts: dict[str, list[_Host]] = {}
+
+    def supply() -> list[Machine]:
+        machines = []
+        for worker, cores in _workers(client).items():
+            lives = hosts.setdefault(worker, [])  # it may restart at its old address
+            if lives and lives[-1].has_answered:
+                del lives[:-1]
+            if len(lives) < _MOST_LIVES and all(host.is_over for host in lives):
+                lives.append(_Host(client, worker))
+                with suppress(LaneLostError):
+                    machines.append(lives[-1].machine(plugins, cores, jobs, timeout))
+        return machines
+
+    with client:
+        yield supply
+
+
+def _workers(client: Any) -> dict[str, int]:
+    """Each worker's address and cores. With the scheduler gone, there are none."""
+    if client.status == "running":
+        with suppress(OSError, RuntimeError, AttributeError):
+            return dict(client.nthreads())
+    return {}
+
+
+class _Host:
+    """One Dask worker, seen from the client."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self.client, self.address = client, address
+        self._tables: dict[str, Any] = {}
+        self._lock = Lock()
+        self._is_lost = False
+        self._calls: set[object] = set()
+        self._last_seen = time.monotonic()
+        self.has_answered = False
+
+    @property
+    def is_over(self) -> bool:
+        """Whether it is lost, and none of its fits can still be using the worker."""
+        return self._is_lost and not self._calls
+
+    def machine(
+        self, plugins: Sequence[type[Any]], cores: int, jobs: int | None, timeout: float
+    ) -> Machine:
+        def survey(payload: bytes, dask_worker: Any) -> Any:
+            # Local, so that it travels by value and can answer from a worker without svrbench.
+            import pickle
+
+            import psutil
+
+            try:
+                here, classes = pickle.loads(payload)
+            except Exception as error:
+                return f"{type(error).__name__}: {error}"
+            memory = dask_worker.memory_manager.memory_limit or psutil.virtual_memory().total
+            lacking = next(filter(None, (plugin.unavailable() for plugin in classes)), None)
+            return lacking or (here(classes, cores, jobs and min(jobs, cores)), memory)
+
+        payload = cloudpickle.dumps((Environment.here, plugins))
+        with self._watched():
+            answer = self.client.run(survey, payload, workers=[self.address])[self.address]
+        if isinstance(answer, str):
+            raise InputError(
+                f"The Dask worker at {self.address} cannot run this sweep ({answer}). Install "
+                "svrbench and the sweep's plugins on every worker."
+            )
+        environment, memory = answer
+        lanes = [_RemoteLane(self, environment.threads, timeout) for _ in range(environment.jobs)]
+        return Machine(environment, lanes, memory)
+
+    def call(self, function: Any, table: Table, *arguments: Any) -> Any:
+        """`function(table, *arguments)` on the worker. Each table is sent only once."""
+        with self._watched():
+            with self._lock:
+                if table.digest not in self._tables:
+                    sent = self.client.scatter(
+                        [table], [self.address], hash=False, timeout=_CONNECT_SECONDS
+                    )
+                    self._tables[table.digest] = sent[0]
+            data = self._tables[table.digest]
+            future = self.client.submit(
+                function, data, *arguments, workers=[self.address], pure=False
+            )
+            while True:
+                with suppress(TimeoutError):
+                    value = future.result(_POLL_SECONDS)
+                    self.has_answered, self._last_seen = True, time.monotonic()
+                    return value
+                if self.address not in _workers(self.client):  # the task would wait for ever
+                    raise LaneLostError(during_fit=True)
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        was_idle = time.monotonic() - self._last_seen > _POLL_SECONDS
+        if was_idle and self.address not in _workers(self.client):
+            self._is_lost = True
+        if self._is_lost:  # its lanes all end, since a new host will bring as many
+            raise LaneLostError(during_fit=False)
+        self._calls.add(call := object())
+        try:
+            yield
+        except Exception as error:
+            is_loss = isinstance(error, OSError | CancelledError | KilledWorker | LaneLostError)
+            if not is_loss and self.address in _workers(self.client):
+                raise
+            self._is_lost = True
+            raise LaneLostError(during_fit=True) from error
+        finally:
+            self._calls.remove(call)
+
+
+class _RemoteLane:
+    def __init__(self, host: _Host, threads: int, timeout: float) -> None:
+        self._host, self._settings = host, (uuid.uuid4().hex, threads, timeout)
+
+    def fit(self, job: Job, table: Table, splitter: Splitter, split: int) -> Result:
+        result: Result = self._host.call(
+            _fit, table, self._settings, cloudpickle.dumps(job), splitter, split
+        )
+        return result
+
+    def stop(self) -> None:
+        if self._host.address in _workers(self._host.client):
+            with suppress(OSError):
+                self._host.client.run(_retire, self._settings[0], workers=[self._host.address])
+
+    def join(self) -> None:
+        """The worker's process is its host's to wait for."""
+
+
+# The rest runs on a Dask worker.
+
+
+@dataclass(frozen=True)
+class _Lease:
+    """One fit's use of a hosted lane. `ended` is set when the next fit takes over, or none will."""
+
+    lane: Lane
+    ended: Event = field(default_factory=Event)
+
+
+_leases: dict[str, _Lease] = {}
+_leasing = Lock()
+
+
+def _fit(
+    table: Table, settings: tuple[str, int, float], job: bytes, splitter: Splitter, split: int
+) -> Result:
+    name, threads, timeout = settings
+    # A nanny's worker is a daemon, which may have no children. Ours end with their parent anyway.
+    multiprocessing.current_process().daemon = False
+    os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # the nanny's, which slows a fit by up to half
+    with _leasing:
+        if last := _leases.get(name):
+            last.ended.set()
+        lease = _leases[name] = _Lease(last.lane if last else Lane(threads, timeout))
+    try:
+        return lease.lane.fit(cloudpickle.loads(job), table, splitter, split)
+    finally:
+        Thread(target=_retire_when_idle, args=(name, lease), daemon=True).start()
+
+
+def _retire_when_idle(name: str, lease: _Lease) -> None:
+    if not TimeLimit(_IDLE_SECONDS).wait(lease.ended.wait):
+        _retire(name, lease)
+
+
+def _retire(name: str, only: _Lease | None = None) -> None:
+    """End a hosted lane. With `only`, leave it alone if a later fit has taken it over."""
+    with _leasing:
+        lease = _leases.get(name)
+        if lease is None or (only and only is not lease):
+            return
+        del _leases[name]
+    lease.ended.set()
+    lease.lane.stop()
+    lease.lane.join()

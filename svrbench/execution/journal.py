@@ -1,0 +1,159 @@
+"""The journal: every finished fit, on local disk, before anything else is done with it.
+
+It is a SQLite table, `fits`, with a `key` and a `result` in JSON. Format 2 adds a `checksum` of the
+two, which is NULL in the records that were written in format 1.
+"""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from threading import Lock
+
+from filelock import FileLock
+from xxhash import xxh3_64_digest
+
+from svrbench.errors import TrackingError
+from svrbench.evaluation.results import Result, Status
+
+FORMAT = 2
+_RESERVE_BYTES = 2**21  # room for the fits that are finishing when the disk fills
+_INSERT = "INSERT INTO fits VALUES (?, CAST(? AS TEXT), ?)"
+_LATEST = """
+    SELECT CAST(result AS BLOB), CAST(checksum AS BLOB) FROM fits
+    WHERE key = ? ORDER BY rowid DESC LIMIT 1
+"""
+
+
+class Journal:
+    """Results by key, in an append-only SQLite table. Threads and processes may share it.
+
+    If its file is deleted while it is open, it is written anew with every result that this object
+    has stored or returned, so the fits of the sweep in hand are still there for the next one.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "journal.db"
+        self._reserve = folder / ".journal.reserve"
+        self._lock = Lock()
+        self._used_keys: set[str] = set()
+        with self._guarded():
+            folder.mkdir(parents=True, exist_ok=True)
+            self._open()
+
+    def append(self, key: str, result: Result) -> None:
+        """Record one fit. On a full disk it takes the reserve, and then ends the sweep."""
+        fields = asdict(result)
+        fields["figures"] = fields.pop("metrics")
+        record = json.dumps(fields).encode()
+        row = key, record, _checksum(key, record)
+        with self._guarded():
+            # While the folder stands, it may be half deleted, so a missing file waits for `close`.
+            if not self._path.parent.exists():
+                self._restore()
+            self._used_keys.add(key)
+            try:
+                self._db.execute(_INSERT, row)
+            except sqlite3.OperationalError as error:
+                self._reserve.unlink(missing_ok=True)
+                self._db.execute(_INSERT, row)
+                raise TrackingError(
+                    f"The disk of {self._path.parent} is full or failing ({error}), so the sweep "
+                    "has stopped. Its finished fits are kept: make room, and run it again."
+                ) from error
+
+    def latest(self, key: str) -> Result | None:
+        """The last result recorded under `key`, or None if there is none or it is damaged."""
+        with self._guarded():
+            if (record := self._intact_record(key)) is None:
+                return None
+            self._used_keys.add(key)
+        try:
+            return _parse(record)
+        except (ValueError, KeyError, TypeError):  # damage in format 1, which has no checksum
+            return None
+
+    def close(self) -> None:
+        """Release the file, after writing it anew if it was deleted."""
+        with self._guarded():
+            try:
+                if not (self._path.exists() and os.path.samestat(self._path.stat(), self._opened)):
+                    self._restore()
+            finally:
+                self._db.close()
+
+    def _open(self) -> None:
+        # Changing the journal mode does not wait for other processes, so take turns.
+        with FileLock(self._path.with_name(".journal.lock")):
+            if not self._path.exists():  # a sweep may still use those of a deleted journal
+                for side_file in "-wal", "-shm":
+                    Path(f"{self._path}{side_file}").unlink(missing_ok=True)
+            self._db = sqlite3.connect(
+                self._path, timeout=60, isolation_level=None, check_same_thread=False
+            )
+            version = self._db.execute("PRAGMA user_version").fetchone()[0]
+            if version > FORMAT:
+                raise TrackingError(f"{self._path} is from a newer svrbench. Upgrade svrbench.")
+            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            if version < FORMAT:
+                self._db.executescript(f"""
+                    BEGIN IMMEDIATE;
+                    CREATE TABLE IF NOT EXISTS fits (key TEXT NOT NULL, result TEXT NOT NULL);
+                    CREATE INDEX IF NOT EXISTS fits_by_key ON fits (key);
+                    ALTER TABLE fits ADD COLUMN checksum BLOB;
+                    PRAGMA user_version = {FORMAT};
+                    COMMIT;
+                """)
+            self._opened = self._path.stat()
+            if not self._reserve.exists() or self._reserve.stat().st_size < _RESERVE_BYTES:
+                self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # zeros might compress
+
+    def _intact_record(self, key: str) -> bytes | None:
+        try:
+            record, checksum = self._db.execute(_LATEST, (key,)).fetchone() or (None, None)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+                return None  # the damage is in SQLite's own framing of the record
+            raise
+        return record if record and checksum in (None, _checksum(key, record)) else None
+
+    def _restore(self) -> None:
+        """Copy the used records from the deleted file, which is still open, into a new one."""
+        if not self._path.parent.parent.exists():
+            return  # the working folder was moved or deleted, and is not ours to make again
+        records = {key: record for key in self._used_keys if (record := self._intact_record(key))}
+        self._db.close()
+        self._path.parent.mkdir(exist_ok=True)
+        self._open()
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            rows = ((key, record, _checksum(key, record)) for key, record in records.items())
+            self._db.executemany(_INSERT, rows)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (OSError, sqlite3.Error) as error:
+            raise TrackingError(
+                f"Cannot use the journal {self._path}: {error}. Work in a folder that you can "
+                "write to and that has room; if the file is damaged, move it away."
+            ) from error
+
+
+def _checksum(key: str, record: bytes) -> bytes:
+    """Hash a record with its key, so that a damaged index cannot pass off another fit's result."""
+    return xxh3_64_digest(key.encode() + b"\0" + record)
+
+
+def _parse(record: bytes) -> Result:
+    fields = json.loads(record.decode())
+    fields.update(
+        status=Status(fields["status"]), sample=tuple(map(tuple, fields["sample"])), trials=()
+    )
+    fields["metrics"] = fields.pop("figures")
+    return Result(**fields)

@@ -1,0 +1,180 @@
+"""A lane: a place where one fit runs at a time, in a worker process that is replaced if it dies."""
+
+import time
+from collections import Counter
+from collections.abc import Hashable
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from threading import Lock
+
+from svrbench.data.splits import Splitter
+from svrbench.data.table import Table
+from svrbench.errors import FitError, describe
+from svrbench.evaluation.results import Result, Status
+from svrbench.execution.job import Job
+from svrbench.execution.process import (
+    WorkerDiedError,
+    WorkerProcess,
+    start_resource_trackers,
+)
+from svrbench.execution.time_limit import TimeLimit
+from svrbench.training.preparation import prepare
+
+_HELD_BYTES = 2e8
+_ROW_BYTES = 1_500  # for the answers that a worker keeps, to start from
+_SET_UP_SECONDS = 600  # for imports and compiling, which are not charged to a fit's time limit
+_MOST_KILLS_IN_FIT = 5
+_MOST_KILLS_IN_SET_UP = 20  # more, since set-up takes longer than most fits and is seldom to blame
+_FROZEN_SECONDS = 2  # a shorter stall of the parent may be its own work, and not a pause
+_TIMES = ("solve_time", "fit_time", "predict_time")
+_LONGEST_MESSAGE = 1_000
+
+
+class Lane:
+    """Runs one fit at a time, with `threads` threads, for at most `timeout` seconds each."""
+
+    def __init__(self, threads: int, timeout: float) -> None:
+        start_resource_trackers()
+        self._threads, self._timeout = threads, timeout
+        self._process: WorkerProcess | None = None
+        self._starting = Lock()
+        self._stopped = False
+        self._set_up_kills: Counter[Hashable] = Counter()
+        self._held: dict[Hashable, float] = {}
+        self._warm: set[type] = set()
+
+    def fit(self, job: Job, table: Table, splitter: Splitter, split: int) -> Result:
+        """Fit one job on one split of a table. A time-out or a crash is a result like any other.
+
+        A fit that was paused is done once more, because its times include the pause.
+        """
+        result, was_paused = self._fit_despite_kills(job, table, splitter, split)
+        if was_paused and result.status.has_answer:
+            # Sending the split anew clears its warm starts, or the fit would start from its answer.
+            self._held.pop(_split_key(table, splitter, split), None)
+            again, _ = self._fit_despite_kills(job, table, splitter, split)
+            return again if again.status.has_answer else result
+        return result
+
+    def stop(self) -> None:
+        """Begin to end the worker, whatever it is doing, and start no other."""
+        with self._starting:
+            self._stopped = True
+            if self._process:
+                self._process.kill()
+
+    def join(self) -> None:
+        """Wait until it has ended."""
+        if self._process:
+            self._process.join()
+
+    def _fit_despite_kills(
+        self, job: Job, table: Table, splitter: Splitter, split: int
+    ) -> tuple[Result, bool]:
+        """Return the fit's result, and whether it was paused.
+
+        A worker that is killed gets a successor, but only so often: the kernel's out-of-memory
+        killer cannot be told from a user, and would end every one of them.
+        """
+        started, kills = time.time(), 0
+        limit = TimeLimit(self._timeout)
+        try:
+            while True:
+                process = self._set_up(job, table, splitter, split)
+                started, limit = time.time(), TimeLimit(self._timeout)
+                try:
+                    return _timed_fit(process, limit, job, _split_key(table, splitter, split))
+                except WorkerDiedError as error:
+                    kills += 1
+                    if not error.was_killed or kills == _MOST_KILLS_IN_FIT:
+                        raise
+        except TimeoutError:
+            message = f"No answer within {self._timeout:g} s. Raise --timeout, or lower C."
+            return Result(Status.TIMEOUT, message, started=started, seconds=self._timeout), False
+        except WorkerDiedError as error:
+            cause = (
+                "it was killed each time that it was tried, most likely for want of memory"
+                if error.was_killed
+                else "the solver crashed, or ran out of memory"
+            )
+            message = (
+                f"The worker died with exit code {error.exit_code}: {cause}. Try another backend, "
+                "or fewer --jobs."
+            )
+        except Exception as error:
+            message = describe(error)[:_LONGEST_MESSAGE]
+        return Result(Status.FAILED, message, started=started, seconds=limit.used), False
+
+    def _set_up(self, job: Job, table: Table, splitter: Splitter, split: int) -> WorkerProcess:
+        """Return a live worker that has warmed up the job's plugins and holds the split."""
+        plugins = tuple(map(type, job.plugins.values()))
+        while True:
+            process = self._live_process()
+            try:
+                self._warm_up(process, job)
+                self._hold(process, table, splitter, split)
+            except TimeoutError:
+                raise FitError(
+                    f"The plugins did not import and warm up within {_SET_UP_SECONDS} s. Run "
+                    "`svrbench plugins check` on them."
+                ) from None
+            except WorkerDiedError as error:
+                # Counted across fits, so that plugins which can never be set up fail fast.
+                self._set_up_kills[plugins] += 1
+                if not error.was_killed or self._set_up_kills[plugins] >= _MOST_KILLS_IN_SET_UP:
+                    raise
+            else:
+                del self._set_up_kills[plugins]
+                return process
+
+    def _live_process(self) -> WorkerProcess:
+        with self._starting:
+            if self._stopped:
+                raise CancelledError
+            if self._process is None or not self._process.is_alive():
+                if self._process:
+                    self._process.close()
+                self._held.clear()
+                self._warm.clear()
+                self._process = WorkerProcess(self._threads)
+            return self._process
+
+    def _warm_up(self, process: WorkerProcess, job: Job) -> None:
+        if cold := [plugin for plugin in job.plugins.values() if type(plugin) not in self._warm]:
+            process.call(TimeLimit(_SET_UP_SECONDS), "warm_up", cold)
+            self._warm.update(map(type, cold))
+
+    def _hold(self, process: WorkerProcess, table: Table, splitter: Splitter, split: int) -> None:
+        """Send a split. A search comes back to its folds, so the worker keeps the latest few."""
+        if (key := _split_key(table, splitter, split)) in self._held:
+            return
+        rows = prepare(table, splitter, split)
+        size = rows.x_train.nbytes + rows.x_test.nbytes + _ROW_BYTES * len(rows.y_train)
+        while self._held and sum(self._held.values()) + size > _HELD_BYTES:
+            del self._held[next(iter(self._held))]
+        process.call(TimeLimit(_SET_UP_SECONDS), "hold", key, rows, [*self._held, key])
+        self._held[key] = size
+
+
+def _split_key(table: Table, splitter: Splitter, split: int) -> Hashable:
+    return table.digest, splitter, split
+
+
+def _timed_fit(
+    process: WorkerProcess, limit: TimeLimit, job: Job, split_key: Hashable
+) -> tuple[Result, bool]:
+    """Return the fit's result, and whether it was paused.
+
+    The times of a paused fit are cut to the time for which it really ran, so they are upper bounds.
+    """
+    reply = process.call(limit, "fit", job, split_key)
+    result: Result = reply.value
+    # A frozen container gets no signal. It shows as a long step that the worker's clock also saw.
+    was_frozen = min(limit.longest_step, reply.seconds - limit.used) > _FROZEN_SECONDS
+    if not (reply.was_stopped or was_frozen):
+        # The worker's own `seconds` is by the wall clock, which runs on in a closed laptop.
+        return replace(result, seconds=reply.seconds), False
+    times = {
+        name: min(value, limit.used) for name, value in result.metrics.items() if name in _TIMES
+    }
+    return replace(result, metrics={**result.metrics, **times}, seconds=limit.used), True

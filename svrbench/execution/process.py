@@ -1,0 +1,196 @@
+"""A `Worker` in a child process, whose methods are called through a pipe.
+
+The child imports this file first, so it must load no numerical library: those start threads when
+they are imported, which would not inherit the signal mask that is set here.
+"""
+
+import ctypes
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from typing import Any
+
+import cloudpickle
+import psutil
+from loky.backend import resource_tracker as loky_tracker
+from loky.backend.process import LokyProcess
+
+from svrbench.errors import FitError, describe
+from svrbench.execution.time_limit import TimeLimit
+
+_THREAD_VARIABLES = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+    *("NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"),
+)
+_SET_PARENT_DEATH_SIGNAL = 1
+_KILLED_EXIT_CODES = (-1, -9, -15, None)  # SIGHUP, SIGKILL, SIGTERM, or reaped by another thread
+
+
+class WorkerDiedError(Exception):
+    """The process ended before it replied."""
+
+    def __init__(self, exit_code: int | None) -> None:
+        super().__init__(exit_code)
+        self.exit_code = exit_code
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether a user or the kernel ended it, as opposed to a crash of its own."""
+        return self.exit_code in _KILLED_EXIT_CODES
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a method returned.
+
+    Attributes
+    ----------
+    seconds
+        How long it ran, by the worker's performance counter.
+    was_stopped
+        Whether a signal stopped the worker meanwhile, as Ctrl-Z and SIGSTOP do.
+    """
+
+    value: Any
+    seconds: float
+    was_stopped: bool
+
+
+def start_resource_trackers() -> None:
+    """Start the helper processes that the first `WorkerProcess` would otherwise start.
+
+    They may fail to start while another thread changes the environment, as importing MLflow does.
+    """
+    if os.name == "posix":
+        resource_tracker.ensure_running()
+        loky_tracker.ensure_running()
+
+
+class WorkerProcess:
+    """Starts a worker with `threads` threads. One thread may call it, and any may kill it."""
+
+    def __init__(self, threads: int) -> None:
+        self._pipe, far_end = multiprocessing.Pipe()
+        # loky's start method, unlike "spawn", does not run the user's script again. Asking for it
+        # by name could give joblib's copy, which has a resource tracker of its own.
+        self._process = LokyProcess(
+            target=_serve,
+            args=(far_end, os.getpid()),
+            env=dict.fromkeys(_THREAD_VARIABLES, str(threads)),
+            daemon=True,
+        )
+        with far_end:
+            self._process.start()
+
+    def is_alive(self) -> bool:
+        """Whether the process has not ended."""
+        return bool(self._process.is_alive())
+
+    def call(self, limit: TimeLimit, method: str, *arguments: Any) -> Reply:
+        """Run a method of the `Worker`.
+
+        Raises
+        ------
+        FitError
+            If the method raised an exception. The process lives on.
+        TimeoutError
+            If `limit` ran out. The process has been killed.
+        WorkerDiedError
+            If the process ended.
+        """
+        request = cloudpickle.dumps((method, arguments))
+        try:
+            self._pipe.send_bytes(request)
+            reply: Reply | str | None = self._pipe.recv() if limit.wait(self._has_replied) else None
+        except (EOFError, OSError) as error:
+            self.close()
+            raise WorkerDiedError(self._process.exitcode) from error
+        if reply is None:
+            self.close()
+            raise TimeoutError
+        if isinstance(reply, str):
+            raise FitError(reply)
+        return reply
+
+    def kill(self) -> None:
+        """End the process, even if it is stopped or hangs in native code."""
+        with suppress(psutil.NoSuchProcess):
+            if self.is_alive():
+                psutil.Process(self._process.pid).kill()
+
+    def join(self) -> None:
+        """Wait until the process has ended."""
+        self._process.join()
+
+    def close(self) -> None:
+        """End the process and release the pipe. No call may be under way in another thread."""
+        self.kill()
+        self.join()
+        self._pipe.close()
+
+    def _has_replied(self, seconds: float) -> bool:
+        if self._pipe.poll(seconds):
+            return True
+        if not self.is_alive():  # a process that the solver forked may be holding the pipe open
+            raise EOFError
+        return False
+
+
+# The rest runs in the child.
+
+
+def _serve(pipe: Connection, parent: int) -> None:
+    """Answer each request with a `Reply`, or with the description of an exception."""
+    if sys.platform != "win32":
+        # A solver would catch Ctrl-C, and its half answer be kept. SIGCONT still resumes a process
+        # that blocks it, and then stays pending as a record of the pause.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGCONT})
+    if sys.platform == "linux":  # the kernel's own way works even while a solver holds the GIL
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
+    multiprocessing.current_process().daemon = False  # so that a plugin may start processes
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(_run(pipe.recv_bytes()))
+
+
+def _run(request: bytes) -> Reply | str:
+    try:
+        worker, (method, arguments) = _worker(), cloudpickle.loads(request)
+        _take_pending_sigcont()
+        began = time.perf_counter()
+        value = getattr(worker, method)(*arguments)
+        return Reply(value, time.perf_counter() - began, _take_pending_sigcont())
+    except BaseException as error:  # a plugin may even call sys.exit
+        return describe(error)
+
+
+@cache
+def _worker() -> object:
+    from svrbench.execution.worker import Worker
+
+    return Worker()
+
+
+def _take_pending_sigcont() -> bool:
+    """Whether this process has been resumed since the last call."""
+    if sys.platform == "win32" or signal.SIGCONT not in signal.sigpending():
+        return False
+    # Unblocking the signal delivers it, to no effect, so that it is no longer pending.
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCONT})
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCONT})
+    return True
+
+
+def _leave_with(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)

@@ -1,0 +1,235 @@
+"""Keep every lane busy, and keep the fits that share a Gram matrix on one lane."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from queue import Empty, SimpleQueue
+from threading import Condition, Thread
+
+from svrbench.errors import InputError, NotApplicableError
+from svrbench.evaluation.results import Result, Status
+from svrbench.execution.environment import Environment
+from svrbench.execution.job import Job
+from svrbench.execution.machine import AnyLane, LaneLostError, Machine, Supply
+from svrbench.execution.time_limit import TimeLimit
+from svrbench.memory import require_memory
+from svrbench.planning.cases import Case
+
+_SUPPLY_SECONDS = 2
+_MOST_LOST_MACHINES = 4  # while they ran one task, which is then taken for the cause
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One case on one split."""
+
+    case: Case
+    split: int
+
+    @property
+    def gram_key(self) -> Hashable:
+        """The same for tasks with the same Gram matrix."""
+        kernel = self.case.kernel
+        return self.case.source.table.digest, self.split, repr(kernel and kernel.instance)
+
+
+class Backlog:
+    """The tasks that are not finished, grouped by Gram matrix."""
+
+    def __init__(self) -> None:
+        self._unclaimed: deque[deque[Task]] = deque()
+        self._claimed: dict[object, deque[Task]] = {}
+        self._changed = Condition()
+        self.closed = False
+
+    def add(self, tasks: Sequence[Task]) -> None:
+        """Put these after the others."""
+        groups: dict[Hashable, deque[Task]] = {}
+        for task in tasks:
+            groups.setdefault(task.gram_key, deque()).append(task)
+        with self._changed:
+            self._unclaimed.extend(groups.values())
+            self._changed.notify_all()
+
+    def take(self, lane: object) -> Task | None:
+        """The next task for `lane`. With none left it waits, for more or for `close`."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self.closed or self._unclaimed or any(self._claimed.values())
+            )
+            if self.closed:
+                return None
+            if not self._claimed.get(lane):
+                self._claimed[lane] = (
+                    self._unclaimed.popleft() if self._unclaimed else self._share()
+                )
+            return self._claimed[lane].popleft()
+
+    def give_back(self, lane: object, task: Task) -> None:
+        """Return the task and the group of a lane that is lost."""
+        with self._changed:
+            self._unclaimed.appendleft(deque([task, *self._claimed.pop(lane, ())]))
+            self._changed.notify_all()
+
+    def drain(self) -> list[Task]:
+        """Remove and return every task that no lane has started."""
+        with self._changed:
+            groups = [*self._claimed.values(), *self._unclaimed]
+            self._claimed.clear()
+            self._unclaimed.clear()
+        return [task for group in groups for task in group]
+
+    def close(self) -> None:
+        """Hand out nothing more."""
+        with self._changed:
+            self.closed = True
+            self._changed.notify_all()
+
+    def _share(self) -> deque[Task]:
+        """The later half of the longest group, so that both halves keep their order."""
+        longest = max(self._claimed.values(), key=len)
+        return deque(reversed([longest.pop() for _ in range((len(longest) + 1) // 2)]))
+
+
+class Schedule:
+    """Runs tasks on the lanes of each machine that is supplied, with a thread for each lane.
+
+    Machines may join at any time, and `patience` seconds with none is an error.
+
+    Parameters
+    ----------
+    recall
+        Returns the result that a task already has for one of the given environments, if any. A
+        waiting task is looked up again whenever a machine with a new environment joins.
+    record
+        Is called on each new result at once, from its lane's thread.
+    """
+
+    def __init__(
+        self,
+        supply: Supply,
+        recall: Callable[[Task, Sequence[Environment]], Result | None],
+        record: Callable[[Task, Environment, Result], None],
+        patience: float,
+    ) -> None:
+        self._supply, self._recall, self._record = supply, recall, record
+        self._patience = patience
+        self._backlog = Backlog()
+        self._finished: SimpleQueue[tuple[Task, Result] | BaseException] = SimpleQueue()
+        self._drivers: dict[AnyLane, Thread] = {}
+        self._environments: list[Environment] = []
+        self._lost_machines: Counter[Task] = Counter()
+        self._asked = time.monotonic()
+        self.machines: list[Machine] = []
+        self.remaining = 0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The fits go on while the block does other things. Leaving it ends every worker."""
+        try:
+            self._recruit()
+            yield
+        finally:
+            self._backlog.close()
+            for lane in self._drivers:
+                lane.stop()
+            for lane in self._drivers:
+                lane.join()
+
+    def add(self, tasks: Sequence[Task]) -> None:
+        """Queue more work."""
+        self.remaining += len(tasks)
+        self._recall_or_queue(tasks)
+
+    def next_result(self) -> tuple[Task, Result]:
+        """Wait for one of the remaining tasks."""
+        while True:
+            self._recruit_when_due()
+            if self._finished.empty() and not self._has_lanes():
+                self._wait_for_lanes()
+            with suppress(Empty):
+                if isinstance(item := self._finished.get(timeout=_SUPPLY_SECONDS), BaseException):
+                    raise item
+                self.remaining -= 1
+                return item
+
+    def _recall_or_queue(self, tasks: Iterable[Task]) -> None:
+        waiting = []
+        for task in tasks:
+            if result := self._recall(task, self._environments):
+                self._finished.put((task, result))
+            else:
+                waiting.append(task)
+        self._backlog.add(waiting)
+
+    def _has_lanes(self) -> bool:
+        return any(driver.is_alive() for driver in self._drivers.values())
+
+    def _wait_for_lanes(self) -> None:
+        def has_lanes_after(seconds: float) -> bool:
+            time.sleep(seconds)
+            self._recruit_when_due()
+            return self._has_lanes() or not self._finished.empty()
+
+        patience = TimeLimit(max(self._patience, 2 * _SUPPLY_SECONDS))  # ask at least once
+        if not patience.wait(has_lanes_after):
+            raise InputError(
+                f"The cluster has had no worker for {self._patience:g} s. Start some with "
+                "`dask worker`, and run the same command again: its finished fits are kept."
+            )
+
+    def _recruit_when_due(self) -> None:
+        if time.monotonic() - self._asked >= _SUPPLY_SECONDS:
+            self._recruit()
+
+    def _recruit(self) -> None:
+        """Put any new machines to work, once the tasks that need no fit on them are taken out."""
+        machines = self._supply()
+        self.machines += machines
+        for machine in machines:
+            if machine.environment not in self._environments:
+                self._environments.append(machine.environment)
+                self._recall_or_queue(self._backlog.drain())
+        for machine in machines:
+            for lane in machine.lanes:
+                self._drivers[lane] = Thread(target=self._drive, args=(machine, lane), daemon=True)
+                self._drivers[lane].start()
+        self._asked = time.monotonic()
+
+    def _drive(self, machine: Machine, lane: AnyLane) -> None:
+        try:
+            while task := self._backlog.take(lane):
+                try:
+                    result = _fit(machine, lane, task)
+                except LaneLostError as error:
+                    self._lost_machines[task] += error.during_fit
+                    if self._lost_machines[task] < _MOST_LOST_MACHINES:
+                        self._backlog.give_back(lane, task)
+                        return
+                    result = Result(
+                        Status.FAILED,
+                        f"{_MOST_LOST_MACHINES} Dask workers died while they ran this fit, most "
+                        "likely for want of memory. Try another backend, or fewer --jobs.",
+                    )
+                if self._backlog.closed and not result.status.has_answer:  # we ended it ourselves
+                    return
+                self._record(task, machine.environment, result)
+                self._finished.put((task, result))
+        except BaseException as error:
+            self._backlog.close()
+            self._finished.put(error)
+
+
+def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
+    case = task.case
+    try:
+        require_memory(case.memory, case.train_rows, "This", machine.memory)
+    except NotApplicableError as error:
+        return Result(Status.SKIPPED, str(error))
+    plugins = {choice.plugin.kind: choice.instance for choice in case.choices}
+    job = Job(plugins, case.tol, case.warm, case.recount)
+    with machine.reserved(case.memory):
+        result = lane.fit(job, case.source.table, case.splitter, task.split)
+    return replace(result, machine=machine.environment.description(case.plugins))

@@ -1,0 +1,242 @@
+"""The Gram matrix of the training rows, computed only as far as a backend asks for it."""
+
+from collections.abc import Callable, Hashable
+from time import perf_counter
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from svrbench.arrays import Array, Index, Rows
+from svrbench.errors import FitError
+from svrbench.gram.factor import pivoted_cholesky
+from svrbench.gram.pairwise import FeatureMap, Lookup, Pairwise, RowCache
+from svrbench.memory import require_memory
+
+_Part = TypeVar("_Part")
+
+_TERM_ERROR = 5e-16  # relative: a kernel's value is off by a few units in the last place
+_MOST_DRIFT = 16  # a product whose updates have this many times a fresh one's error is redone
+_CACHED_WHOLE = 8_192  # up to this many rows, symmetry saves more than leaving rows out would
+_SINGLE_ERROR = 1e-6  # relative: the error of a kernel's value that was computed in float32
+
+
+class IndefiniteError(FitError):
+    """A Gram matrix has shown a negative eigenvalue. The fitting path answers with the repair."""
+
+    @classmethod
+    def of(cls, gram: "Gram") -> "IndefiniteError":
+        """The error that names the kernel of `gram`."""
+        return cls(f"The kernel {gram.kernel.name!r} is indefinite on these rows.")
+
+
+def eigenvalue_slack(rows: int, largest_entry: float) -> float:
+    """How far below zero float32 rounding can put an eigenvalue of a definite matrix."""
+    return float(_SINGLE_ERROR * rows**0.5 * largest_entry)
+
+
+class Gram:
+    """K[i, j] = k(x[i], x[j]), positive semi-definite, of shape (n, n).
+
+    The diagonal, the factor and the dense matrix are built once and shared between fits, so they
+    are read-only.
+
+    Parameters
+    ----------
+    kernel
+        A function from two sets of rows to their matrix.
+    x
+        The training rows.
+    """
+
+    negative_share: float | None = None
+    """The negative share of the spectrum, if this matrix is the repair of an indefinite one."""
+
+    declared_definite = False
+    """Whether the kernel claims to be definite, so that a negative eigenvalue is its fault."""
+
+    all_rows_tested = False
+    """Whether every row has passed a test of definiteness."""
+
+    is_indefinite = False
+    """Whether a negative eigenvalue was found. No later fit may then use this matrix."""
+
+    repair: "Gram | None" = None
+    """The matrix that fits use in place of this one, once it is known to be indefinite."""
+
+    building_time: float
+    """The seconds that the present fit has really spent on building shared parts."""
+
+    _last: Array
+    _last_product: Array
+    _noise: float
+    _source: Pairwise
+    _rows: Rows
+
+    def __init__(self, kernel: Pairwise | Callable[[Rows, Rows], Any], x: Rows) -> None:
+        self.kernel = kernel if isinstance(kernel, Pairwise) else Pairwise.of(kernel)
+        self.x = x
+        self._parts: dict[Hashable, tuple[Any, float]] = {}
+        self._factor_limit: int | None = None
+        self.begin_fit()
+
+    @staticmethod
+    def of_factor(factor: Array) -> "Gram":
+        """F Fᵀ, for F of shape (n, rank)."""
+        return Gram(FeatureMap(lambda rows: rows, "factor"), factor)
+
+    @property
+    def entry_time(self) -> float:
+        """Roughly the nanoseconds that one core takes to compute an entry."""
+        return self._source.entry_time(self._rows)
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether `cache_rows` would pay."""
+        return self._source.is_costly(self._rows)
+
+    @property
+    def explicit_rank(self) -> int:
+        """How many explicit features there are, which are a `factor` at no cost; or 0."""
+        return self.kernel.explicit_rank(self.x)
+
+    def __len__(self) -> int:
+        return int(self.x.shape[0])
+
+    def diagonal(self) -> Array:
+        """K[i, i], of shape (n,)."""
+        return self._shared("diagonal", lambda: self.kernel.diagonal(self.x))
+
+    def block(
+        self,
+        rows: Index | slice,
+        columns: Index | slice,
+        dtype: DTypeLike = np.float64,
+        out: NDArray[Any] | None = None,
+    ) -> NDArray[Any]:
+        """K[rows][:, columns], in a new array or in the contiguous `out`."""
+        return self._source.matrix(self._rows[rows], self._rows[columns], dtype, out)
+
+    def take(self, rows: Index) -> "Gram":
+        """The Gram matrix of some of the rows."""
+        return Gram(self._source, self._rows[rows])
+
+    def dot(self, v: Array) -> Array:
+        """K v in float64, without the matrix.
+
+        The cost is in proportion to the non-zeros of v, or to the entries that differ from the
+        last call's if those are fewer. So a solver may call this after every step.
+
+        Raises `IndefiniteError` if K has negative curvature along the change.
+        """
+        change, base, scale = v - self._last, self._last_product, np.abs(self.diagonal())
+        fresh = (scale * v * v).sum()
+        noise = self._noise + (scale * change * change).sum()
+        if np.count_nonzero(change) >= np.count_nonzero(v) or noise > _MOST_DRIFT**2 * fresh:
+            change, noise, base = v, fresh, np.zeros(len(v))
+        columns = np.flatnonzero(change)
+        if len(columns):
+            response = self._source.product(self._rows, self._rows[columns], change[columns])
+            if (curvature := (change * response).sum()) < 0:
+                slack = eigenvalue_slack(len(v), scale.max())
+                if curvature < -slack * (change * change).sum():
+                    raise IndefiniteError.of(self)
+            base = base + response
+        self._last, self._last_product, self._noise = v.copy(), base, noise
+        return base.copy()
+
+    def rounding(self) -> Array:
+        """How far rounding may have moved each entry of the last product, with all its updates.
+
+        |K[i, j]| is at most √(K[i, i] K[j, j]), and the terms' errors add as a random walk does.
+        """
+        return np.asarray(_TERM_ERROR * np.sqrt(self._noise * np.abs(self.diagonal())))
+
+    def factor(self, max_rank: int | None = None) -> Array | None:
+        """F of shape (n, rank) with K = F Fᵀ to rounding, or None if rank exceeds `max_rank`."""
+        limit = len(self) if max_rank is None else min(max_rank, len(self))
+
+        def build() -> Array | None:
+            if 0 < self.explicit_rank <= limit:
+                return np.array(cast("FeatureMap", self.kernel).features(self.x), np.float64)
+            return pivoted_cholesky(self.kernel, self.x, limit)
+
+        if self._factor_limit is None:
+            if self._shared(("factor", limit), build) is None:
+                return None
+            self._factor_limit = limit  # this one copy now serves every limit that it meets
+        factor = self._shared(("factor", self._factor_limit), build)
+        return factor if factor is not None and factor.shape[1] <= limit else None
+
+    def dense(self) -> Array:
+        """All of K."""
+        require_memory(16.0 * len(self) ** 2, len(self), "The dense matrix")
+        return self._shared("dense", lambda: self.kernel.square(self.x))
+
+    def cache_rows(self, megabytes: float) -> None:
+        """For the rest of this fit, let `block`, `dot` and `take` keep what they compute."""
+        n = len(self)
+        if n <= _CACHED_WHOLE and 8 * n * n <= megabytes * 2**20:
+            self._source = Lookup(self.dense(), self.kernel.name)
+        else:
+            self._source = RowCache(self.kernel, self.x, megabytes)
+        self._rows = np.arange(n)
+
+    def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
+        """The rows, their coefficients and the intercept that predict, for an answer on this K."""
+        support = np.flatnonzero(beta)
+        return support, beta[support], intercept
+
+    def begin_fit(self, known: tuple[Array, Array] | None = None) -> None:
+        """Start counting what a fit uses. It starts cold, but for a `known` pair (v, Kv)."""
+        self._used: set[Hashable] = set()
+        self.building_time = 0.0
+        self.forget_product()
+        self._source, self._rows = self.kernel, self.x
+        if known is not None:
+            self._last, self._last_product = known
+            self._noise = (np.abs(self.diagonal()) * self._last**2).sum()
+
+    def release(self) -> None:
+        """Free the memory of the shared parts and of any cached rows."""
+        self._parts.clear()
+        self._factor_limit = None
+        self.begin_fit()
+
+    def forget_product(self) -> None:
+        """Make the next `dot` start from nothing but the values of the kernel."""
+        self._last = self._last_product = np.zeros(len(self))
+        self._noise = 0.0
+
+    @property
+    def charged_time(self) -> float:
+        """What the shared parts that this fit used took to build, whichever fit built them."""
+        return sum(self._parts[name][1] for name in self._used)
+
+    def _shared(self, name: Hashable, build: Callable[[], _Part]) -> _Part:
+        if name not in self._parts:
+            start = perf_counter()
+            part = build()
+            if isinstance(part, np.ndarray):
+                part.flags.writeable = False
+            self._parts[name] = part, perf_counter() - start
+            self.building_time += self._parts[name][1]
+        self._used.add(name)
+        return cast("_Part", self._parts[name][0])
+
+
+class Centred(Gram):
+    """The Gram matrix of explicit features, less their mean.
+
+    While Σβ = 0 this changes only the intercept, and an offset in a feature then costs no digits.
+    """
+
+    def __init__(self, kernel: FeatureMap, x: Array) -> None:
+        features = kernel.features(x)
+        self._plain, self._plain_rows, self._mean = kernel, x, features.mean(axis=0)
+        super().__init__(FeatureMap(lambda rows: rows, kernel.name), features - self._mean)
+
+    def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
+        support, coefficients, _ = super().model(beta, intercept)
+        weights = self._plain.weights(self._plain_rows[support], coefficients)
+        return support, coefficients, intercept - float(self._mean @ weights)

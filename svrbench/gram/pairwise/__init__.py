@@ -1,0 +1,7 @@
+"""A kernel over many pairs of rows: as a matrix or a product, in blocks and on all cores."""
+
+from svrbench.gram.pairwise.blocks import FeatureMap, Pairwise
+from svrbench.gram.pairwise.profile import Metric, Profile
+from svrbench.gram.pairwise.stored import Lookup, RowCache
+
+__all__ = ["FeatureMap", "Lookup", "Metric", "Pairwise", "Profile", "RowCache"]

@@ -1,0 +1,179 @@
+"""Evaluate any kernel function block by block, so that memory stays flat."""
+
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from svrbench.arrays import Array, Rows
+from svrbench.compiling.compiled import in_parallel, thread_count
+from svrbench.errors import FitError
+
+_BLOCK_ROWS, _BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
+_SHORTEST_STRIP, _LONGEST_STRIP = 1.5e5, 5e7  # in ns: to repay waking a thread; to heed Ctrl-C
+_FEWEST_ROWS, _TILE = 32, 250
+_ROUNDING = 1e-12
+_FEATURE_TIME, _COSTLY = 0.018, 1.2  # ns
+
+
+class Pairwise:
+    """A plain function `(a, b) -> matrix`, called on small blocks from several threads.
+
+    Parameters
+    ----------
+    function
+        Maps shapes (m, features) and (n, features) to (m, n).
+    name
+        What messages call the kernel.
+    """
+
+    cost = 8.0
+    """Roughly the nanoseconds that one core takes for an entry, apart from reading features."""
+
+    is_proved_definite = False
+    """Whether the kernel's form makes every Gram matrix positive semi-definite."""
+
+    def __init__(self, function: Callable[[Rows, Rows], Any], name: str) -> None:
+        self.function = function
+        self.name = name
+
+    @staticmethod
+    def of(function: Callable[[Rows, Rows], Any]) -> "Pairwise":
+        """A user's own function, under its own name."""
+        return Pairwise(function, getattr(function, "__name__", type(function).__name__))
+
+    def matrix(
+        self, a: Rows, b: Rows, dtype: DTypeLike = np.float64, out: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        """The matrix of k(a[i], b[j]), in a new array or in the contiguous `out`.
+
+        A float32 matrix may also be computed in float32.
+        """
+        result = np.empty((a.shape[0], b.shape[0]), dtype) if out is None else out
+        in_parallel(lambda rows: self._fill(a[rows], b, result[rows]), self._strips(a, b))
+        return result
+
+    def square(self, x: Rows) -> Array:
+        """`matrix(x, x)`, at half the cost and exactly symmetric."""
+        out = np.empty((x.shape[0], x.shape[0]))
+
+        def fill(pair: tuple[slice, slice]) -> None:
+            rows, columns = pair
+            tile = np.empty(out[pair].shape)
+            self._fill(x[rows], x[columns], tile)
+            if rows == columns:
+                tile = (tile + tile.T) / 2
+            out[rows, columns], out[columns, rows] = tile, tile.T
+
+        in_parallel(fill, list(combinations_with_replacement(slices(len(out), _TILE), 2)))
+        return out
+
+    def product(self, a: Rows, b: Rows, v: Array) -> Array:
+        """`matrix(a, b) @ v`, without the matrix."""
+        out = np.zeros(a.shape[0])
+        in_parallel(lambda rows: self._add(a[rows], b, v, out[rows]), self._strips(a, b))
+        return self._finite(out)
+
+    def predict(self, a: Rows, b: Rows, coefficients: Array) -> Array:
+        """`product`, for a model's coefficients: a sum that is zero to rounding counts as 0."""
+        return self.product(a, b, coefficients)
+
+    def diagonal(self, a: Rows) -> Array:
+        """k(a[i], a[i]) for each row."""
+        blocks = (a[rows] for rows in slices(a.shape[0], 64))
+        return self._finite(np.concatenate([np.diag(self._call(x, x)) for x in blocks]))
+
+    def entry_time(self, a: Rows) -> float:
+        """Roughly the nanoseconds that one core takes for an entry, on rows like `a`."""
+        return self.cost + _FEATURE_TIME * (a.shape[1] if a.ndim > 1 else 0)
+
+    def is_costly(self, a: Rows) -> bool:
+        """Whether computing an entry takes so much longer than reading it that a cache pays."""
+        return self.entry_time(a) > _COSTLY
+
+    def explicit_rank(self, a: Rows) -> int:
+        """How many explicit, dense features the kernel has for rows like `a`. Most have none."""
+        return 0
+
+    def _strips(self, a: Rows, b: Rows) -> list[slice]:
+        """Cut the rows of `a` into pieces of work for the threads."""
+        return slices(a.shape[0], _BLOCK_ROWS * max(1, _BLOCK_COLUMNS // max(1, b.shape[0])))
+
+    def _even_strips(self, a: Rows, b: Rows) -> list[slice]:
+        """The strips of a compiled loop: two for each thread, unless too short or too long."""
+        rows, row_time = len(a), max(len(b), 1) * self.entry_time(a)
+        time = min(max(rows * row_time / (2 * thread_count()), _SHORTEST_STRIP), _LONGEST_STRIP)
+        count = -(-rows // max(int(time / row_time), _FEWEST_ROWS))
+        return slices(rows, -(-rows // max(count, 1)) or 1)
+
+    def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
+        for columns in slices(b.shape[0], _BLOCK_COLUMNS):
+            out[:, columns] = self._finite(self._call(a, b[columns]))
+
+    def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
+        for columns in slices(b.shape[0], _BLOCK_COLUMNS):
+            # Not `@`: BLAS would start threads of its own inside each of ours.
+            out += np.einsum("ij,j->i", self._call(a, b[columns]), v[columns])
+
+    def _call(self, a: Rows, b: Rows) -> Array:
+        with np.errstate(all="ignore"):  # an overflow is reported below, with the kernel's name
+            block = self.function(a, b)
+        block = np.asarray(block.toarray() if hasattr(block, "toarray") else block, np.float64)
+        if block.shape != (a.shape[0], b.shape[0]):
+            raise FitError(
+                f"The kernel {self.name!r} returned shape {block.shape} for {a.shape[0]} and "
+                f"{b.shape[0]} rows. It must return one value for each pair of rows."
+            )
+        return block
+
+    def _finite(self, values: NDArray[Any]) -> NDArray[Any]:
+        if not np.isfinite(values).all():
+            raise FitError(
+                f"The kernel {self.name!r} gave NaN or infinite values. "
+                "Scale the features, or check the kernel's parameters."
+            )
+        return values
+
+
+class FeatureMap(Pairwise):
+    """k(a, b) = Φ(a) Φ(b)ᵀ for the given `features` Φ. Products take time linear in the rows."""
+
+    is_proved_definite = True
+
+    def __init__(self, features: Callable[[Rows], Rows], name: str) -> None:
+        super().__init__(lambda a, b: features(a) @ features(b).T, name)
+        self.features = features
+
+    def is_costly(self, a: Rows) -> bool:
+        return False
+
+    def explicit_rank(self, a: Rows) -> int:
+        return int(phi.shape[1]) if isinstance(phi := self.features(a[:1]), np.ndarray) else 0
+
+    def product(self, a: Rows, b: Rows, v: Array) -> Array:
+        return self._finite(self.features(a) @ (self.features(b).T @ v))
+
+    def predict(self, a: Rows, b: Rows, coefficients: Array) -> Array:
+        return self._finite(self.features(a) @ self.weights(b, coefficients))
+
+    def weights(self, b: Rows, coefficients: Array) -> Array:
+        """Each feature's weight."""
+        phi = self.features(b)
+        # An offset in the features would magnify the rounding in a sum that should be zero.
+        is_balanced = abs(coefficients.sum()) < _ROUNDING * np.abs(coefficients).sum()
+        if isinstance(phi, np.ndarray) and is_balanced:
+            phi = phi - phi.mean(axis=0)
+        return np.asarray(phi.T @ coefficients)
+
+    def diagonal(self, a: Rows) -> Array:
+        phi = self.features(a)
+        if isinstance(phi, np.ndarray):
+            return self._finite(np.einsum("ij,ij->i", phi, phi))
+        return super().diagonal(a)
+
+
+def slices(total: int, size: int) -> list[slice]:
+    """Cut `range(total)` into slices of `size`."""
+    return [slice(start, start + size) for start in range(0, total, size)]

@@ -1,0 +1,116 @@
+"""Kernels that are an elementwise function of a distance or a dot product."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svrbench.arrays import Array, Rows
+from svrbench.compiling.compiled import plain
+from svrbench.errors import InputError, unknown
+from svrbench.gram.pairwise import fused
+from svrbench.gram.pairwise.blocks import Pairwise
+from svrbench.gram.pairwise.measure import ABSOLUTE, DOT, SQUARES
+from svrbench.gram.pairwise.proof import proves_definite
+from svrbench.gram.pairwise.trace import trace
+
+Metric = Literal["dot", "sqeuclidean", "euclidean", "manhattan"]
+
+_MEASURES = {"dot": DOT, "sqeuclidean": SQUARES, "euclidean": SQUARES, "manhattan": ABSOLUTE}
+_NO_STEPS = np.empty((0, 7))
+
+
+class Profile(Pairwise):
+    """k(a, b) = profile(metric(a, b)).
+
+    On dense rows, a profile that `trace` can record runs in the fused loop. Any other runs in
+    NumPy, on blocks of distances.
+    """
+
+    def __init__(self, metric: Metric, profile: Callable[[Any], Any], name: str) -> None:
+        if metric not in _MEASURES:
+            raise unknown(f"metric of {name}", str(metric), _MEASURES)
+        super().__init__(lambda a, b: self._profile(self._measure_block(a, b)), name)
+        self._profile: Callable[[Any], Any] = profile
+        if metric == "euclidean":
+            self._profile = lambda squares: profile(np.sqrt(squares))
+        self._measure = _MEASURES[metric]
+        self._program: Any = trace(self._profile)
+        if self._program is not None:
+            self.cost = 0.15 + 0.15 * len(self._program)
+            self.is_proved_definite = proves_definite(self._program, of_distance=metric != "dot")
+
+    def diagonal(self, a: Rows) -> Array:
+        own = _square_norms(a) if self._measure == DOT else np.zeros(a.shape[0])
+        with np.errstate(all="ignore"):
+            return self._finite(np.asarray(self._profile(own), np.float64))
+
+    def entry_time(self, a: Rows) -> float:
+        return super().entry_time(a) + (0 if _dense(a, a) else Pairwise.cost)
+
+    def _strips(self, a: Rows, b: Rows) -> list[slice]:
+        if a.shape[1] != b.shape[1]:  # compiled code would read past the end
+            raise InputError(
+                f"Rows of {a.shape[1]} and of {b.shape[1]} features cannot be compared."
+            )
+        return self._even_strips(a, b) if self._fuses(a, b) else super()._strips(a, b)
+
+    def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
+        if not self._fuses(a, b):
+            super()._fill(a, b, out)
+            return
+        if out.dtype == np.float64 or self._single is not None:
+            program = self._program if out.dtype == np.float64 else self._single
+            if fused.fill_matrix(self._measure, program, plain(a, float), plain(b, float), out):
+                return
+        super()._fill(a, b, out)  # float32 overflowed on the way; or float64 did, and this says so
+
+    def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
+        if self._fuses(a, b):
+            fused.add_product(
+                self._measure, self._program, plain(a, float), plain(b, float), plain(v, float), out
+            )
+        else:
+            super()._add(a, b, v, out)
+
+    def _fuses(self, a: Rows, b: Rows) -> bool:
+        return self._program is not None and _dense(a, b)
+
+    @cached_property
+    def _single(self) -> NDArray[np.float32] | None:
+        """The program in float32, unless its constants show that the data is out of that range."""
+        sizes = np.abs(self._program[self._program != 0])
+        return (
+            self._program.astype(np.float32) if ((sizes > 1e-20) & (sizes < 1e20)).all() else None
+        )
+
+    def _measure_block(self, a: Rows, b: Rows) -> Array:
+        if _dense(a, b):
+            out = np.empty((len(a), len(b)))
+            fused.fill_matrix(self._measure, _NO_STEPS, plain(a, float), plain(b, float), out)
+            return out
+        from scipy.sparse import csr_matrix
+        from sklearn.metrics.pairwise import linear_kernel, manhattan_distances
+
+        if self._measure == ABSOLUTE:
+            return np.asarray(manhattan_distances(a, b))
+        dots: Array = linear_kernel(a, b)
+        if self._measure == DOT:
+            return dots
+        norms = _square_norms(a)[:, None] + _square_norms(b)
+        squares = norms - 2 * dots
+        # Where the rows are close against their size, that difference has lost its digits.
+        i, j = np.nonzero(squares < 1e-3 * norms)
+        squares[i, j] = _square_norms(csr_matrix(a)[i] - csr_matrix(b)[j])
+        return np.asarray(squares)
+
+
+def _dense(a: Rows, b: Rows) -> bool:
+    return isinstance(a, np.ndarray) and isinstance(b, np.ndarray)
+
+
+def _square_norms(a: Rows) -> Array:
+    squares = a * a if isinstance(a, np.ndarray) else a.multiply(a)
+    return np.asarray(squares.sum(axis=1), np.float64).ravel()

@@ -1,0 +1,1 @@
+"""From the options of a command to the combinations that it must fit."""

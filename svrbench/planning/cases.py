@@ -1,0 +1,204 @@
+"""Expand a spec into the combinations to fit. Every fault in the spec shows here, before work."""
+
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from svrbench.api.model import Baseline
+from svrbench.api.plugin import Plugin
+from svrbench.data.splits import Splitter
+from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS
+from svrbench.planning.choices import (
+    Choice,
+    Chooser,
+    check_distinct,
+    check_names,
+    check_size,
+    count,
+    named,
+    select,
+)
+from svrbench.planning.sources import Source, Sources
+from svrbench.planning.spec import Grid, Spec
+
+_COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One combination. A baseline has no backend, and may have no kernel.
+
+    `search` holds the settings of a search, if some of the parameters are yet to be found. With
+    `recount`, its fits settle their exact count of support vectors, as a search's trials need not.
+    """
+
+    source: Source
+    model: Choice
+    kernel: Choice | None
+    backend: Choice | None
+    splitter: Splitter
+    tol: float
+    warm: bool
+    train_rows: int
+    skip: str = ""
+    search: Mapping[str, Any] = field(default_factory=dict)
+    recount: bool = True
+
+    @property
+    def choices(self) -> list[Choice]:
+        """The model, kernel and backend, as far as it has them."""
+        return [choice for choice in (self.model, self.kernel, self.backend) if choice]
+
+    @property
+    def owners(self) -> list[Choice]:
+        """All that have parameters: its choices, and a data-set plugin."""
+        return [*self.choices, *filter(None, [self.source.choice])]
+
+    @property
+    def plugins(self) -> list[type[Any]]:
+        """The classes of its choices."""
+        return [choice.plugin for choice in self.choices]
+
+    @cached_property
+    def memory(self) -> float:
+        """Roughly the bytes that one of its fits takes."""
+        table, kernel = self.source.table, self.kernel and self.kernel.instance
+        data = 32.0 * len(table.y) * (table.width + 20)  # a few copies, and the solver's vectors
+        return data + sum(float(c.instance.memory(self.train_rows, kernel)) for c in self.choices)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The first columns of its rows."""
+        return {
+            "dataset": self.source.table.name,
+            "model": self.model.name,
+            "kernel": self.kernel.name if self.kernel else "none",
+            "backend": self.backend.name if self.backend else "builtin",
+        }
+
+    @property
+    def name(self) -> str:
+        """As in `glmm-rbf-osqp`."""
+        return "-".join(self.names[kind] for kind in ("model", "kernel", "backend"))
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        """Every parameter, under its `column`."""
+        return {self.column(c, name): v for c in self.owners for name, v in c.values.items()}
+
+    def column(self, choice: Choice, name: str) -> str:
+        """What the results call a parameter: its name, or `plugin.name` if that is taken."""
+        is_taken = name in _COLUMNS or sum(name in owner.values for owner in self.owners) > 1
+        return f"{choice.name}.{name}" if is_taken else name
+
+    @cached_property
+    def key(self) -> str:
+        """Identifies the question that this case answers, whatever code or machine answers it."""
+        settings = self.splitter, self.tol, self.warm, self.search, self.recount
+        return digest(self.source.table.digest, self.names, self.params, *settings)
+
+
+def digest(*parts: Any) -> str:
+    """A stable hash of plain values and dataclasses."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
+
+
+def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
+    """Every combination of the spec, once."""
+    spec.check_outputs()
+    sources = Sources(spec)
+    grids = [_Selection(spec, grid, sources) for grid in spec.grids or [Grid()]]
+    plugins = [plugin for grid in grids for plugin in grid.plugins]
+    check_distinct(plugins)
+    check_names(spec.params, plugins)
+    check_size(spec.n_splits * sum(grid.size() for grid in grids))
+
+    chooser = chooser or Chooser()
+    splitter = Splitter(spec.test_size, spec.folds, spec.seed, spec.scale, spec.split_kind)
+    cases: dict[str, Case] = {}
+    for grid in grids:
+        combinations = list(grid.combinations(chooser))
+        datasets = chooser.expand(sources.plugins, grid.params)
+        for source in [*sources.tables, *map(sources.load, datasets)]:
+            # The last split is the first to run out of rows, and the first is the largest.
+            rows = max(splitter.train_rows(source.table, i) for i in {0, spec.n_splits - 1})
+            for model, kernel, backend in combinations:
+                case = Case(
+                    source, model, kernel, backend, splitter, spec.tol, spec.warm_start, rows
+                )
+                case = replace(case, skip=_obstacle(case, grid.insisted))
+                if case.key not in cases or cases[case.key].skip:
+                    cases[case.key] = case
+    chooser.check_values()
+    return list(cases.values())
+
+
+def varied(cases: Sequence[Case]) -> list[str]:
+    """The parameters that take more than one value for some plugin."""
+    seen: dict[tuple[str, str], set[str]] = {}
+    for case in cases:
+        for choice in case.owners:
+            for name, value in choice.values.items():
+                values = seen.setdefault((choice.name, case.column(choice, name)), set())
+                values.add(repr(value))
+                if case.search and choice.instance:  # an axis is never a plugin's own value
+                    values.add(repr(getattr(choice.instance, name)))
+    return list(dict.fromkeys(column for (_, column), values in seen.items() if len(values) > 1))
+
+
+class _Selection:
+    """One grid's plugins and parameters. What it leaves unsaid comes from the spec."""
+
+    def __init__(self, spec: Spec, grid: Grid, sources: Sources) -> None:
+        self._sources = sources
+        self._models = select("model", grid.models or spec.models)
+        self._kernels = select("kernel", grid.kernels or spec.kernels)
+        self._backends = select("backend", grid.backends or spec.backends)
+        self.insisted = {
+            plugin
+            for kind in ("model", "kernel", "backend")
+            for plugin in named(kind, getattr(grid, f"{kind}s") or getattr(spec, f"{kind}s"))
+        }
+        self.plugins = [*sources.plugins, *self._models, *self._kernels, *self._backends]
+        self.params = {**spec.params, **grid.params}
+        check_names(grid.params, self.plugins)
+
+    def size(self) -> int:
+        """How many cases there will be."""
+        tables = len(self._sources.tables) + count(self._sources.plugins, self.params)
+        return tables * sum(
+            math.prod(count(plugins, self.params) or 1 for plugins in self._parts(model))
+            for model in self._models
+        )
+
+    def combinations(self, chooser: Chooser) -> Iterator[tuple[Any, ...]]:
+        """Each (model, kernel, backend), with None for a part that the model does without."""
+        for model in self._models:
+            parts = (chooser.expand(plugins, self.params) for plugins in self._parts(model))
+            yield from itertools.product(*(part or (None,) for part in parts))
+
+    def _parts(self, model: Plugin) -> tuple[list[Plugin], ...]:
+        if isinstance(model, Baseline):
+            return [model], self._kernels if model.uses_kernel else [], []
+        return [model], self._kernels, self._backends
+
+
+def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
+    """Why the case is skipped, if it is."""
+    for choice in case.choices:
+        if reason := choice.refusal or choice.plugin.unavailable():
+            return reason
+    for choice in reversed(case.choices):
+        kind, limit = choice.plugin.kind, choice.plugin.practical_rows
+        if limit is not None and case.train_rows > limit and choice.plugin not in insisted:
+            instead = "the native backend" if kind == "backend" else "--max-rows"
+            return (
+                f"{choice.name} is practical up to {limit:,} training rows, and there are "
+                f"{case.train_rows:,}. Use {instead}, or insist with --{kind} {choice.name}."
+            )
+    return ""

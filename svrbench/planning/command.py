@@ -1,0 +1,112 @@
+"""The command line that a spec stands for, to be recorded with its runs."""
+
+import dataclasses
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from svrbench.api.plugin import Plugin
+from svrbench.planning.choices import keys_for
+from svrbench.planning.spec import PLUGIN_LISTS, Grid, Spec
+from svrbench.registry import installed
+from svrbench.wording import joined
+
+# These change no result, and an address may hold a password.
+_LEFT_OUT = {"grids", "tracking_uri", "scheduler", "experiment", "out", "save", "force"}
+# These stand for what was passed in Python as an object, and so has no path.
+_TABLE, _TEST_TABLE, _PLUGIN_FILE = "YOUR-TABLE", "YOUR-TEST-TABLE", "YOUR-PLUGINS.py"
+
+
+def command_of(spec: Spec) -> str:
+    """Return one line for each of the spec's grids, under comments on what to prepare for it."""
+    lines = []
+    for grid in spec.grids or [Grid()]:
+        lists = {name: getattr(grid, name) or getattr(spec, name) for name in PLUGIN_LISTS}
+        one = dataclasses.replace(spec, **lists, params={**spec.params, **grid.params})
+        lines += [f"# {step}" for step in _preparations(one)]
+        lines.append(shlex.join(["svrbench", spec.command, *_arguments(one)]))
+    return "\n".join(dict.fromkeys(lines))
+
+
+def _preparations(spec: Spec) -> Iterator[str]:
+    """Say what the command needs in place of the objects that were passed in Python."""
+    if classes := ", ".join(cls.__name__ for cls in _unregistered(spec)):
+        yield f"Define {classes} (passed in Python) in a file, and put it for {_PLUGIN_FILE}."
+    if any(map(_is_table, spec.data)):
+        target = ", with y as a column called y" if _needs_target(spec) else ""
+        yield f"Save the data (passed in Python) to a file{target}, and put it for {_TABLE}."
+    if _is_table(spec.test_data):
+        yield f"Save the test data (passed in Python) to a file, and put it for {_TEST_TABLE}."
+    if isinstance(spec.schema, Mapping):
+        yield "Download the run's artifact schema.toml."
+    for key, values in _params(spec).items():
+        if not _can_be_typed(values):
+            yield f"No flag can give {key} the values {list(values)}. Pass them in Python."
+
+
+def _arguments(spec: Spec) -> Iterator[str]:
+    for path in *installed().files, *([_PLUGIN_FILE] if _unregistered(spec) else []):
+        yield from ("--plugin", str(path))
+    for source in spec.data:
+        yield from ("--data", _TABLE if _is_table(source) else _named(source))
+    if _needs_target(spec):
+        yield from ("--target", "y")
+    for item in dataclasses.fields(spec):
+        name, value = item.name, getattr(spec, item.name)
+        if name in {*_LEFT_OUT, "data", "params"} or _is_default(value, item.default):
+            continue
+        flag = name.removesuffix("s") if name in PLUGIN_LISTS else name.replace("_", "-")
+        if isinstance(value, bool):
+            yield f"--{flag}" if value else f"--no-{flag}"
+        elif isinstance(value, Mapping):  # a schema, which each run holds as a file
+            yield from (f"--{flag}", "schema.toml")
+        elif name == "test_data":
+            yield from (f"--{flag}", _TEST_TABLE if _is_table(value) else str(value))
+        elif isinstance(value, tuple):
+            yield from (f"--{flag}", joined(dict.fromkeys(map(_named, value))))
+        else:
+            yield from (f"--{flag}", str(value))
+    for name, values in _params(spec).items():
+        if _can_be_typed(values):
+            yield from ("--param", f"{name}={','.join(map(str, values))}")
+
+
+def _params(spec: Spec) -> dict[str, tuple[Any, ...]]:
+    """Return the spec's parameters, and those that plugin instances changed from the default."""
+    own = {}
+    instances = [plugin for plugin in spec.selection if isinstance(plugin, Plugin)]
+    for cls in dict.fromkeys(type(plugin) for plugin in instances):
+        for name, parameter in cls.parameters().items():
+            values = [getattr(plugin, name) for plugin in instances if type(plugin) is cls]
+            distinct = {repr(value): value for value in values}
+            if [*distinct] != [repr(parameter.default)] and name not in keys_for(cls, spec.params):
+                own[f"{cls.name}.{name}"] = tuple(distinct.values())
+    return own | dict(spec.params)
+
+
+def _unregistered(spec: Spec) -> list[type]:
+    """Return the plugin classes that no package and no file brings."""
+    known = {entry.plugin for entry in installed().entries}
+    return [cls for cls in spec.passed_classes() if cls not in known]
+
+
+def _can_be_typed(values: tuple[Any, ...]) -> bool:
+    return not any(isinstance(value, tuple | list) or "," in str(value) for value in values)
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is None if default is None else bool(value == default)
+
+
+def _is_table(source: Any) -> bool:
+    """Whether `source` is a DataFrame or a tuple (X, y), and not the name of one."""
+    return not isinstance(source, str | Path | Plugin | type | None)
+
+
+def _needs_target(spec: Spec) -> bool:
+    return spec.target is None and any(isinstance(source, tuple) for source in spec.data)
+
+
+def _named(source: Any) -> str:
+    return str(getattr(source, "name", source) if isinstance(source, Plugin | type) else source)

@@ -1,0 +1,78 @@
+"""Find features that give the target away exactly."""
+
+import shlex
+
+import numpy as np
+
+from svrbench.arrays import Array
+from svrbench.data.table import Table
+from svrbench.errors import InputError, listed
+from svrbench.keywords import protected
+from svrbench.wording import joined
+
+_SAMPLED_ROWS = 2_000
+_MOST_COMBINED = 300
+_FEWEST_LEVELS = 20  # with fewer distinct targets, the same order could be chance
+_EXACT = 1e-9
+
+
+def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
+    """Refuse features that determine the target exactly, or return a warning about them.
+
+    A warning must do if the user has chosen the features, or if the table has no others: an exact
+    relation is then the task itself.
+    """
+    columns = [column for column in table.columns if not column.labels]
+    count = len(table.y) - table.test_rows
+    rows = np.linspace(0, count - 1, min(count, _SAMPLED_ROWS)).astype(np.intp)
+    y = table.y[rows]
+    if not columns or not np.ptp(y):
+        return None
+    x = np.column_stack([column.values[rows] for column in columns])
+    names = [columns[j].name for j in _leaking(x, y)]
+    if not names:
+        return None
+    finding = f"{protected(table.target)} follows exactly from {listed(names)}"
+    if is_insisted or len(names) == len(table.columns):
+        return f"{finding}, so its scores say nothing of noisy data."
+    they = "they are" if len(names) > 1 else "it is"
+    raise InputError(
+        f"In {protected(table.name)}, {finding}, so every model would look perfect. If {they} "
+        "really known beforehand, name the columns to use in --features. Otherwise add "
+        f"--drop {shlex.quote(joined(names))}"
+    )
+
+
+def _leaking(x: Array, y: Array) -> list[int]:
+    """The columns that give y away, and any that would do so once those are dropped."""
+    found: list[int] = []
+    rest = np.arange(x.shape[1])
+    # With one feature, a rising curve without noise is the task itself, and no leak.
+    while more := _in_step(x[:, rest], y) * (x.shape[1] > 1) or _summing_to(x[:, rest], y):
+        found, rest = [*found, *rest[more]], np.delete(rest, more)
+    return sorted(found)
+
+
+def _in_step(x: Array, y: Array) -> list[int]:
+    """The columns that order the rows just as y does, as its logarithm would."""
+    order = np.argsort(y, kind="stable")
+    rises = np.sign(np.diff(y[order]))
+    if rises.sum() < _FEWEST_LEVELS:
+        return []
+    steps = np.sign(np.diff(x[order], axis=0)).T
+    return list(np.flatnonzero((steps == rises).all(axis=1) | (steps == -rises).all(axis=1)))
+
+
+def _summing_to(x: Array, y: Array) -> list[int]:
+    """The columns of which y is a linear function."""
+    usable = np.flatnonzero(np.isnan(x).mean(axis=0) < 0.2)
+    complete = ~np.isnan(x[:, usable]).any(axis=1)
+    x, y = x[complete][:, usable], y[complete]
+    if not 0 < len(usable) <= _MOST_COMBINED or len(y) < len(usable) + 10 or not np.ptp(y):
+        return []
+    spread = x.std(axis=0)
+    x, y = (x - x.mean(axis=0)) / np.where(spread > 0, spread, 1), (y - y.mean()) / y.std()
+    weights = np.linalg.lstsq(x, y, rcond=1e-12)[0]
+    if np.abs(y - x @ weights).max() > _EXACT:
+        return []
+    return list(usable[np.abs(weights) > 1e3 * _EXACT])

@@ -1,0 +1,123 @@
+"""Turn each thing that `--data` may name into a table."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from svrbench.api.plugin import Plugin
+from svrbench.data.loading import followed_by, load, sampled
+from svrbench.data.notes import repeat_notes
+from svrbench.data.source import TableSource
+from svrbench.data.table import Table
+from svrbench.errors import InputError, SvrbenchError, describe, unknown
+from svrbench.planning.choices import Choice, select
+from svrbench.planning.leaks import check_leaks
+from svrbench.planning.spec import Spec, names_dataset
+from svrbench.registry import installed
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table to fit on.
+
+    Attributes
+    ----------
+    whole
+        The table before `--max-rows` took a sample of it.
+    choice
+        The data-set plugin that made it, if any.
+    leak
+        A warning, if its features give the target away.
+    """
+
+    table: Table
+    whole: Table
+    choice: Choice | None = None
+    leak: str | None = None
+
+
+class Sources:
+    """A spec's data. Files are read at once; data-set plugins once for each set of parameters."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._loaded: dict[str, Source] = {}
+        plugins = [_with_argument(source) for source in spec.data if _is_plugin(source)]
+        own = [source for source in spec.data if not _is_plugin(source)]
+        if spec.target is not None and all(isinstance(source, tuple) for source in own):
+            raise InputError("--target names a column of your table. Give the table with --data.")
+        self.plugins = select("dataset", plugins) if plugins or not own else []
+        self.tables = [self._own(*pair) for pair in zip(_names(own), own, strict=True)]
+
+    def load(self, choice: Choice) -> Source:
+        """The table of a data-set plugin."""
+        if choice.instance is None:
+            raise InputError(choice.refusal)
+        key = repr(choice.instance)
+        if key not in self._loaded:
+            try:
+                x, y = choice.instance.load()
+            except SvrbenchError:
+                raise
+            except Exception as error:
+                raise InputError(f"{choice.name} did not load. {describe(error)}") from error
+            self._loaded[key] = replace(self._source(choice.instance.title, (x, y)), choice=choice)
+        return self._loaded[key]
+
+    def _own(self, name: str, data: Any) -> Source:
+        source = self._source(name, data)
+        is_insisted = bool(self._spec.features) or isinstance(data, tuple)  # X is a choice too
+        return replace(source, leak=check_leaks(source.whole, is_insisted=is_insisted))
+
+    def _source(self, name: str, data: Any) -> Source:
+        spec = self._spec
+        whole = load(name, TableSource.of(name, _located(data)), spec)
+        if spec.test_data is not None:
+            test = TableSource.of("the test data", _located(spec.test_data))
+            whole = followed_by(whole, test, spec)
+        table = sampled(whole, spec)
+        if spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
+            table = replace(table, notes=(*table.notes, *found))
+        return Source(table, whole)
+
+
+def _is_plugin(source: Any) -> bool:
+    return names_dataset(source) or isinstance(source, Plugin | type)
+
+
+def _with_argument(source: Any) -> Any:
+    """`openml:189` is the plugin `openml` with 189 as its first parameter."""
+    if not isinstance(source, str) or ":" not in source:
+        return source
+    name, _, argument = source.partition(":")
+    plugin = installed().find("dataset", name)
+    if not plugin.parameters():
+        raise InputError(f"{plugin.name} has no parameter to set to {argument!r}.")
+    return replace(plugin(), **{next(iter(plugin.parameters())): argument})
+
+
+def _located(source: Any) -> Any:
+    """A file's path, once it is known to exist. Anything else is returned as it is."""
+    if not isinstance(source, str | Path):
+        return source
+    path = Path(source).expanduser()
+    if path.exists():
+        return path
+    if not path.suffix:
+        names = [plugin.name for plugin in installed().plugins("dataset")]
+        raise unknown("file or data set", path.name, names)
+    siblings = sorted(str(other) for other in path.parent.glob("*") if other.suffix == path.suffix)
+    raise unknown("file", str(path), siblings) if siblings else InputError(f"No such file: {path}.")
+
+
+def _names(sources: list[Any]) -> list[str]:
+    """Files by their stems and the rest as "data", numbered where two would be the same."""
+    seen: Counter[str] = Counter()
+    names = []
+    for source in sources:
+        is_file = isinstance(source, str | Path)
+        name = Path(str(source).removesuffix(".gz")).stem if is_file else "data"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
+    return names

@@ -1,0 +1,324 @@
+"""The description of a sweep. The command line, a TOML file and Python all build this one."""
+
+import dataclasses
+import itertools
+import reprlib
+import tomllib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypeVar, get_origin
+
+from svrbench.api.parameters import param, parameters_of
+from svrbench.api.plugin import Plugin
+from svrbench.data.options import ReadOptions, items, shaped
+from svrbench.errors import InputError, unknown
+from svrbench.files import check_destination
+from svrbench.planning.choices import check_spellings, select
+from svrbench.planning.tuples import read_tuples
+from svrbench.planning.values import GivenTuple, read_params
+from svrbench.registry import installed
+from svrbench.registry.plugin_files import add_plugin_files
+from svrbench.tracking.location import DEFAULT_EXPERIMENT
+from svrbench.writing import WRITERS
+
+FORMAT = 1
+PLUGIN_LISTS = ("models", "kernels", "backends")
+_TEST_ROWS = {"folds", "test_size", "test_data"}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Plugins and parameter values, to be crossed. An empty list of plugins means the default."""
+
+    models: tuple[Any, ...] = ()
+    kernels: tuple[Any, ...] = ()
+    backends: tuple[Any, ...] = ()
+    params: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Spec(Grid, ReadOptions):
+    """Everything that a sweep is asked to do. `svrbench.sweep` describes the fields."""
+
+    command: ClassVar[str] = "sweep"
+    inapplicable: ClassVar[tuple[str, ...]] = ()
+    """Options that only a spec file may set, since it may be shared with other commands."""
+
+    grids: tuple[Grid, ...] = ()
+    data: tuple[Any, ...] = ()
+    test_data: Any = None
+    repeats: int = param(1, at_least=1)
+    test_size: float = param(0.2, above=0, below=1)
+    folds: int | None = param(None, at_least=2)
+    scale: Literal["both", "x", "none"] = "both"
+    tol: float = param(1e-6, above=0, below=1)
+    timeout: float = param(300.0, above=0)
+    jobs: int | None = param(None, at_least=1, at_most=1024)
+    scheduler: str | None = None
+    warm_start: bool = False
+    tracking_uri: str | None = None
+    experiment: str = DEFAULT_EXPERIMENT
+    out: str | None = None
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        kind = self.split_kind
+        if (kind == "group") != bool(self.group) or (self.time and kind != "time"):
+            raise InputError(
+                "--split group goes with --group COLUMN, and --time with --split time."
+            )
+        if kind == "time" and self.folds and self.repeats > 1:
+            raise InputError("Folds in time are always the same. Give --folds or --repeats.")
+        if self.test_data is not None and (
+            self.n_splits > 1 or kind != "random" or len(self.data) > 1
+        ):
+            raise InputError(
+                "--test-data is the one split of one table. Leave out --repeats, --folds, --split "
+                "and any second --data."
+            )
+        if not self.experiment.strip():
+            raise InputError(
+                "The experiment needs a name. Give one to --experiment, or leave it out."
+            )
+
+    @property
+    def n_splits(self) -> int:
+        """How many times each combination is fitted."""
+        return self.repeats * (self.folds or 1)
+
+    @property
+    def selection(self) -> list[Any]:
+        """The data, models, kernels and backends of the spec and its grids, as they were given."""
+        lists = (getattr(grid, name) for grid in (self, *self.grids) for name in PLUGIN_LISTS)
+        return [*self.data, *(item for each in lists for item in each)]
+
+    def passed_classes(self) -> list[type[Plugin]]:
+        """Return the class of each plugin that was passed as a class or an instance."""
+        classes = (item if isinstance(item, type) else type(item) for item in self.selection)
+        return list(dict.fromkeys(cls for cls in classes if issubclass(cls, Plugin)))
+
+    def check_used(self, names: Collection[str]) -> None:
+        """Refuse any of the options with these names that the command would ignore."""
+        if unused := [name for name in self.inapplicable if name in names]:
+            raise InputError(
+                f"{self.command} has no use for {', '.join(map(_flag, unused))}. Leave "
+                f"{'them' if len(unused) > 1 else 'it'} out, or use sweep or tune."
+            )
+
+    def check_outputs(self) -> None:
+        """Refuse now a file that could not, or must not, be written at the end."""
+        if self.out is not None:
+            check_destination(self.out, [*self.data, self.test_data, self.schema], WRITERS)
+
+
+@dataclass(frozen=True)
+class SavingSpec(Spec):
+    """Work that ends in one model, which may be written to the file `save`."""
+
+    backends: tuple[Any, ...] = ("native",)
+    save: str | None = None
+
+    def check_outputs(self) -> None:
+        super().check_outputs()
+        if self.save:
+            check_destination(self.save, [*self.data, self.test_data, self.schema, self.out])
+
+
+@dataclass(frozen=True)
+class TuneSpec(SavingSpec):
+    """Everything that a tuning is asked to do. `svrbench.tune` describes the fields."""
+
+    command: ClassVar[str] = "tune"
+
+    models: tuple[Any, ...] = ("l1", "l2", "glmm")
+    kernels: tuple[Any, ...] = ("rbf", "laplacian", "linear")
+    warm_start: bool = True
+    trials: int = param(30, at_least=1, at_most=500)
+    search: Literal["bayes", "random"] = "bayes"
+    inner_folds: int = param(5, at_least=2)
+    sparse: bool = False
+
+    def most_fits(self, cases: int) -> int:
+        """The fits of this many cases, if no search runs out of points."""
+        return cases * self.n_splits * (self.trials * self.inner_folds + 1)
+
+
+@dataclass(frozen=True)
+class FitSpec(SavingSpec):
+    """One fit on all rows. `svrbench.fit` describes the fields."""
+
+    command: ClassVar[str] = "fit"
+    inapplicable: ClassVar[tuple[str, ...]] = (
+        *("repeats", "test_size", "folds", "out"),
+        *("timeout", "jobs", "scheduler", "warm_start", "force"),
+    )
+
+    models: tuple[Any, ...] = ("l1",)
+    kernels: tuple[Any, ...] = ("rbf",)
+
+    def check_used(self, names: Collection[str]) -> None:
+        super().check_used(names)
+        # A store is used only to log a saved model, and the order in time only to take a sample.
+        needs = {"tracking_uri": "save", "experiment": "save", "time": "max_rows"}
+        needs |= {} if self.group else {"split": "max_rows"}
+        for name, needed in needs.items():
+            if name in names and not getattr(self, needed):
+                raise InputError(
+                    f"fit has no use for {_flag(name)} without {_flag(needed)}. Give both, or none."
+                )
+
+
+_Spec = TypeVar("_Spec", bound=Spec)
+
+
+def build_spec(cls: type[_Spec], path: str | Path | None = None, **options: Any) -> _Spec:
+    """The spec in the file at `path`, with each option that is not None put in its place."""
+    if not isinstance(path, str | Path | None):
+        raise InputError("The first argument is a spec file. Pass a table as data=….")
+    options = {name: value for name, value in options.items() if value is not None}
+    add_plugin_files(options.pop("plugin", []))
+    given = _normalised(cls, options)
+    stored = _read_file(cls, Path(path)) if path is not None else {}
+    used = {name: value for name, value in given.items() if name not in cls.inapplicable}
+    for source in used, stored:
+        if len(_TEST_ROWS & source.keys()) > 1:
+            raise InputError(
+                "--folds, --test-size and --test-data set the test rows. Give only one."
+            )
+    for name in *cls.inapplicable, *(_TEST_ROWS if _TEST_ROWS & given.keys() else ()):
+        stored.pop(name, None)
+    overridden = {name: () for name in PLUGIN_LISTS if name in given}
+    params = given.get("params", {})
+    replaced = {*params, *(key for name in overridden for key in _unselected(name, given[name]))}
+    stored["grids"] = tuple(
+        dataclasses.replace(grid, **overridden, params=_without(grid.params, replaced))
+        for grid in stored.get("grids", ())
+    )
+    params = _without(stored.get("params", {}), replaced) | params
+    spec = cls(**{**stored, **used, "params": params})
+    spec.check_used(given)
+    return _with_tuples_read(spec)
+
+
+def names_dataset(source: Any) -> bool:
+    """Whether `source` is a data set's name, perhaps with an argument, and so not a path."""
+    return isinstance(source, str) and installed().knows("dataset", source.partition(":")[0])
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _with_tuples_read(spec: _Spec) -> _Spec:
+    """Return the spec with the meaning of each tuple in its `params` and its grids' settled."""
+    grids: list[Grid] = [spec, *spec.grids]
+    if not any(isinstance(values, GivenTuple) for g in grids for values in g.params.values()):
+        return spec
+    datasets = [source.partition(":")[0] for source in spec.data if names_dataset(source)]
+    plugins = [*spec.passed_classes(), *(installed().find("dataset", name) for name in datasets)]
+    for grid, name in itertools.product(spec.grids or [spec], PLUGIN_LISTS):
+        plugins += map(type, select(name[:-1], getattr(grid, name) or getattr(spec, name)))
+
+    def read(grid: Any) -> Any:
+        params = read_tuples(grid.params, plugins, is_search=isinstance(spec, TuneSpec))
+        return dataclasses.replace(grid, params=params)
+
+    read_spec: _Spec = read(spec)
+    return dataclasses.replace(read_spec, grids=tuple(map(read, spec.grids)))
+
+
+def _unselected(option: str, names: Sequence[Any]) -> set[str]:
+    """The parameters that a file may set for plugins which this flag leaves out."""
+
+    def keys(plugins: Iterable[Any]) -> set[str]:
+        return {key for p in plugins for n in p.parameters() for key in (n, f"{p.name}.{n}")}
+
+    kind = option.removesuffix("s")
+    others = (entry.plugin for entry in installed().entries if entry.plugin.kind != kind)
+    return keys(installed().plugins(kind)) - keys([*select(kind, names), *others])
+
+
+def _without(params: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
+    """`params` less those in `names`, where `C` covers `l1.C` too."""
+    return {k: v for k, v in params.items() if not {k, k.rpartition(".")[2]} & names}
+
+
+def _read_file(cls: type, path: Path) -> dict[str, Any]:
+    try:
+        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the spec {path}: {error.strerror}. For a data set, use --data."
+        ) from error
+    except ValueError as error:
+        raise InputError(f"{path} is not a TOML spec: {error}. For a table, use --data.") from error
+    if (version := options.pop("version", FORMAT)) != FORMAT:
+        raise InputError(
+            f"{path} has version {version!r}, and this svrbench reads {FORMAT}. Upgrade svrbench."
+        )
+    if "plugin" in options:
+        raise InputError(f"{path} names a plugin file, and a spec runs no code. Use --plugin.")
+    options = _normalised(cls, options)
+    # Files are found from the spec's own folder, so that it runs from anywhere.
+    options["data"] = tuple(
+        path.parent / Path(source).expanduser()
+        if isinstance(source, str) and not names_dataset(source)
+        else source
+        for source in options.get("data", ())
+    )
+    for name in "test_data", "schema":
+        if isinstance(options.get(name), str):
+            options[name] = path.parent / Path(options[name]).expanduser()
+    return options
+
+
+def _normalised(cls: type, options: Any) -> dict[str, Any]:
+    """Check the names of a spec's or a grid's options, and give each value its one shape."""
+    if not isinstance(options, Mapping):
+        raise InputError(f"Each grid must be a table of options, not {options!r}.")
+    known = [item.name for item in dataclasses.fields(cls)]
+    normal: dict[str, Any] = {}
+    for name, value in options.items():
+        if name not in known:
+            raise unknown(f"{getattr(cls, 'command', 'grid')} option", name, known)
+        _check_one_value(cls, name, value)
+        if name in PLUGIN_LISTS:
+            value = items(value)
+            if not value:
+                raise InputError(f"The list of {name} is empty. Name one, or leave it out.")
+        elif name == "params":
+            value = read_params(value)
+            check_spellings(value)
+        elif name == "grids":
+            value = tuple(Grid(**_normalised(Grid, grid)) for grid in items(value))
+        elif name == "data":
+            value = _sources(value)
+        elif name in ("out", "save", "tracking_uri"):
+            value = str(value)
+        normal[name] = shaped(name, value)
+    return normal
+
+
+def _check_one_value(cls: type, name: str, value: Any) -> None:
+    """Refuse several values for an option whose type is no collection."""
+    takes_many = any(
+        get_origin(kind) in (tuple, Mapping) for kind in parameters_of(cls)[name].kinds
+    )
+    if name == "test_data":  # a DataFrame or a tuple (X, y) is one table
+        is_many = len(_sources(value)) > 1 or isinstance(value, list)
+    else:
+        is_many = isinstance(value, Iterable) and not isinstance(value, str)
+    if is_many and not takes_many:
+        raise InputError(f"{name} takes one value, not {reprlib.repr(value)}. Give only one.")
+
+
+def _sources(value: Any) -> tuple[Any, ...]:
+    """A list is several sources, and so is a tuple of names. Any other tuple is (X, y)."""
+    several = isinstance(value, list) or (
+        isinstance(value, tuple) and all(isinstance(item, str | Path) for item in value)
+    )
+    if several and not value:
+        raise InputError("The list of data is empty. Name a data set or a file, or leave it out.")
+    return tuple(value) if several else (value,)

@@ -1,1 +1,0 @@
-"""From a spec to cases, through the workers, to results."""

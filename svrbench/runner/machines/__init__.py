@@ -1,1 +1,0 @@
-"""Where fits run: killable lanes, on this machine or on Dask workers."""

@@ -1,0 +1,50 @@
+"""The latest answers on one split, from which later fits start warm."""
+
+from collections import deque
+from dataclasses import replace
+from numbers import Real
+
+from svrbench.api.backend import Backend
+from svrbench.api.kernel import Kernel
+from svrbench.api.model import Model
+from svrbench.dual.warm_start import WarmStart, log_distance
+
+_KEPT = 64
+_FARTHEST = 2.0  # an answer for another kernel starts a fit only from within this distance
+_KERNEL_WEIGHT = 2.0
+
+
+class WarmStartCache:
+    """A backend starts only from its own answers, or it would be timed on another's work."""
+
+    def __init__(self) -> None:
+        self._answers: deque[tuple[str, Kernel, WarmStart]] = deque(maxlen=_KEPT)
+
+    def add(self, model: Model, kernel: Kernel, backend: Backend, answer: WarmStart) -> None:
+        """Keep a certified answer."""
+        self._answers.append((_family(model, kernel, backend), kernel, answer))
+
+    def nearest(self, model: Model, kernel: Kernel, backend: Backend) -> WarmStart | None:
+        """The answer to start from, if any is near enough to help."""
+        family, penalty = _family(model, kernel, backend), model.penalty()
+        candidates = []
+        for own_family, own_kernel, answer in self._answers:
+            if own_family == family and (distance := answer.distance(penalty)) < float("inf"):
+                if own_kernel == kernel:
+                    candidates.append((distance, answer))
+                elif (distance := distance + _distance(own_kernel, kernel)) <= _FARTHEST:
+                    candidates.append((distance, replace(answer, product=None)))
+        return min(candidates, key=lambda pair: pair[0])[1] if candidates else None
+
+
+def _family(model: Model, kernel: Kernel, backend: Backend) -> str:
+    return f"{model.name} {kernel.name} {backend!r}"
+
+
+def _distance(one: Kernel, other: Kernel) -> float:
+    return _KERNEL_WEIGHT * sum(
+        log_distance(float(a), float(b))
+        if isinstance(a, Real) and isinstance(b, Real)
+        else 10 * (a != b)
+        for a, b in zip(one.values().values(), other.values().values(), strict=True)
+    )

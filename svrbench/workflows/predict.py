@@ -1,0 +1,86 @@
+"""A file's table with a model's predictions beside it."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from svrbench.arrays import Array
+from svrbench.data import notes
+from svrbench.data.cells import Cells
+from svrbench.data.formats.delimited import SPACES
+from svrbench.data.read import Sheet
+from svrbench.data.sniff import PREDICTION
+from svrbench.errors import itemised
+from svrbench.files import check_destination
+from svrbench.saved.archive import load
+from svrbench.wording import counted
+from svrbench.writing import FORMULA_GUARD, WRITERS, write_table
+
+
+def write_predictions(model: str, data: str, out: str, **options: Any) -> list[str]:
+    """Write the table with a last column of predictions, and say what was done.
+
+    A CSV file keeps the text, the separator and the decimal mark of the one that was read.
+    """
+    check_destination(out, [model, data, options.get("schema")], WRITERS)
+    fitted = load(model)
+    rows = fitted.preprocessor.read(data, options)
+    sheet, layout = rows.sheet, rows.sheet.schema.layout
+    is_csv = Path(out).suffix.lower() == ".csv"
+    table = _with_predictions(sheet, fitted.evaluate(rows.features()), as_text=is_csv)
+    has_none = layout.separator in (None, SPACES) or len(sheet.raw.columns) == 1
+    separator = "," if has_none else str(layout.separator)
+    marks = {sheet.schema.columns[position].decimal for position in sheet.columns}
+    write_table(
+        table, out, sep=separator, decimal="," if "," in marks and separator != "," else "."
+    )
+    gaps = itemised({"missing values, set to the training median": notes.gaps(sheet)})
+    told = [*notes.layout_notes(sheet), *rows.surprises(), *gaps]
+    wrote = f"Wrote {counted(len(table), 'row')} to {out}, with the column {table.columns[-1]!r}."
+    return [*(f"- {note}" for note in told), wrote]
+
+
+def _with_predictions(sheet: Sheet, predictions: Array, *, as_text: bool) -> pd.DataFrame:
+    """The table's own columns, under distinct names, and then the predictions."""
+    columns: dict[str, Any] = {}
+
+    def add(name: str, array: Any) -> None:
+        while name in columns:
+            name += "_new"
+        columns[name] = array
+
+    header = [*(sheet.raw.header or ()), *[None] * len(sheet.raw.columns)]
+    for at, (column, cells) in enumerate(zip(sheet.schema.columns, sheet.raw.columns, strict=True)):
+        array = cells.array if as_text else _typed(cells)
+        if not as_text and cells.is_text and at in sheet.columns and column.kind == "number":
+            array = pa.array(sheet.columns[at].values, from_pandas=True)
+        if column.name:
+            add("" if header[at] == "" and at == 0 else column.name, _whole(array))
+    add(PREDICTION, predictions)
+    table: pd.DataFrame = pa.table(columns).to_pandas(
+        types_mapper=lambda kind: None if pa.types.is_floating(kind) else pd.ArrowDtype(kind)
+    )
+    return table
+
+
+def _typed(cells: Cells) -> Any:
+    """Text as numbers, if they give the same text back, as 007 and 1.10 do not."""
+    if not cells.is_text:
+        return cells.array
+    text = cells.array
+    for kind in pa.int64(), pa.float64():
+        with suppress(pa.ArrowInvalid):
+            if text[:20].cast(kind) and (numbers := text.cast(kind)).cast(text.type) == text:
+                return numbers
+    return pc.replace_substring_regex(text, FORMULA_GUARD, r"\1")
+
+
+def _whole(array: Any) -> Any:
+    """Whole numbers as such, since a workbook has only floats."""
+    with suppress(pa.ArrowInvalid):
+        return array.cast(pa.int64()) if pa.types.is_floating(array.type) else array
+    return array

@@ -1,0 +1,112 @@
+"""`svrbench.sweep`, and the steps that it shares with the command."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from svrbench.execution.cached_executor import fitting
+from svrbench.execution.schedule import Task
+from svrbench.keywords import protected
+from svrbench.messages import for_reader, note, warn
+from svrbench.planning.cases import Case, plan
+from svrbench.planning.spec import Spec, build_spec
+from svrbench.registry import installed
+from svrbench.workflows.progress import progress_bar
+from svrbench.workflows.run_logger import RunLogger, SweepResult
+
+
+def sweep(
+    spec: str | Path | None = None,
+    *,
+    data: Any = None,
+    models: Sequence[Any] | str | None = None,
+    kernels: Sequence[Any] | str | None = None,
+    backends: Sequence[Any] | str | None = None,
+    params: Mapping[str, Any] | None = None,
+    dry_run: bool = False,
+    progress: bool = True,
+    **options: Any,
+) -> pd.DataFrame:
+    """Fit every combination, certify each answer, and log it to MLflow.
+
+    Parameters
+    ----------
+    spec
+        A TOML file. The other arguments replace what it says.
+    data
+        A data set's name, a path, a DataFrame, a tuple (X, y), or a list of these.
+    models, kernels, backends
+        Names, plugin classes or instances, or "all".
+    params
+        Values for each parameter, such as `{"C": [1, 10], "gamma": "log:0.01:1:5"}`.
+    dry_run
+        Fit nothing, and return one row for each combination.
+    progress
+        Say what was decided about the data, and show a progress bar on a terminal or notebook.
+    **options
+        `grids`, and any other flag of the command, such as `target`, `folds` or `plugin`.
+
+    Returns
+    -------
+    DataFrame
+        One row for each combination and split.
+
+    Raises
+    ------
+    InputError
+        Before any work, for an unknown name, a value out of range or unusable data.
+    TrackingError
+        If the store cannot be opened. If it fails later, the sweep ends with a warning.
+    """
+    given = {"data": data, "models": models, "kernels": kernels, "backends": backends}
+    built = build_spec(Spec, spec, **given, params=params, **options)
+    cases = plan(built)
+    announce(cases, progress=progress)
+    return plan_table(cases) if dry_run else conclude(run_sweep(built, cases, progress=progress))
+
+
+def run_sweep(spec: Spec, cases: list[Case], *, progress: bool) -> SweepResult:
+    """Fit each case on each split, and write the table if the spec names a file."""
+    with (
+        progress_bar(len(cases) * spec.n_splits, progress) as advance,
+        fitting(spec, cases, lambda case: advance(case.name)) as fits,
+    ):
+        ordered = sorted(cases, key=_walking_order) if spec.warm_start else cases
+        fits.submit(Task(case, split) for case in ordered for split in range(spec.n_splits))
+        logger = RunLogger(spec, cases)
+        for task, result in fits.results():
+            logger.add(task, result)
+    return logger.close(fits.reused)
+
+
+def announce(cases: Sequence[Case], *, progress: bool) -> None:
+    """Tell a Python caller of broken plugins, and of what was found in the data."""
+    for fault in installed().faults:
+        warn(fault, stacklevel=3)
+    for source in dict.fromkeys(case.source for case in cases):
+        if progress and source.table.notes:
+            note(f"{protected(source.table.name)}: {'; '.join(source.table.notes)}")
+        if source.leak:
+            warn(source.leak, stacklevel=3)
+
+
+def plan_table(cases: Sequence[Case]) -> pd.DataFrame:
+    """One row for each combination, with the reason in `skip` if it would be skipped."""
+    table = pd.DataFrame([case.names | case.params for case in cases])
+    return table.assign(skip=[for_reader(case.skip) for case in cases])
+
+
+def conclude(outcome: SweepResult) -> pd.DataFrame:
+    """The table for a Python caller, who is warned if it could not all be logged."""
+    if outcome.logging_error:
+        warn(str(outcome.logging_error), stacklevel=3)
+    table = outcome.table()
+    return table.assign(message=table["message"].map(for_reader))
+
+
+def _walking_order(case: Case) -> list[float]:
+    """Small C first, and so on for each number of the model: each answer starts the next."""
+    return [float(value) for value in case.model.values.values() if isinstance(value, Real)]
