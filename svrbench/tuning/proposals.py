@@ -55,13 +55,10 @@ class BayesianSearch(RandomSearch):
 
     def _most_promising(self, process: Any, best: float) -> Array:
         """Found in ever closer batches, since each call to the GP costs more than its points."""
-        from bayes_opt.acquisition import ExpectedImprovement
-
-        improvement = ExpectedImprovement(xi=0.0)
-        improvement.y_max = best
 
         def best_of(points: Array) -> Array:
-            promise = improvement.base_acq(*process.predict(points, return_std=True))
+            mean, deviation = process.predict(points, return_std=True)
+            promise = expected_improvement(mean, deviation, best)
             return np.asarray(points[np.nan_to_num(promise).argmax()])
 
         point = best_of(self._rng.uniform(size=(_CANDIDATES, self._dimensions)))
@@ -82,6 +79,15 @@ class BayesianSearch(RandomSearch):
 
 
 SEARCHES = {"bayes": BayesianSearch, "random": RandomSearch}
+
+
+def expected_improvement(mean: Array, deviation: Array, best: float) -> Array:
+    """Return E[max(f − best, 0)] for normal variables f of this mean and standard deviation."""
+    from scipy.special import ndtr
+
+    z = (mean - best) / deviation
+    density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    return np.asarray((mean - best) * ndtr(z) + deviation * density)
 
 
 def _warped(merits: Sequence[float | None]) -> Array:
