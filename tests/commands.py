@@ -30,9 +30,14 @@ def start(line, **options):
 
 
 def _popen(command, **options):
-    """Start a process that heeds Ctrl-C, even if the shell that runs the tests ignores it."""
+    """Start a process that heeds the signals which a background shell and `nohup` ignore."""
+
+    def heed_signals():
+        for number in signal.SIGINT, signal.SIGHUP:
+            signal.signal(number, signal.SIG_DFL)
+
     if sys.platform != "win32":
-        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        options["preexec_fn"] = heed_signals
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, text=True, **pipes, **options)
 

@@ -1,11 +1,14 @@
 import os
+import signal
+from contextlib import suppress
+from threading import Event, Thread
 
 import numpy as np
 import pytest
 
 import oracle
 import svrbench
-from commands import assert_ctrl_c_stops
+from commands import wait_for
 
 
 class Highs(svrbench.CvxpyBackend):
@@ -27,17 +30,31 @@ def test_another_solver_takes_a_few_lines():
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
+@pytest.fixture
+def ctrl_c_held_down():
+    """Send SIGINT over and over, which Python drops, so that only a solver's handler can see it."""
+    before, released = signal.signal(signal.SIGINT, lambda *_: None), Event()
+
+    def repeat():
+        while not released.wait(0.001):
+            signal.raise_signal(signal.SIGINT)
+
+    (keyboard := Thread(target=repeat)).start()
+    yield
+    released.set()
+    keyboard.join()
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
-@pytest.mark.parametrize(("backend", "rows"), [("osqp", 800), ("scs", 600), ("ecos", 1000)])
-def test_a_solver_that_catches_ctrl_c_passes_it_on(backend, rows):
-    """The sizes put the signal among the solver's middle steps, where it reports one."""
-    pytest.importorskip(backend)
-    code = f"""
-import numpy as np, svrbench
-from cvxpy.reductions.solvers.solving_chain import SolvingChain
-solve = SolvingChain.solve_via_data
-SolvingChain.solve_via_data = lambda *a, **k: print(flush=True) or solve(*a, **k)
-x = np.random.default_rng(0).normal(size=({rows}, 4))
-svrbench.SVR(backend={backend!r}, C=1e4, tol=1e-12).fit(x[:, 1:], x[:, 0])
-"""
-    assert_ctrl_c_stops(code)
+@pytest.mark.filterwarnings("ignore:The gap")
+@pytest.mark.parametrize("backend", oracle.available(["osqp", "scs", "ecos"]))
+def test_a_solver_that_catches_ctrl_c_passes_it_on(backend, ctrl_c_held_down):
+    """The fit is repeated until a signal counts: ECOS reports none in its first and last steps."""
+
+    def fit():
+        with suppress(svrbench.FitError):
+            svrbench.SVR(backend=backend, C=1e4, tol=1e-12).fit(*oracle.wave(100))
+
+    with pytest.raises(KeyboardInterrupt):
+        wait_for(fit, seconds=30)

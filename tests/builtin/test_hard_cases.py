@@ -1,6 +1,7 @@
 """Inputs that break SVR solvers. Each must give the right answer or an honest status."""
 
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,8 @@ pytestmark = pytest.mark.filterwarnings("error", "ignore:The kernel is so narrow
 each_backend = pytest.mark.parametrize("backend", oracle.available())
 
 
-def certified(x, y, **params):
-    """The fit of each backend that reports an optimum. The others must say that they fell short."""
+def answers(x, y, **params):
+    """The fit of each backend that gives one. Any that falls short of the optimum must say so."""
     fits = {}
     for backend in oracle.available():
         svr = SVR(backend=backend, tol=1e-6, max_iter=20_000, **params)
@@ -28,8 +29,7 @@ def certified(x, y, **params):
             continue
         assert [w.category for w in caught] == [ConvergenceWarning] * svr.fit_status_
         assert np.isfinite(svr.predict(x)).all()
-        if not svr.fit_status_:
-            fits[backend] = svr
+        fits[backend] = svr
     return fits
 
 
@@ -58,7 +58,8 @@ def test_every_coefficient_at_its_bound_leaves_a_finite_intercept(backend):
 @pytest.mark.parametrize("C", [1e-3, 1, 1e3, 1e6])
 def test_whoever_claims_the_optimum_agrees(C, model, kernel):
     x, y = oracle.wave()
-    fits = certified(x, y, model=model, kernel=kernel, C=C, gamma=0.3)
+    fits = answers(x, y, model=model, kernel=kernel, C=C, gamma=0.3)
+    fits = {backend: svr for backend, svr in fits.items() if not svr.fit_status_}
     assert len(fits) >= (len(oracle.available()) if C <= 1 else 1)
     train, first = oracle.matrix(kernel, x, x, gamma=0.3), next(iter(fits.values()))
     for svr in fits.values():
@@ -139,15 +140,31 @@ def test_an_offset_leaves_a_radial_kernel_as_it_was(kernel, dtype, offset):
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+def exact_polynomial_gap(svr, x, y, C, epsilon):
+    """The relative duality gap of an L1 fit, in fractions, since floats cancel at these sizes."""
+    exact = np.vectorize(Fraction, otypes=[object])
+    x, y, beta = map(exact, (x, y, np.bincount(svr.support_, svr.dual_coef_[0], len(y))))
+    kernel = svr.kernel_
+    product = (Fraction(kernel.gamma) * (x @ x.T) + Fraction(kernel.coef0)) ** kernel.degree @ beta
+    excess = abs(y - product - Fraction(svr.intercept_[0])) - Fraction(epsilon)
+    primal = beta @ product / 2 + Fraction(C) * np.maximum(excess, 0).sum()
+    dual = y @ beta - beta @ product / 2 - Fraction(epsilon) * abs(beta).sum()
+    return float((primal - dual) / primal)
+
+
 @pytest.mark.parametrize(
-    ("unit", "params"),
-    [(1e3, {"gamma": 1.0}), (1, {"degree": 9, "C": 1e5})],
-    ids=["unscaled", "degree 9"],
+    ("unit", "C", "params"),
+    [(1e3, 1, {"gamma": 1.0}), (1, 1e5, {"degree": 9}), (1, 1, {"degree": 9})],
+    ids=["unscaled", "degree 9 and a large C", "degree 9"],
 )
-def test_a_wild_polynomial_ends_honestly(unit, params):
+def test_a_wild_polynomial_never_understates_its_gap(unit, C, params):
     x, y = oracle.wave()
-    for svr in certified(x * unit, y, kernel="poly", coef0=1, **params).values():
-        assert svr.gap_ <= 1e-6
+    fits = answers(x * unit, y, kernel="poly", coef0=1, C=C, epsilon=0.1, **params)
+    assert "native" in fits
+    for backend, svr in fits.items():
+        gap = exact_polynomial_gap(svr, x * unit, y, C, 0.1)
+        assert gap <= 1.01 * svr.gap_, backend
+        assert gap <= 1e-6 or svr.fit_status_, backend
 
 
 @pytest.mark.parametrize("value", [1e200, np.inf, np.nan])
