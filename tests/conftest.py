@@ -1,11 +1,63 @@
 import os
 import shutil
 import socket
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+# Container images often set this. Each of the hundreds of processes that the tests start would
+# then compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+TESTS = Path(__file__).parent
+# Most tests in these start workers, servers or a browser. test_tour.py stands in for them.
+SLOW = {"cli", "faults", "released", "reporting", "tracking", "workflows"}
+SLOW |= {"test_docs.py", "test_scaffold.py", "test_thesis.py"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    """Mark as quick the first case of each test function outside SLOW."""
+    first_cases = {}
+    for item in items:
+        if not any(item.path.is_relative_to(TESTS / name) for name in SLOW):
+            first_cases.setdefault((item.path, item.originalname), item)
+    for item in first_cases.values():
+        item.add_marker("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def migrations_run_once():
+    """Give each new SQLite store a copy of the tables that MLflow's migrations made for the first.
+
+    All of svrbench's own steps in creating a store still run. So do the migrations, for a database
+    that is not empty and in any process that a test starts.
+    """
+    from mlflow.store.db import utils
+
+    migrate = utils._initialize_tables
+    template = sqlite3.connect(":memory:", check_same_thread=False)
+
+    def is_empty(db):
+        return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+    def copy_or_migrate(engine):
+        if engine.name != "sqlite":
+            return migrate(engine)
+        with closing(engine.raw_connection()) as connection:
+            db = connection.driver_connection
+            is_new = is_empty(db)
+            if is_new and not is_empty(template):
+                return template.backup(db)
+            migrate(engine)
+            return db.backup(template) if is_new else None
+
+    with closing(template), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(utils, "_initialize_tables", copy_or_migrate)
+        yield
 
 
 @pytest.fixture(autouse=True)
