@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -60,17 +60,14 @@ class Bare:
 class Cells:
     """An Arrow column of any type.
 
-    Attributes
-    ----------
-    numerals
-        If it mixes text with typed numbers: the same, with those free of any decimal mark.
-    is_wording
-        Whether its source declares that its text is words, and so never numbers or dates.
+    One that mixes text with typed numbers has `numerals`: itself, with those numbers written free
+    of any decimal mark. `is_wording` if its source declares that its text is no number or date.
     """
 
     array: Any
     numerals: "Cells | None" = None
     is_wording: bool = False
+    _bare: dict[frozenset[str], Bare | None] = field(default_factory=dict, init=False)
 
     @property
     def is_text(self) -> bool:
@@ -93,14 +90,11 @@ class Cells:
         """The cells as text, with each distinct one held once."""
         return Words(self.array if self.is_text else self.array.cast(pa.large_string()))
 
-    @cached_in_threads
-    def bare(self) -> Bare | None:
-        """The text as plain numbers, if it is. Arrow converts those with no look at each one."""
-        for tidy, mark in (False, "."), (False, ","), (True, "."), (True, ","):
-            with suppress(pa.ArrowInvalid):
-                _as_bare(self.array[:_FIRST], mark, tidy)  # a long cast is slow to fail
-                return _as_bare(self.array, mark, tidy)
-        return None
+    def bare(self, marks: Collection[str] = USUAL_MISSING) -> Bare | None:
+        """The text as plain numbers and `marks`, if it is. Arrow converts those all at once."""
+        if (key := frozenset(marks)) not in self._bare:
+            self._bare[key] = _bare(self.array, key) if self.is_text else None
+        return self._bare[key]
 
 
 def matches(texts: Any, pattern: str) -> Mask:
@@ -118,11 +112,19 @@ def among(texts: Any, others: Collection[str]) -> Mask:
     return np.array(pc.is_in(texts, pa.array([*others], texts.type)), bool)
 
 
-def _as_bare(texts: Any, mark: Any, tidy: bool) -> Bare:
+def _bare(texts: Any, marks: Collection[str]) -> Bare | None:
+    for gaps, mark in ((), "."), ((), ","), (marks, "."), (marks, ","):  # the cheapest first
+        with suppress(pa.ArrowInvalid):
+            _as_bare(texts[:_FIRST], mark, gaps)  # a long cast is slow to fail
+            return _as_bare(texts, mark, gaps)
+    return None
+
+
+def _as_bare(texts: Any, mark: Any, gaps: Collection[str]) -> Bare:
     found = []
-    if tidy:
+    if gaps:
         texts = pc.ascii_trim_whitespace(texts)
-        is_missing = among(pc.ascii_lower(texts), USUAL_MISSING)
+        is_missing = among(pc.ascii_lower(texts), gaps)
         found = pc.unique(texts.filter(is_missing)).to_pylist()
         texts = pc.if_else(is_missing, None, texts) if found else texts
     chunks = texts.chunks if mark == "." else map(_with_marks_swapped, texts.chunks)

@@ -73,7 +73,7 @@ def read_cells(cells: Cells, schema: ColumnSchema) -> tuple[Column, Mask]:
 
     cells = cells.numerals if cells.numerals and kind == "number" else cells
     if (values := _converted(cells, schema)) is not None:
-        marks = list(cells.bare.missing) if cells.is_text and cells.bare else []
+        marks = bare.missing if (bare := cells.bare(schema.missing_marks)) else []
     else:
         words, is_missing = cells.words, cells.words.marked(schema.missing_marks)
         if kind == "date":
@@ -100,7 +100,5 @@ def _converted(cells: Cells, schema: ColumnSchema) -> Array | None:
         return np.asarray(array.to_pandas().dt.total_seconds(), float)
     if not (cells.is_text or cells.is_dated or pa.types.is_dictionary(array.type)):
         return np.asarray(array.cast(pa.float64(), safe=False).to_numpy())
-    bare = cells.bare if cells.is_text and not (schema.unit or schema.zero) else None
-    if bare is None or not lowered(bare.missing) <= schema.missing_marks:
-        return None
-    return bare.values if bare.mark in (None, schema.decimal) else None
+    bare = None if schema.unit or schema.zero else cells.bare(schema.missing_marks)
+    return bare.values if bare and bare.mark in (None, schema.decimal) else None

@@ -53,12 +53,10 @@ class Sheet:
 
     def cell(self, position: int, row: int) -> str:
         """The start of a message about the cell in one column and one of the kept rows."""
-        cell, name = (
-            self.raw.columns[position].array[self.kept[row]],
-            self.schema.names.all[position],
-        )
+        name, row = self.schema.names.all[position], self.kept[row]
+        cell = self.raw.columns[position].array[row]
         shown = repr(str(cell)[:40]) if cell.is_valid else "an empty cell"
-        return f"In {self.title}, {shown} in row {self.raw.rows[self.kept[row]]} of column {name!r}"
+        return f"In {self.title}, {shown} in row {self.raw.rows[row]} of column {name!r}"
 
 
 def read(source: TableSource, schema: Schema, positions: Iterable[int] | None = None) -> Sheet:
@@ -93,16 +91,14 @@ def _read_column(sheet: Sheet, at: int) -> tuple[int, Column, list[str]]:
         column, invalid = column.take(sheet.kept), invalid[sheet.kept]
         if column.labels:  # some may have been only in the other rows
             used = set(np.unique(column.values).tolist())
-            column = column.relabelled(
-                n if i in used else None for i, n in enumerate(column.labels)
-            )
+            labels = (name if code in used else None for code, name in enumerate(column.labels))
+            column = column.relabelled(labels)
     problems = _explain(sheet, at, np.flatnonzero(invalid)) if invalid.any() else []
-    if (
-        max(np.fmax.reduce(column.values, initial=0), -np.fmin.reduce(column.values, initial=0))
-        > LARGEST_VALUE
-    ):
-        cell = sheet.cell(at, int((np.abs(column.values) > LARGEST_VALUE).argmax()))
-        problems.append(f"{cell} is beyond ±{LARGEST_VALUE:g}. Correct it, or give --na-values.")
+    if len(huge := np.flatnonzero(np.abs(column.values) > LARGEST_VALUE)):
+        texts = sheet.raw.columns[at].take(sheet.kept[huge]).words.texts
+        problems.append(
+            f"{sheet.cell(at, huge[0])} is beyond ±{LARGEST_VALUE:g}. Correct it{_as_gaps(texts)}."
+        )
     return at, column, problems
 
 
@@ -115,20 +111,27 @@ def _explain(sheet: Sheet, at: int, rows: Index) -> list[str]:
         settled: Any = {key: way}
         is_open |= ~read_cells(cells, replace(schema, **settled))[1]
     if is_open.any():
+        choices = " or ".join(f"--{key} {way if key == 'dates' else repr(way)}" for way in ways)
         problems.append(
-            f"{sheet.cell(at, rows[is_open][0])} can be read in two ways. Give --{key} "
-            f"{' or '.join(map(repr, ways))}, or set it for this column in a schema."
+            f"{sheet.cell(at, rows[is_open][0])} can be read in two ways. Give {choices}, or set "
+            "it for this column in a schema."
         )
     if count := int(np.count_nonzero(~is_open)):
         strays = cells.take(np.flatnonzero(~is_open)).words.texts
-        fault = f"is not a {schema.kind}" + f" when read {schema.dates}" * bool(schema.dates)
+        fault = f"is not a {schema.kind}" + (f" when read {schema.dates}" if schema.dates else "")
         if schema.kind == "number" and Quantities(strays[:1]).under[schema.decimal][0]:
             fault = f"is in another unit than {schema.unit or 'the other cells'}"
-        fault += f", and the same holds for {counted(count - 1, 'more cell')}" * (count > 1)
+        if count > 1:
+            fault += f", and the same holds for {counted(count - 1, 'more cell')}"
         advice = 'Correct it; or set invalid = "missing" for the column in a schema'
+        advice += _as_gaps(strays)
         if count == len(sheet.kept):
             advice = f"The column must hold {schema.kind}s"
-        elif len(strays) <= _MOST_STRAYS:
-            advice += f"; or give --na-values {shlex.quote(joined(strays.to_pylist()))}"
         problems.append(f"{sheet.cell(at, rows[~is_open][0])} {fault}. {advice}.")
     return problems
+
+
+def _as_gaps(texts: Any) -> str:
+    """The advice to take these texts for missing values, if they are few."""
+    is_few = len(texts) <= _MOST_STRAYS
+    return f"; or give --na-values {shlex.quote(joined(texts.to_pylist()))}" if is_few else ""

@@ -25,17 +25,7 @@ USUAL_MISSING = (
 class Layout:
     """Where a table lies in its source. A field is None if it does not apply, or is undecided.
 
-    Attributes
-    ----------
-    separator
-        One character. A space stands for any run of spaces and tabs.
-    quoted
-        Whether double quotes enclose cells.
-    header, first_row, skip_rows
-        The row with the names, the first row of data, and later rows that are not data. Rows are
-        numbered from 1, as a spreadsheet shows them.
-    row_names
-        Whether each row starts with a name that the header has no cell for, as R writes it.
+    docs/schemas.md describes the fields. Rows are numbered from 1, as a spreadsheet shows them.
     """
 
     format: Literal["text", "workbook", "parquet", "arff", "libsvm", "frame"] | None = None
@@ -85,10 +75,7 @@ class ColumnSchema:
 class Schema:
     """A table's layout, and its columns from left to right.
 
-    Attributes
-    ----------
-    doubts
-        What must be settled before the table can be read, in a sentence or two each.
+    `doubts` say what must be settled before the table can be read, in a sentence or two each.
     """
 
     layout: Layout

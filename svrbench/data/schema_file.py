@@ -53,13 +53,10 @@ def read_overrides(given: Any) -> tuple[dict[str, Any], dict[str, Any]]:
             "Upgrade svrbench."
         )
     columns = layout.pop("columns", {})
-    if not isinstance(columns, Mapping) or not all(
-        isinstance(c, Mapping) for c in columns.values()
-    ):
+    tables = columns.values() if isinstance(columns, Mapping) else [columns]
+    if not all(isinstance(table, Mapping) for table in tables):
         raise InputError('Under [columns] in a schema, write lines such as y = { unit = "kg" }.')
-    keys = {
-        str(name): _checked(ColumnSchema, own, f"column {name!r}") for name, own in columns.items()
-    }
+    keys = {str(n): _checked(ColumnSchema, own, f"column {n!r}") for n, own in columns.items()}
     return _checked(Layout, layout, "the schema"), keys
 
 
@@ -73,10 +70,9 @@ def _checked(cls: type, keys: Mapping[str, Any], owner: str) -> dict[str, Any]:
         if key not in _LISTS:
             values[key] = known[key].read(str(value) if key == "sheet" else value, owner)
             continue
+        items = value if isinstance(value, list | tuple) else [value]
         try:
-            values[key] = tuple(
-                map(_LISTS[key], value if type(value) in (list, tuple) else [value])
-            )
+            values[key] = tuple(map(_LISTS[key], items))
         except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"{key} must be a list of row numbers, not {value!r}.") from error
     return values

@@ -21,12 +21,7 @@ from svrbench.unpacking import check_unpacked, gunzip, read_pipe
 class TableSource:
     """Gives its cells under any layout, and keeps them, so that a table is split only once.
 
-    Parameters
-    ----------
-    title
-        What messages call it.
-    content, frame
-        A file's bytes once unpacked, or else the table from Python.
+    Messages call it `title`. It is a file's unpacked `content`, or else a `frame` from Python.
     """
 
     def __init__(self, title: str, content: bytes = b"", frame: RawTable | None = None) -> None:
@@ -67,16 +62,14 @@ class TableSource:
 
     def cells(self, layout: Layout) -> RawTable:
         """The table that `layout` marks out."""
-        key = replace(layout, quoted=layout.quoted is not False, skip_rows=layout.skip_rows or ())
-        if key not in self._tables:
+        layout = replace(layout, skip_rows=layout.skip_rows or None)
+        if layout not in self._tables and layout.skip_rows:
+            whole = self.cells(replace(layout, skip_rows=None))
+            self._tables[layout] = whole.without(set(layout.skip_rows))
+        elif layout not in self._tables:
             with self.explained():
-                whole = replace(key, skip_rows=())
-                self._tables[key] = (
-                    self.cells(whole).without(set(key.skip_rows))
-                    if key.skip_rows
-                    else self._load(key)
-                )
-        return self._tables[key]
+                self._tables[layout] = self._load(layout)
+        return self._tables[layout]
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -88,10 +81,8 @@ class TableSource:
         except MemoryError as error:
             raise InputError(f"{self.title} does not fit in memory. Use a part of it.") from error
         except Exception as error:
-            reason = describe(error)[:200]
-            raise InputError(
-                f"Cannot read {self.title} as a table ({reason}). Save it again."
-            ) from error
+            message = f"Cannot read {self.title} as a table ({describe(error)[:200]})."
+            raise InputError(f"{message} Save it again.") from error
 
     def _load(self, layout: Layout) -> RawTable:
         if self.frame is not None:

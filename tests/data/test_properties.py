@@ -13,6 +13,7 @@ from random_tables import random_style, random_table, save, settled
 from svrbench import InputError, read_table
 
 SEEDS = range(int(os.environ.get("SVRBENCH_SEEDS", "60")))
+SPACED_SEEDS = 106, 182, 198  # their rows split as evenly at spaces as at commas
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -64,7 +65,7 @@ def test_the_order_of_the_rows_decides_nothing(seed):
     assert decisions(save(table, style)) == decisions(save(shuffled, style))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *SPACED_SEEDS}))
 def test_other_columns_never_change_how_one_is_read(seed):
     """They can only turn a decimal mark that the column does not show into a question."""
     _, table, style = drawn(seed)

@@ -22,15 +22,13 @@ SPACES = " "
 """As a separator: any run of spaces and tabs."""
 
 _HEAD_BYTES, _FEWEST_ROWS = 2**21, 10
-_MOST_UNEVEN = 1_000
+_MOST_UNEVEN, _MOST_COMMENTS = 1_000, 5_000
 
 
 def head(text: bytes, separator: str, quoted: bool, rows: int) -> tuple[list[list[str]], list[int]]:
     """The first `rows` rows of UTF-8 text that are not comments, with any comments among them.
 
-    Returns
-    -------
-    The cells of each row, and the offset in bytes at which each starts.
+    It returns the cells of each row, and the offset in bytes at which each starts.
     """
     start = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     cells: list[list[str]] = []
@@ -46,7 +44,8 @@ def head(text: bytes, separator: str, quoted: bool, rows: int) -> tuple[list[lis
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     with suppress(csv.Error):  # under the wrong separator, a quote may open an endless cell
         for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True, quoting=quoting):
-            rows -= not text.startswith(b"#", offsets[-1]) or len(cells) > 5_000
+            if not text.startswith(b"#", offsets[-1]) or len(cells) > _MOST_COMMENTS:
+                rows -= 1
             cells.append(row)
             offsets.append(end)
             if rows <= 0 or (end > _HEAD_BYTES and len(cells) > _FEWEST_ROWS):
@@ -76,9 +75,8 @@ def read(title: str, text: bytes, layout: Layout) -> RawTable:
     body, quoted = pa.py_buffer(text)[offsets[first - 1] :], quoted and b'"' in text
     if layout.separator == SPACES:
         body = _single_spaced(body, quoted)
-    elif (
-        quoted and f'{layout.separator} "'.encode() in text
-    ):  # Arrow sees a quote only at the start
+    elif quoted and f'{layout.separator} "'.encode() in text:
+        # Arrow sees a quote only at the very start of a cell.
         cell = b'(?m)(^|%s) *+("(?:[^"]++|"")*+")' % re.escape(layout.separator.encode())
         body = pa.py_buffer(re.sub(cell, rb"\1\2", body.to_pybytes()))
     table, odd = _split(body, layout.separator, quoted, width, threads=True)
@@ -100,12 +98,14 @@ def read(title: str, text: bytes, layout: Layout) -> RawTable:
 
 def uneven_problem(title: str, uneven: Mapping[int, Sequence[str]], width: int) -> list[str]:
     """A message, if there are rows that have another number of cells than the rest."""
-    others = f", and {len(uneven) - 1:,} more rows are uneven too" * (len(uneven) > 1)
+    if not uneven:
+        return []
+    row = min(uneven)
+    others = f", and {len(uneven):,} rows in all are uneven" if len(uneven) > 1 else ""
     return [
         f"Row {row} of {title} has {counted(len(uneven[row]), 'cell')}, where the others have "
         f"{width}{others}. Correct it, and put quotes around any cell with a separator in it; or "
         "list it in a schema's skip_rows."
-        for row in sorted(uneven)[:1]
     ]
 
 

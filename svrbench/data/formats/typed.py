@@ -1,6 +1,7 @@
 """Tables whose columns come with their types: DataFrames, arrays, Parquet and LIBSVM."""
 
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -95,7 +96,5 @@ def _arrow(column: "pd.Series[Any]") -> Any:
 def _cells(array: Any) -> Cells:
     """Cells in which each of Arrow's types of text, and a time of day, is ordinary text."""
     array = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
-    is_text = str(array.type).startswith(
-        ("string_view", "binary", "large_binary", "time3", "time6")
-    )
+    is_text = re.match("string_view|(large_)?binary|time(32|64)", str(array.type))
     return Cells(array.cast(pa.large_string()) if is_text else array)

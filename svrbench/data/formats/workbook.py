@@ -27,13 +27,7 @@ _MOST_EMPTY_CELLS = 5_000_000
 
 
 class Workbook:
-    """A workbook's sheets.
-
-    Attributes
-    ----------
-    names, visible
-        The names of all its sheets, and of those that are not hidden.
-    """
+    """A workbook, with the `names` of all its sheets, and those of the `visible` ones."""
 
     def __init__(self, title: str, content: bytes) -> None:
         self._title, self._content, self._is_sparse = title, content, False

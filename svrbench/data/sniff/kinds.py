@@ -42,19 +42,21 @@ def sniff_columns(
             found, shown = _number_notation(cells.numerals or cells, column, prior, layout)
         elif kind == "category" and not prior:
             found = _category_notation(cells, column)
-        order = (
-            _date_order(cells.words, column, prior) if kind == "date" and cells.is_text else None
-        )
+        is_written_date = kind == "date" and cells.is_text
+        order = _date_order(cells.words, column, prior) if is_written_date else None
         column = replace(column, **{**found, **stated[at], "kind": kind, "dates": order})
         return column if kind == "number" else replace(column, decimal=None), shown
 
     decided = in_threads(decide, range(len(stated)), len(raw.rows))
     # One column never decides how another is read. But a decimal mark that was only assumed is
     # left open if another column shows the other one, and did not do so in training.
-    pairs = zip(decided, priors, strict=True)
-    news = {mark for (_, mark), p in pairs if mark and (not p or (p.name and p.decimal != mark))}
+    shown = {
+        mark
+        for (_, mark), prior in zip(decided, priors, strict=True)
+        if mark and (not prior or (prior.name and prior.decimal != mark))
+    }
     return [
-        replace(c, decimal=None) if news - {c.decimal} and not (mark or "decimal" in keys) else c
+        replace(c, decimal=None) if shown - {c.decimal} and not (mark or "decimal" in keys) else c
         for (c, mark), keys in zip(decided, stated, strict=True)
     ]
 
@@ -78,15 +80,16 @@ def _kind(cells: Cells, column: ColumnSchema, layout: Layout) -> Kind:
     if not cells.is_text:
         is_category = pa.types.is_dictionary(array.type) or pa.types.is_boolean(array.type)
         return "category" if is_category else "date" if cells.is_dated else "number"
-    if len(array) > 10 * _SAMPLED and not cells.bare and len(array[:_SAMPLED].unique()) > _VARIED:
+    bare = cells.bare(column.missing_marks)
+    if len(array) > 10 * _SAMPLED and not bare and len(array[:_SAMPLED].unique()) > _VARIED:
         # A random sample shows free text as surely as a million words would.
         sample = cells.take(np.unique(np.random.default_rng(0).integers(len(array), size=_SAMPLED)))
         if len(sample.words.texts) > _VARIED and _kind(sample, column, layout) == "text":
             return "text"
     # In a typed table, "007" is text on purpose.
     is_wording = cells.is_wording or (layout.is_typed and any_matches(array, r"0\d+"))
-    if not is_wording and "%" not in (column.dates or "") and cells.bare:
-        return "empty" if np.isnan(np.fmax.reduce(cells.bare.values)) else "number"
+    if not is_wording and "%" not in (column.dates or "") and bare:
+        return "empty" if np.isnan(np.fmax.reduce(bare.values)) else "number"
 
     counts = _counts(cells.words, column)
     if not counts.any():
@@ -160,7 +163,7 @@ def _number_notation(
         is_real = any(pc.any(pc.greater(part, pc.floor(part))).as_py() for part in parts)
         return {"decimal": "." if is_real else None}, None
     shown: Any = None
-    if bare := cells.bare:
+    if bare := cells.bare(column.missing_marks):
         digits, unit, multipliers = bare.texts if bare.mark else bare.texts[:0], "", False
         shown = bare.mark if any_matches(digits, _SHOWS_MARK) else None
     else:
@@ -172,9 +175,8 @@ def _number_notation(
     mark = shown or (prior.decimal if prior else None)
     if mark is None and any_matches(digits, r".*\..*"):
         # 1.234 is a little over one, but for signs that thousands are grouped by points.
-        is_open = (
-            layout.separator == ";" or unit == "€" or any_matches(digits, r"[-+]?[1-9]\d?\d?|.*,.*")
-        )
+        is_european = layout.separator == ";" or unit == "€"
+        is_open = is_european or any_matches(digits, r"[-+]?[1-9]\d?\d?|.*,.*")
         mark = None if is_open else "."
     return {"decimal": mark, "unit": unit, "multipliers": multipliers}, shown
 
@@ -185,8 +187,7 @@ def _category_notation(cells: Cells, column: ColumnSchema) -> dict[str, Any]:
     marks = {*USUAL_MISSING} - {""} if pa.types.is_dictionary(cells.array.type) else {"none"}
     kept = sorted((lowered(texts) & marks) - lowered(column.missing))
     # Nobody types both mPa and MPa for one thing, as they do Yes and YES.
-    odd = {
-        label(t, True) for t in texts if t not in (t.lower(), t.upper(), t.title(), t.capitalize())
-    }
+    unusual = (t for t in texts if t not in (t.lower(), t.upper(), t.title(), t.capitalize()))
+    odd = {label(text, match_case=True) for text in unusual}
     alike = Counter(label(text, match_case=False) for text in odd)
     return {"not_missing": tuple(kept), "match_case": len(alike) < len(odd)}

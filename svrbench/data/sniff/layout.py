@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Literal
 
 from charset_normalizer import from_bytes
 
@@ -45,7 +45,8 @@ def sniff_layout(source: TableSource, given: Layout, clues: Head, training: Layo
     quoted, heads = training.quoted if given.quoted is None else given.quoted, []
     for separator in stated or _SEPARATORS + (training.separator or ""):
         rows, offsets = delimited.head(text, separator, quoted is not False, count)
-        rows, starts = [[], *rows[1:]] if declared else rows, [text[at : at + 1] for at in offsets]
+        rows = [[], *rows[1:]] if declared else rows
+        starts = [text[at : at + 1] for at in offsets]
         heads.append(replace(clues, rows=rows, separator=separator, starts=starts))
     head = max(heads, key=_evenness)
     row_names = given.row_names or training.row_names
@@ -61,7 +62,7 @@ def _encoding(content: bytes, trained: str | None) -> str | None:
     return max(names, key=lambda name: name.startswith("utf"), default=None)
 
 
-def _text_format(start: bytes) -> Any:
+def _text_format(start: bytes) -> Literal["arff", "libsvm", "text"]:
     if re.match(rb"(?i)(?:\s++|%.*+)*+@relation\b", start):
         return "arff"
     lines = (start if len(start) < _HEAD_BYTES else start.rpartition(b" ")[0]).splitlines()[:50]
@@ -69,9 +70,8 @@ def _text_format(start: bytes) -> Any:
     # Times of day look like INDEX:VALUE too. But indices start at 0 or 1, and are not padded.
     is_unlike = re.search(rb"\b0\d", pairs) or not re.search(rb"\b[01]:", pairs)
     is_clock = is_unlike and re.fullmatch(rb"([0-2]?\d:[0-5]\d )++", pairs)
-    return (
-        "libsvm" if re.fullmatch(rb"((\d+|qid):[-+.\deE]+ )++", pairs) and not is_clock else "text"
-    )
+    is_libsvm = re.fullmatch(rb"((\d+|qid):[-+.\deE]+ )++", pairs) and not is_clock
+    return "libsvm" if is_libsvm else "text"
 
 
 def _evenness(head: Head) -> tuple[bool, ...]:
@@ -84,7 +84,9 @@ def _evenness(head: Head) -> tuple[bool, ...]:
     if head.width < 2 or not (is_even or has_values):
         return (is_named,)
     is_clean = is_even and not any(map(head.words, full))
-    is_clear = is_clean and head.separator != ","  # which may be a decimal mark
+    # A comma may be a decimal mark, unless it also splits a row of names.
+    has_names = any(len(row) == head.width and not head.values(row) for row in head.rows)
+    is_clear = is_clean and (head.separator != "," or has_names)
     return is_named, is_clean, is_clear, has_values and is_even, has_values, is_even
 
 

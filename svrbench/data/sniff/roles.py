@@ -96,9 +96,8 @@ def stated(
             raise InputError(f"{targets[0]!r} is the target. Take it out of {flag}.")
     for column in columns if options.features else ():
         column["role"] = "ignore"
-    state(
-        [options.group] if options.group else [], role="ignore"
-    )  # training never sees a test group
+    if options.group:  # training never sees a group that is tested on
+        state([options.group], role="ignore")
     state(options.features, role="feature")
     state(options.drop, role="ignore")
     state(targets, role="target", kind="number")
@@ -172,6 +171,9 @@ def _placed(title: str, raw: RawTable, layout: Layout, training: Schema) -> list
             f"The columns of {title} have no names. There are {width}, and the model takes "
             f"{len(features)}: {listed(features)}. Give those, in order or by name."
         )
+    marks = [column.decimal for column in training.columns if column.role == "feature"]
+    if marks == [","] and layout.separator == "," != training.layout.separator and width > 1:
+        raise InputError(f"{title} has no header, so its commas may be decimal marks. Add one.")
     if layout.format == "text" and not readings[-1].items() <= readings[0].items():
         raise InputError(
             f"{title} has no header and an empty outer column, so its columns can be placed in "

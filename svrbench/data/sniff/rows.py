@@ -10,13 +10,13 @@ from svrbench.data.cells import Mask, matches
 from svrbench.data.columns import read_cells
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import USUAL_MISSING, ColumnSchema, Layout
-from svrbench.data.sniff.header import are_values
+from svrbench.data.sniff.header import forms
 
 _TOTAL = r"(?is:.*(?:total|totaal|gesamt|итог|合计|小计|\bsum\b|summe|somme|\bsuma\b).*)"
 _STATISTIC = r"(?i:(?:average|avg|mean|sd|std|stdev|min|max|median|count)s?[.:]?)"
 _SEARCHED_ROWS, _LAST_ROWS = 50_000, 20  # a longer table is searched only in its last rows
 _MOST_COLUMNS, _LONGEST_GROUP = 40, 2_000
-_LABELLED, _UNLABELLED = (5e-3, 0.5), (1e-6, 1.0)  # a sum's tolerance, in what share of the numbers
+_ROUNDED, _EXACT = 5e-3, 1e-6  # how far a number may be from a sum, as a share of it
 
 
 def sniff_rows(
@@ -32,11 +32,10 @@ def sniff_rows(
     start = 0 if count <= _SEARCHED_ROWS else count - _LAST_ROWS
     values = [read_cells(raw.columns[at], columns[at])[0].values[:count] for at in numeric]
     x = np.column_stack([each[start:] for each in values])
-    labels = _labels(raw, np.arange(start, count))
+    labels = _labels(raw, columns, np.arange(start, count))
     with np.errstate(all="ignore"):
-        above = np.nancumsum(
-            [[v[:start].sum(where=~np.isnan(v[:start])) for v in values], *x], axis=0
-        )
+        unsearched = [each[:start].sum(where=~np.isnan(each[:start])) for each in values]
+        above = np.nancumsum([unsearched, *x], axis=0)  # for each row, the sums of those above it
         totals = _labelled_totals(x, above, labels) or _unlabelled_totals(x, above)
     last = zip(raw.texts(count - 1), columns, strict=False)
     is_odd = any(text == labels[-1] and c.kind in ("number", "date") for text, c in last)
@@ -53,9 +52,11 @@ def swallowed(title: str, raw: RawTable, layout: Layout) -> list[str]:
     """A doubt if a quoted cell holds what look like whole rows, as when an inch mark opens it."""
     separator, fewest = str(layout.separator), max(len(raw.columns) - 1, 1)
     for cells in raw.columns if raw.has_quotes and layout.quoted is None else ():
-        for at in np.flatnonzero(not cells.bare and matches(cells.array, r"(?s).*[\n\r].*"))[:1000]:
+        if cells.bare():
+            continue
+        for at in np.flatnonzero(matches(cells.array, r"(?s).*[\n\r].*"))[:1000]:
             pieces = re.split(f"[\n\r{re.escape(separator)}]", text := cells.array[at].as_py())
-            if text.count(separator) >= fewest and are_values(pieces[1:]).any():
+            if text.count(separator) >= fewest and any(forms(pieces[1:])):
                 return [
                     f"Row {raw.rows[at]} of {title} opens a quote, which takes in the rows below. "
                     "Close it or remove it. Or, in a schema, set quoted = false if quotes are "
@@ -66,10 +67,12 @@ def swallowed(title: str, raw: RawTable, layout: Layout) -> list[str]:
 
 def _footnotes(raw: RawTable, columns: Sequence[ColumnSchema]) -> list[int]:
     """The last rows, as far up as they cannot be rows of data."""
+    has_units = any(column.unit or column.multipliers for column in columns)
+    usual = {"number", "date", "quantity"} if has_units else {"number", "date"}
 
     def is_note(row: int, cells: Sequence[str]) -> bool:
         if row in raw.uneven:
-            return not are_values(cells[:1] if row - 1 in raw.blank else cells).any()
+            return usual.isdisjoint(forms(cells[:1] if row - 1 in raw.blank else cells))
         filled = [at for at, cell in enumerate(cells) if cell]
         if len(filled) != 1 or len(cells) < 2:
             return not filled
@@ -77,7 +80,7 @@ def _footnotes(raw: RawTable, columns: Sequence[ColumnSchema]) -> list[int]:
         if len(raw.rows) - raw.columns[at].array.null_count == 1 and columns[at].name.isdecimal():
             return True  # a stray cell, alone in a column with no name
         is_prose = columns[at].kind in ("number", "date") or bool(re.match(r"[*#]|.*: ", text))
-        return is_prose and text.lower() not in USUAL_MISSING and not are_values([text])[0]
+        return is_prose and text.lower() not in USUAL_MISSING and not any(forms([text]))
 
     last = {int(raw.rows[at]): raw.texts(at) for at in range(len(raw.rows))[1:][-_LAST_ROWS:]}
     rows = sorted({**last, **raw.uneven}.items(), reverse=True)
@@ -85,10 +88,12 @@ def _footnotes(raw: RawTable, columns: Sequence[ColumnSchema]) -> list[int]:
     return [row for row, _ in rows[:count]]
 
 
-def _labels(raw: RawTable, rows: Index) -> list[str]:
+def _labels(raw: RawTable, columns: Sequence[ColumnSchema], rows: Index) -> list[str]:
     """For each of `rows`, its word such as "Total" or "Average", or "" if it has none."""
     labels = np.full(len(rows), "", object)
-    for cells in (cells for cells in raw.columns if cells.is_text and not cells.bare):
+    for cells, column in zip(raw.columns, columns, strict=False):
+        if not cells.is_text or cells.bare(column.missing_marks):
+            continue
         words = (cells if len(rows) == len(raw.rows) else cells.take(rows)).words
         is_label = matches(words.texts, f"{_TOTAL}|{_STATISTIC}")
         own = words.spread(np.where(is_label, np.array(words.texts, object), ""), "")
@@ -99,15 +104,16 @@ def _labels(raw: RawTable, rows: Index) -> list[str]:
 def _labelled_totals(x: Array, above: Array, labels: Sequence[str]) -> list[int]:
     """Rows called a total that add up; and at the end, a true average and any later statistics."""
     called = np.flatnonzero([bool(label and re.fullmatch(_TOTAL, label)) for label in labels])
-    found = _sums(x, above, called, _LABELLED)
+    # A total may show a rate in some columns. If none ends the table, most columns must add up.
+    found = _sums(x, above, called, _ROUNDED, share=0.5 if labels[-1] else 0.6)
     ordinary = {labels[at] for at in {*called.tolist()} - {*found}}  # such as a brand called Total
     found, end = [at for at in found if labels[at] not in ordinary], len(x)
     while end > 2 and labels[end - 1] and labels.index(labels[end - 1]) == end - 1:
-        end -= 1
-    data = np.delete(x[:end], [at for at in found if at < end], axis=0)
-    means = np.nansum(data, axis=0) / (~np.isnan(data)).sum(axis=0)
+        end -= 1  # the data ends where each further row has a label of its own
+    data = np.ma.masked_invalid(np.delete(x[:end], [at for at in found if at < end], axis=0))
+    means, margin = data.mean(axis=0).filled(np.nan), data.std(axis=0).filled(0) / 20 + _EXACT
     for at in range(end, len(x)):
-        if at in found or (re.match("(?i)av|mean", labels[at]) and _agree(x[at], means, _LABELLED)):
+        if at in found or (re.match("(?i)av|mean", labels[at]) and _agree(x[at], means, margin)):
             return [*found, *range(at, len(x))]
     return found
 
@@ -115,32 +121,32 @@ def _labelled_totals(x: Array, above: Array, labels: Sequence[str]) -> list[int]
 def _unlabelled_totals(x: Array, above: Array) -> list[int]:
     """Sums that cannot be chance: exact in every column, and up to a last one that stands out."""
     for rows in np.array([len(x) - 1]), np.arange(len(x)):
-        found = _sums(x, above, rows, _UNLABELLED)
+        found = _sums(x, above, rows, _EXACT, share=1)
         if len(x) - 1 in found and _stands_out(x, found, 10 if len(found) < 3 else 0):
             return found
     return []
 
 
-def _sums(x: Array, above: Array, rows: Index, rule: tuple[float, float]) -> list[int]:
+def _sums(x: Array, above: Array, rows: Index, tolerance: float, share: float) -> list[int]:
     """Those of `rows` that add up the rows since the last such one, or all the data `above`."""
     found: list[int] = []
     since = counted_twice = np.zeros(x.shape[1])
     while len(later := rows[rows > max(found[-1:], default=1)][:_LONGEST_GROUP]):
-        subtotals, totals = above[later] - since, above[later] - counted_twice
-        if not (
-            adds_up := _agree(x[later], subtotals, rule) | _agree(x[later], totals, rule)
-        ).any():
+        margin = tolerance * np.abs(x[later])
+        is_subtotal = _agree(x[later], above[later] - since, margin, share)
+        is_total = _agree(x[later], above[later] - counted_twice, margin, share)
+        if not len(sums := later[is_subtotal | is_total]):
             break
-        found.append(at := int(later[adds_up.argmax()]))
+        found.append(at := int(sums[0]))
         since, counted_twice = above[at + 1], counted_twice + np.nan_to_num(x[at])
     return found
 
 
-def _agree(x: Array, expected: Array, rule: tuple[float, float]) -> Mask:
-    """Whether enough of each row's numbers are as expected. Two zeros say nothing."""
-    close = (np.abs(x - expected) < rule[0] * np.abs(x)).sum(axis=-1)
+def _agree(x: Array, expected: Array, margin: Array, share: float = 0.5) -> Mask:
+    """Whether this `share` of each row's numbers are as expected. Two zeros say nothing."""
+    close = (np.abs(x - expected) < margin).sum(axis=-1)
     counted = (~np.isnan(x) & ((x != 0) | (expected != 0))).sum(axis=-1)
-    return np.asarray(close >= np.maximum(rule[1] * counted, 1))
+    return np.asarray(close >= np.maximum(share * counted, 1))
 
 
 def _stands_out(x: Array, totals: Sequence[int], fewest: int) -> bool:
