@@ -11,6 +11,9 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 # Container images often set this. Each of the hundreds of processes that the tests start would
 # then compile all that it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Idle threads sleep at once, or they would spin on the cores that other tests need.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 TESTS = Path(__file__).parent
 # Most tests in these start workers, servers or a browser. test_tour.py stands in for them.
