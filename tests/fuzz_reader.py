@@ -7,7 +7,7 @@ import sys
 import tempfile
 import tomllib
 import warnings
-from contextlib import suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import atheris
@@ -36,12 +36,22 @@ SEEDS = [
 OPTIONS = [{}, {"split": "time"}, {"decimal": ","}, {"dates": "year-first"}, {"header": 2}]
 
 
+@contextmanager
+def refusable():
+    """Allow an `InputError`, unless it only wraps a slip in the reader's own code."""
+    try:
+        yield
+    except InputError as error:
+        if isinstance(error.__cause__, IndexError | TypeError | AttributeError | AssertionError):
+            raise
+
+
 def check(content):
     path = FOLDER / "table"
     path.write_bytes(content)
-    with suppress(InputError):
+    with refusable():
         printed = tomllib.loads(schema(path))
-        with suppress(InputError):
+        with refusable():
             read_table(path, schema=printed)
         target = list(printed["columns"])[-1] if printed["columns"] else "y"
         options = ReadOptions(target=target, **OPTIONS[len(content) % len(OPTIONS)])

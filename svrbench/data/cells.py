@@ -48,7 +48,7 @@ class Words:
 
 @dataclass(frozen=True, eq=False)
 class Bare:
-    """`texts` that are all plain numbers, with one decimal `mark` or none, less the `missing`."""
+    """Plain numbers as `texts` and as `values`, their decimal `mark`, and the `missing` marks."""
 
     texts: Any
     mark: Mark | None

@@ -84,6 +84,8 @@ def read_cells(cells: Cells, schema: ColumnSchema) -> tuple[Column, Mask]:
         if schema.invalid == "error":
             invalid = words.spread(np.isnan(values) & ~is_missing, False)
         values, marks = words.spread(values), words.texts.filter(is_missing).to_pylist()
+    if "" in schema.zero:
+        values = np.where(cells.array.is_null(), 0, values)
     for mark in schema.missing:  # −999 also stands for −999.0
         with suppress(ValueError):
             if (is_mark := values == float(mark)).any():

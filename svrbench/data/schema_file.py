@@ -39,14 +39,14 @@ def read_overrides(given: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     `given` is the path of a TOML file, or its content as a mapping.
     """
     try:
-        is_read = isinstance(given, Mapping | None)
-        keys = given if is_read else tomllib.loads(Path(given).expanduser().read_text("utf-8-sig"))
+        if not isinstance(given, Mapping | None):
+            given = tomllib.loads(Path(given).expanduser().read_text("utf-8-sig"))
     except (OSError, ValueError, TypeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(
             f"Cannot read the schema {given}: {reason}. `svrbench schema` prints one to edit."
         ) from error
-    layout = dict(keys or {})
+    layout = dict(given or {})
     if (version := layout.pop("version", FORMAT)) != FORMAT:
         raise InputError(
             f"The schema has version {version!r}, and this svrbench reads {FORMAT}. "

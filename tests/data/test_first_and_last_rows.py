@@ -101,3 +101,8 @@ def test_the_advice_for_an_infinite_cell_names_it():
     with pytest.raises(InputError, match="give na_values='inf'"):
         read_table(saved("a,y / inf,1 / 2,2 / 3,5"))
     assert read_table("t.csv", na_values="inf").a.isna().tolist() == [True, False, False]
+
+
+def test_the_data_cannot_start_at_the_header():
+    with pytest.raises(InputError, match="first_row must be below the header"):
+        read_table(saved("c,d / p,u / q,v"), schema={"first_row": 1})

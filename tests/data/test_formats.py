@@ -139,6 +139,12 @@ def test_arff():
     assert_is_the_sample(table_of(re.sub(r"\n +", "\n", header) + as_text(ROWS[1:])))
 
 
+@pytest.mark.parametrize("row", ["{-1 5}", "{2 5}", "{x 5}", "{0 1, 1}"])
+def test_a_sparse_arff_row_with_a_wrong_index_is_named(row):
+    with pytest.raises(InputError, match=r"Row 5 of t\.csv must hold pairs of an index below 2"):
+        table_of(f"@relation r\n@attribute a real\n@attribute price real\n@data\n{row}\n")
+
+
 def test_libsvm_defines_its_target_and_leaves_out_zeros():
     x, y = np.array([[1.5, 0, 2], [0, 3, 0], [4, 0, 5.0]]), [1, 2, 3.5]
     dump_svmlight_file(x, y, "train.txt", zero_based=False)

@@ -86,3 +86,9 @@ def test_a_wrong_schema_is_explained(text, message):
     Path("s.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         table_of(Path("t.csv"), schema="s.toml")
+
+
+def test_an_empty_cell_can_stand_for_zero():
+    Path("gaps.csv").write_text("debt,y\n,1\n500,2\nNA,3\n")
+    frame = svrbench.read_table("gaps.csv", schema={"columns": {"debt": {"zero": [""]}}})
+    assert frame.debt.fillna(-1).tolist() == [0, 500, -1]

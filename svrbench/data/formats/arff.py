@@ -28,7 +28,8 @@ def read(title: str, text: str) -> RawTable:
     for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
         if tokens and rows is not None:
-            rows[number] = tokens[:-3] if tokens[1:][-3::2] == ["{", "}"] else tokens
+            has_weight = len(tokens) > 3 and tokens[-3::2] == ["{", "}"]
+            rows[number] = tokens[:-3] if has_weight else tokens
         elif tokens and tokens[0].lower() == "@attribute" and len(tokens) > 2:
             attributes.append(tokens[1:])
         elif tokens and tokens[0].lower() == "@data":
@@ -38,12 +39,16 @@ def read(title: str, text: str) -> RawTable:
     check_size(title, len(rows), len(attributes))
 
     # In a sparse row, what is left out is 0, or a nominal attribute's first value.
-    zeros = [declared[2] if declared[1] == "{" else "0" for declared in attributes]
+    zeros = [rest[0] if kind == "{" and rest else "0" for _, kind, *rest in attributes]
     for number, row in rows.items():
         if row[0] == "{":
-            rows[number] = zeros.copy()
-            for position, value in zip(row[1:-1:2], row[2:-1:2], strict=True):
-                rows[number][int(position)] = value
+            given = dict(zip(row[1:-1:2], row[2:-1:2], strict=False))
+            rows[number] = [given.pop(str(at), zero) for at, zero in enumerate(zeros)]
+            if given or len(row) % 2 or row[-1] != "}":
+                raise InputError(
+                    f"Row {number} of {title} must hold pairs of an index below {len(zeros)} and "
+                    "a value. Correct it, and put quotes around any value with a space."
+                )
         elif len(row) != len(attributes):
             raise InputError(
                 f"Row {number} of {title} has {counted(len(row), 'value')}, and there are "

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -34,7 +34,7 @@ def head(text: bytes, separator: str, quoted: bool, rows: int) -> tuple[list[lis
     cells: list[list[str]] = []
     offsets, end = [0], 0
 
-    def lines() -> Any:
+    def lines() -> Iterator[str]:
         nonlocal end
         for line in start:
             end += len(line.encode())
@@ -70,7 +70,7 @@ def read(title: str, text: bytes, layout: Layout) -> RawTable:
     if width > MOST_COLUMNS:
         check_size(title, len(text[offsets[first - 1] :].splitlines()), width)
     header = rows[layout.header - 1] if isinstance(layout.header, int) else None
-    header = header and [""] * bool(layout.row_names) + header
+    header = ["", *header] if header and layout.row_names else header
 
     body, quoted = pa.py_buffer(text)[offsets[first - 1] :], quoted and b'"' in text
     if layout.separator == SPACES:
@@ -111,12 +111,13 @@ def uneven_problem(title: str, uneven: Mapping[int, Sequence[str]], width: int) 
 
 def _split(body: Any, separator: str, quoted: bool, width: int, *, threads: bool) -> Any:
     """The rows that have `width` cells, or None if too many do not; and those that do not."""
-    names, odd, filled = [str(position) for position in range(width)], [], []
+    names, odd, uneven = [str(position) for position in range(width)], [], 0
 
     def set_aside(row: Any) -> str:
+        nonlocal uneven
         odd.append(row)
-        filled.extend(row.text.strip(f" \t{separator}")[:1])
-        return "error" if len(filled) > _MOST_UNEVEN else "skip"
+        uneven += bool(row.text.strip(f" \t{separator}"))  # any number may be empty
+        return "error" if uneven > _MOST_UNEVEN else "skip"
 
     try:
         table = arrow_csv.read_csv(
@@ -137,7 +138,7 @@ def _split(body: Any, separator: str, quoted: bool, width: int, *, threads: bool
             ),
         )
     except pa.ArrowInvalid:
-        if len(filled) <= _MOST_UNEVEN:
+        if uneven <= _MOST_UNEVEN:
             raise
         return None, odd
     return table, odd

@@ -26,13 +26,7 @@ def sniff(source: TableSource, options: ReadOptions, training: Schema | None = N
     kind, unit and missing marks, and settle any value that could be read in two ways.
     """
     given, keys = read_overrides(options.schema)
-    known = [name for name in keys if keys[name].get("role") == "target"] + [options.target or ""]
-    marks = [*options.na_values, *(m for own in keys.values() for m in own.get("missing", ()))]
-    if training:
-        was_named = training.layout.header != "none"
-        known = [PREDICTION, *training.named("feature", "target") * was_named]
-        marks += [mark for column in training.columns for mark in column.missing]
-    clues = Head([], [*filter(None, known)], lowered(marks))
+    clues = _clues(options, keys, training)
     with source.explained():
         like = training.layout if training else Layout()
         layout = sniff_layout(source, Layout(**given | options.layout), clues, like)
@@ -53,3 +47,14 @@ def sniff(source: TableSource, options: ReadOptions, training: Schema | None = N
         columns = roles.with_roles(raw, columns, stated)
         doubts += roles.doubts(title, raw, layout, columns)
     return Schema(layout, tuple(columns), tuple(doubts))
+
+
+def _clues(options: ReadOptions, keys: roles.Keys, training: Schema | None) -> Head:
+    """What helps to find the header: names that it should have, and marks that are no names."""
+    marks = [*options.na_values, *(m for own in keys.values() for m in own.get("missing", ()))]
+    if training is None:
+        targets = [name for name in keys if keys[name].get("role") == "target"]
+        return Head([], [*filter(None, [*targets, options.target])], lowered(marks))
+    names = [] if training.layout.header == "none" else training.named("feature", "target")
+    marks += [mark for column in training.columns for mark in column.missing]
+    return Head([], [PREDICTION, *names], lowered(marks))

@@ -150,6 +150,8 @@ def sniff_header(title: str, head: Head, given: Layout, layout: Layout) -> Layou
         while first and _may_be_data(head, first - 1):
             first -= 1
         return replace(layout, header="none", first_row=given.first_row or first + 1)
+    if given.first_row and given.first_row <= header + 1:
+        raise InputError(f"first_row must be below the header of {title}, in row {header + 1}.")
     first = header + 1
     while first < len(head.rows) - 1 and _describes_columns(head, first):
         first += 1

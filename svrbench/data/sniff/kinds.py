@@ -147,6 +147,7 @@ def _unit(
     counts, quantities = _counts(words, column), words.parsed(Quantities)
     is_number = quantities.under[column.decimal]
     options = [(own.unit, own.multipliers) for own in (prior, column) if own] + [("", False)]
+    # New rows keep their training's unit. Without one, their 5K is 5,000 before it is 5 kelvin.
     for multipliers in () if prior and prior.unit else (bool(prior), not prior):
         units = pc.unique(quantities.units(multipliers).filter(is_number)).to_pylist()
         options += [(unit, multipliers) for unit in sorted(units)[:FEW]]

@@ -75,7 +75,10 @@ def _text_format(start: bytes) -> Literal["arff", "libsvm", "text"]:
 
 
 def _evenness(head: Head) -> tuple[bool, ...]:
-    """How well a separator does: it should give known names, and even rows with values in them."""
+    """How well a separator does, as signs from the strongest down.
+
+    It should give known names, rows of nothing but values, rows with some values, and even rows.
+    """
     full = [row for row in head.body if len(row) == head.width]
     is_even = len(full) >= 0.8 * len(head.body)
     named = (row for row in head.rows if head.has_known_names(row))

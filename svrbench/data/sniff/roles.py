@@ -82,13 +82,13 @@ def stated(
     for column in columns:
         column["missing"] = tuple(dict.fromkeys([*column.get("missing", ()), *options.na_values]))
         check_order(column.get("dates"))
-    if any(priors):
+    if any(priors):  # training has settled the roles
         return columns
 
     # A tuple (X, y) has its own target, though --target names one for the other tables.
     flagged = options.target if raw.is_sparse or not raw.target else raw.target
-    targets = [c["name"] for c in columns if c.get("role") == "target"] + [flagged] * bool(flagged)
-    targets = targets or [raw.target] * bool(raw.target)
+    targets = [column["name"] for column in columns if column.get("role") == "target"]
+    targets = [*filter(None, [*targets, flagged])] or [*filter(None, [raw.target])]
     if len({names.position(name, title) for name in targets}) > 1:
         raise InputError(f"{title} is given several targets: {listed(targets)}. Give it one.")
     for flag, chosen in ("--features", options.features), ("--drop", options.drop):
@@ -125,17 +125,17 @@ def with_roles(
 def doubts(title: str, raw: RawTable, layout: Layout, columns: Sequence[ColumnSchema]) -> list[str]:
     """What must be settled of the columns in use: free text, and codes such as −999 in a file."""
     used = [at for at, column in enumerate(columns) if column.role in ("feature", "target")]
-    words = [columns[at].name for at in used if columns[at].kind == "text"]
-    found = [
-        f"In {title}, most values of {listed(words)} are distinct words, or there are over "
-        f"{MOST_CATEGORIES:,}. Take them out of the features, or insist with --categorical."
-    ] * bool(words)
+    found = []
+    if words := [columns[at].name for at in used if columns[at].kind == "text"]:
+        found.append(
+            f"In {title}, most values of {listed(words)} are distinct words, or there are over "
+            f"{MOST_CATEGORIES:,}. Take them out of the features, or insist with --categorical."
+        )
     numeric = [at for at in used if columns[at].kind == "number" and not layout.is_typed]
     codes = in_threads(lambda at: _gap_codes(raw.columns[at], columns[at]), numeric, len(raw.rows))
+    by_column = [*zip((repr(columns[at].name) for at in numeric), codes, strict=True)]
     for code in sorted({code for own in codes for code in own}):
-        names = (
-            repr(columns[at].name) for at, own in zip(numeric, codes, strict=True) if code in own
-        )
+        names = (name for name, own in by_column if code in own)
         found.append(
             f"In {title}, {code} recurs far from the other values of {listed(names)}. If it marks "
             f"a missing value, give --na-values {code}. If it is real, set "
