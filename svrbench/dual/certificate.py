@@ -10,6 +10,7 @@ from svrbench.dual.loss import best_offset, loss_sums
 from svrbench.dual.problem import Problem
 from svrbench.gram.matrix import IndefiniteError
 
+_FARTHEST = 100  # in spreads of the target
 _FEASIBLE = 1e-5  # of max|β|
 _ROUNDING = 1e-14  # of Σ|β|
 _CURVATURE_ROUNDING = 1e-12  # of trace(K) ‖β‖², which is the most that βᵀKβ can be
@@ -29,7 +30,7 @@ class Certificate:
         y − Kβ − intercept.
     gap
         (primal + F(β)) / primal, which bounds the relative distance of both from the optimum. It
-        allows for the rounding of Kβ.
+        allows for the rounding of Kβ. In the divisor, the loss of a far outlier is capped.
     objective, primal
         F(β), and the primal value of the model.
     infeasibility
@@ -75,17 +76,31 @@ def certify(problem: Problem, beta: Array) -> Certificate:
         if quadratic < -_CURVATURE_ROUNDING * largest:
             raise IndefiniteError.of(problem.gram)
     primal = max(quadratic, 0.0) + loss
+    scale = max(quadratic, 0.0) + _capped_loss(problem, beta, residual, loss)
     penalty = problem.tube * np.sign(beta) + problem.ridge * beta / 2
     return Certificate(
         beta=beta,
         product=product + product_mean,
         residual=residual,
         intercept=float(y_mean - product_mean + offset),
-        gap=gap / primal if 0 < primal < math.inf else 0.0 if gap == 0 else math.inf,
+        gap=gap / scale if 0 < scale <= primal < math.inf else 0.0 if gap == 0 else math.inf,
         objective=quadratic + float((beta * (penalty - problem.y + y_mean)).sum()),
         primal=primal,
         infeasibility=infeasibility,
     )
+
+
+def _capped_loss(problem: Problem, beta: Array, residual: Array, loss: float) -> float:
+    """The `loss`, with no residual counted as more than `_FARTHEST` spreads outside its tube.
+
+    No model can lower the loss of a far outlier by much. Counted in full, it would make the gap of
+    any answer look small, even that of one which ignores all the other rows.
+    """
+    cap = problem.tube + _FARTHEST * problem.spread
+    if (np.abs(residual) <= cap).all():
+        return loss
+    capped = np.clip(residual, -cap, cap)
+    return min(loss, loss_sums(beta, capped, problem.gram.rounding(), *problem.penalties)[0])
 
 
 def _project(problem: Problem, beta: Array) -> tuple[Array, float]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from svrbench.arrays import Array
+from svrbench.dual.spread import robust_spread
 from svrbench.gram.matrix import Gram
 
 _NEGLIGIBLE = 1e-3  # a range this small, as a share of another, counts as none
@@ -54,8 +55,4 @@ def why_constant(gram: Gram, y: Array, tube: float, beta: Array, product: Array)
 
 def is_flat(predicted: Array, y: Array) -> bool:
     """Whether predictions vary by next to nothing against the targets, outliers aside."""
-    variation = np.ptp(predicted)
-    if variation > _NEGLIGIBLE * np.ptp(y):
-        return False
-    low, high = np.percentile(y, [25, 75])
-    return bool(variation <= _NEGLIGIBLE * (high - low or np.ptp(y)))
+    return bool(np.ptp(predicted) <= _NEGLIGIBLE * robust_spread(y))

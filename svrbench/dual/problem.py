@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from svrbench.arrays import Array
+from svrbench.dual.spread import robust_spread
 from svrbench.errors import InputError
 
 if TYPE_CHECKING:
@@ -82,6 +84,11 @@ class Problem:
     def penalties(self) -> tuple[Array, Array, Array, Array]:
         """(tube, ridge, lower, upper)."""
         return self.tube, self.ridge, self.lower, self.upper
+
+    @cached_property
+    def spread(self) -> float:
+        """How much the targets vary, outliers aside."""
+        return robust_spread(self.y)
 
     @property
     def is_trivial(self) -> bool:

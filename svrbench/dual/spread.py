@@ -1,0 +1,21 @@
+"""Measure how much the targets vary, in a way that outliers do not move."""
+
+import numpy as np
+
+from svrbench.arrays import Array
+
+
+def robust_spread(y: Array) -> float:
+    """The upper quartile of the distances from the median, or 0 if all values are equal.
+
+    Values that equal the median are left out, since many targets are zero in most rows.
+    """
+    distances = np.abs(y - _order_statistic(y, 0.5))
+    distances = distances[distances > 0]
+    return _order_statistic(distances, 0.75) if len(distances) else 0.0
+
+
+def _order_statistic(values: Array, share: float) -> float:
+    """The lower quantile. `np.quantile` takes a noticeable part of a small fit's time."""
+    rank = int(share * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])
