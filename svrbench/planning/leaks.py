@@ -20,7 +20,8 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
     """Refuse features that determine the target exactly, or return a warning about them.
 
     A warning must do if the user has chosen the features, or if the table has no others: an exact
-    relation is then the task itself.
+    relation is then the task itself. It must also do if the only evidence is that columns rise or
+    fall together down the rows, as a year and a population do.
     """
     columns = [column for column in table.columns if not column.labels]
     count = len(table.y) - table.test_rows
@@ -29,26 +30,40 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
     if not columns or not np.ptp(y):
         return None
     x = np.column_stack([column.values[rows] for column in columns])
-    names = [columns[j].name for j in _leaking(x, y)]
-    if not names:
+    # With one feature, a rising curve without noise is the task itself, and no leak.
+    leaking = _leaking(x, y, by_order=len(columns) > 1)
+    if not leaking:
         return None
-    finding = f"{protected(table.target)} follows exactly from {listed(names)}"
+    names, target = [columns[j].name for j in leaking], protected(table.target)
+    they = "they are" if len(names) > 1 else "it is"
+    drop = f"--drop {shlex.quote(joined(names))}"
+    if _is_sorted(y) and not _leaking(x, y, by_order=False):
+        return (
+            f"{target} moves in step with {listed(names)} down the rows. That is usual for a trend "
+            f"over time, but if {they} computed from the target, add {drop}"
+        )
+    finding = f"{target} follows exactly from {listed(names)}"
     if is_insisted or len(names) == len(table.columns):
         return f"{finding}, so its scores say nothing of noisy data."
-    they = "they are" if len(names) > 1 else "it is"
     raise InputError(
         f"In {protected(table.name)}, {finding}, so every model would look perfect. If {they} "
-        "really known beforehand, name the columns to use in --features. Otherwise add "
-        f"--drop {shlex.quote(joined(names))}"
+        f"really known beforehand, name the columns to use in --features. Otherwise add {drop}"
     )
 
 
-def _leaking(x: Array, y: Array) -> list[int]:
-    """The columns that give y away, and any that would do so once those are dropped."""
+def _is_sorted(y: Array) -> bool:
+    steps = np.diff(y)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _leaking(x: Array, y: Array, *, by_order: bool) -> list[int]:
+    """The columns that give y away, and any that would do so once those are dropped.
+
+    With `by_order`, a column does so by ordering the rows as y does, and not only by a sum.
+    """
     found: list[int] = []
     rest = np.arange(x.shape[1])
-    # With one feature, a rising curve without noise is the task itself, and no leak.
-    while more := _in_step(x[:, rest], y) * (x.shape[1] > 1) or _summing_to(x[:, rest], y):
+    while more := (by_order and _in_step(x[:, rest], y)) or _summing_to(x[:, rest], y):
         found, rest = [*found, *rest[more]], np.delete(rest, more)
     return sorted(found)
 
