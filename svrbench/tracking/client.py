@@ -104,6 +104,10 @@ def explained(uri: str | None) -> Iterator[None]:
             yield
     except SvrbenchError:
         raise
+    except MemoryError:
+        raise TrackingError(
+            "There is not enough memory to use MLflow. Free some, or raise this process's limit."
+        ) from None
     except Exception as error:
         cause = " ".join(cleaned(uri, f"{type(error).__name__}: {error}").split())
         cause = cause.partition(" [SQL: ")[0]  # SQLAlchemy appends the statement and its values

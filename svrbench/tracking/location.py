@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from svrbench.secrets import HIDDEN, shown_address
 
 DEFAULT_EXPERIMENT = "svrbench"
+_SQLITE_PATH = re.compile(r"sqlite(?:\+\w+)?:///(?!:memory:)(?:file:)?([^?]+)")
 
 
 def local_folder() -> Path:
@@ -46,7 +47,7 @@ def sqlite_file(uri: str | None) -> Path | None:
     """Return the absolute path of a store that is a SQLite file, and None for any other."""
     if uri is None:
         return default_database()
-    match = re.match(r"sqlite(?:\+\w+)?:///(?!:memory:)(?:file:)?([^?]+)", uri)
+    match = _SQLITE_PATH.match(uri)
     return Path(unquote(match[1])).absolute() if match else None
 
 
@@ -55,7 +56,21 @@ def full_uri(uri: str | None) -> str:
     if uri is None:
         return sqlite_uri(default_database())
     file = sqlite_file(uri)
-    return sqlite_uri(file) if file and "?" not in uri else uri
+    if file is None or "uri=true" in uri.lower():  # SQLite reads that form by rules of its own
+        return uri
+    return sqlite_uri(file) + "".join(uri.partition("?")[1:])
+
+
+def shell_word(uri: str | None) -> str:
+    """Return the store's URI as one word of a shell command, without its secrets.
+
+    A URI with secrets that came from the environment is taken from there again.
+    """
+    address = full_uri(uri)
+    shown = shown_address(address)
+    if shown != address and uri == os.environ.get("MLFLOW_TRACKING_URI"):
+        return '"$MLFLOW_TRACKING_URI"'
+    return shlex.quote(shown)
 
 
 def mlflow_command(uri: str | None, *arguments: str) -> str:
@@ -64,13 +79,8 @@ def mlflow_command(uri: str | None, *arguments: str) -> str:
     The interpreter is named because the `mlflow` on the PATH may be another version, or absent.
     The argument "URI" stands for the store, which otherwise goes in the environment.
     """
-    address = full_uri(uri)
-    shown, note = shlex.quote(shown_address(address)), ""
-    if shown_address(address) != address:
-        if address == os.environ.get("MLFLOW_TRACKING_URI"):
-            shown = '"$MLFLOW_TRACKING_URI"'
-        else:
-            note = f", with your credentials in place of {HIDDEN}"
+    shown = shell_word(uri)
+    note = f", with your credentials in place of {HIDDEN}" if HIDDEN in shown else ""
     words = [] if "URI" in arguments else [f"MLFLOW_TRACKING_URI={shown}"]
     for word in sys.executable, "-m", "mlflow", *arguments:
         words.append(shown if word == "URI" else shlex.quote(word))

@@ -1,6 +1,5 @@
 """Log a saved model as an MLflow model, which can be served where svrbench is not installed."""
 
-import os
 import shlex
 import shutil
 import sys
@@ -15,7 +14,7 @@ import numpy as np
 from svrbench.saved.model import FittedModel
 from svrbench.secrets import shown_address
 from svrbench.tracking.client import explained
-from svrbench.tracking.location import full_uri
+from svrbench.tracking.location import full_uri, shell_word
 from svrbench.tracking.runs import text_values
 from svrbench.tracking.store import Store
 from svrbench.tracking.wheels import packages_for
@@ -43,9 +42,7 @@ class LoggedModel:
         """
         scripts = shlex.quote(sysconfig.get_path("scripts"))
         python = shlex.quote(sysconfig.get_path("scripts", vars={"base": sys.base_prefix}))
-        store = shlex.quote(self.shown_store)
-        if self.shown_store != self.tracking_uri == os.environ.get("MLFLOW_TRACKING_URI"):
-            store = '"$MLFLOW_TRACKING_URI"'
+        store = shell_word(self.tracking_uri)
         return (
             f'PATH={scripts}:"$PATH":{python} MLFLOW_TRACKING_URI={store} '
             f"mlflow models serve -m {self.uri} --env-manager uv --port {_SERVING_PORT}"
