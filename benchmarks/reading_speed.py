@@ -13,7 +13,8 @@ import pandas as pd
 
 from contest import in_turns
 from svrbench.planning.cases import plan
-from svrbench.planning.spec import Spec, build_spec
+from svrbench.planning.options import Spec
+from svrbench.planning.spec import build_spec
 from svrbench.training import preparation
 
 

@@ -16,7 +16,8 @@ from command import run_python
 from inputs import bike_day_file
 from svrbench import Problem
 from svrbench.planning.cases import plan
-from svrbench.planning.spec import Spec, build_spec
+from svrbench.planning.options import Spec
+from svrbench.planning.spec import build_spec
 from svrbench.registry import installed
 from svrbench.training import preparation
 from svrbench.training.dual_fit import training_gram

@@ -30,8 +30,8 @@ from .estimator import SVR as SVR
 from .evaluation.results import Status as Status
 from .gram.matrix import Gram as Gram
 from .registry.hooks import hookimpl as hookimpl
-from .saved.archive import load as load
-from .saved.model import FittedModel as FittedModel
+from .saved.regressor import FittedModel as FittedModel
+from .saved.regressor import load as load
 from .workflows.fit import fit as fit
 from .workflows.inspection import read_table as read_table
 from .workflows.inspection import schema as schema

@@ -1,6 +1,6 @@
 """`SVR`: one model, one kernel, one backend, one fit."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -12,17 +12,17 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Model
 from svrbench.api.plugin import Plugin
-from svrbench.arrays import Array, Rows, check_values
+from svrbench.arrays import Array, Index, Rows, check_values
 from svrbench.errors import InputError, unknown
 from svrbench.evaluation.results import Status
 from svrbench.gram.function_kernel import as_floats, as_rows, between, needs_floats, shape_of, take
 from svrbench.gram.matrix import Gram
 from svrbench.gram.pairwise import Lookup
 from svrbench.gram.repair import convex
-from svrbench.memory import require_memory
 from svrbench.messages import warn
 from svrbench.registry import installed
-from svrbench.training.dual_fit import TOL, fit_dual, training_gram
+from svrbench.training.dual_fit import TOL
+from svrbench.training.train import TrainingSet, train
 
 _SHORTCUTS = {
     "model": ("C", "epsilon", "lam"),
@@ -128,27 +128,24 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if len(y) != shape[0]:
             raise InputError(f"X has {shape[0]} rows and y has {len(y)}. Give one y for each.")
         check_values(y, "y")
-        weights = _weights(sample_weight, len(y))
-        rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
-        if weights is not None:
-            y, weights = y[rows], weights[rows]
+        data = TrainingSet(X, y, _weights(sample_weight, len(y)), self._kernel(X))
+        self.kernel_ = data.kernel
+        trained = train(data, model, backend, tol=tol)
+        if trained.message:
+            category = UserWarning if trained.status is Status.OPTIMAL else ConvergenceWarning
+            warn(trained.message, category, stacklevel=2)
 
-        gram = self._gram(X, rows, weights)
-        require_memory(backend.memory(len(y), self.kernel_), len(y), backend.name)
-        fit = fit_dual(model.penalty(), gram, y, backend, tol=tol, weights=weights)
-        if fit.message:
-            category = UserWarning if fit.status is Status.OPTIMAL else ConvergenceWarning
-            warn(fit.message, category, stacklevel=2)
-
-        self.support_ = rows[fit.support].astype(np.int32)
+        fit = trained.expansion
+        assert fit is not None
+        self.support_ = fit.support.astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if self._precomputed else take(X, self.support_)
         self.dual_coef_ = fit.coefficients[None, :]
         self.intercept_ = np.array([fit.intercept])
         self.n_support_ = np.array([len(fit.support)], np.int32)
-        self.n_iter_ = fit.iterations
-        self.fit_status_ = int(fit.status is not Status.OPTIMAL)
+        self.n_iter_ = trained.iterations
+        self.fit_status_ = int(trained.status is not Status.OPTIMAL)
         self.shape_fit_ = shape
-        self.gap_ = fit.gap
+        self.gap_ = trained.metrics["gap"]
         return self
 
     def predict(self, X: Any) -> Array:
@@ -212,17 +209,16 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(reason)
         return cls(**{**values, **extra})
 
-    def _gram(self, X: Rows, rows: Any, weights: Array | None) -> Gram:
-        self.kernel_: Kernel | None = None
+    def _kernel(self, X: Rows) -> Kernel | Callable[[Index], Gram]:
+        """The kernel plugin; or for a matrix or a function, the way to the Gram matrix of rows."""
         if self._precomputed:
             if X.shape[0] != X.shape[1]:
                 raise InputError(f"A precomputed kernel must be square, but X has shape {X.shape}.")
-            return convex(Gram(Lookup(X, "precomputed"), rows), None)
+            return lambda rows: convex(Gram(Lookup(X, "precomputed"), rows), None)
         if self._is_function:
-            return convex(Gram(between(self.kernel, X, X), rows), None)
-        x = X if len(rows) == X.shape[0] else X[rows]
-        self.kernel_ = kernel = self._plugin("kernel").resolve(x, weights)
-        return training_gram(kernel, x)
+            return lambda rows: convex(Gram(between(self.kernel, X, X), rows), None)
+        kernel: Kernel = self._plugin("kernel")
+        return kernel
 
     def _rows(self, X: Any, *, reset: bool) -> Rows:
         if self._is_function:

@@ -25,6 +25,7 @@ _VALUES = {
     **dict.fromkeys(("data", "test-data", "target", "time", "group", "sheet", *_LISTS), _TEXT),
     **dict.fromkeys(("encoding", "plugin", "scheduler", "out", "save", "figures"), _TEXT),
     **dict.fromkeys(("tracking-uri", "experiment", "schema"), _TEXT),
+    **dict.fromkeys(("score", "weights", "fold-column", "predictions"), _TEXT),
     "param": r"[\w.-]+=\S*[^\s.,;)]",
     "header": rf"{_NUMBER}|none\b",
     "separator": rf"{SHELL_QUOTED}|(?:tab|space)\b",

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from svrbench.planning.cases import plan
-from svrbench.planning.spec import Spec, build_spec
+from svrbench.planning.options import Spec
+from svrbench.planning.spec import build_spec
 
 ROWS = [
     ["size", "kind", "day", "price"],

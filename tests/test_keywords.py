@@ -7,7 +7,7 @@ import pytest
 import svrbench
 from svrbench.cli import main
 from svrbench.keywords import with_keywords
-from svrbench.planning.spec import TuneSpec
+from svrbench.planning.options import TuneSpec
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,13 @@ class Baseline(Regressor):
     ----------
     uses_kernel
         If False, a sweep runs it once instead of once for each kernel.
+    takes_table
+        If True, it gets the table's own columns and target, with no encoding and no scaling. It
+        must then use no kernel.
     """
 
     uses_kernel: ClassVar[bool] = True
+    takes_table: ClassVar[bool] = False
 
     @abstractmethod
     def regressor(self, kernel: Kernel | None) -> Any:
@@ -63,6 +67,11 @@ class Baseline(Regressor):
         raise NotImplementedError
 
     @property
+    def has_expansion(self) -> bool:
+        """Whether it implements `expansion`."""
+        return type(self).expansion is not Baseline.expansion
+
+    @property
     def can_be_saved(self) -> bool:
-        """Whether it gives an `expansion`."""
-        return self.uses_kernel and type(self).expansion is not Baseline.expansion
+        """Whether it is a weighted sum of a kernel, and gives that sum."""
+        return self.uses_kernel and self.has_expansion

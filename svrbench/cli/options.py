@@ -1,13 +1,15 @@
-"""The flags that commands share, in groups."""
+"""Build a command's flags from the fields of its options, where each is stated once."""
 
 import csv
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 import click
 
 from svrbench.errors import InputError
+from svrbench.planning.options import OutputOptions, flag_of
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _Option = Callable[[Any], Any]
@@ -24,26 +26,34 @@ def options(*groups: Sequence[_Option]) -> Callable[[_Command], _Command]:
     return add
 
 
-def flag(name: str, metavar: str, help: str) -> _Option:
-    """A flag with one value, which the spec will read and check."""
-    return click.option(name, metavar=metavar, help=help)
+def flags(*parts: type, of: Any = None, without: Collection[str] = ()) -> list[_Option]:
+    """A flag for each option of `parts`, with the default and the help that the spec `of` gives.
+
+    A flag that is left out is None, so that it leaves what a spec file says.
+    """
+    own = {field.name: field for field in dataclasses.fields(of)} if of else {}
+    fields = (own.get(field.name, field) for part in parts for field in dataclasses.fields(part))
+    left_out = {*without, *getattr(of, "inapplicable", ())}
+    return [_flag(field) for field in fields if field.metadata and field.name not in left_out]
 
 
-def switch(name: str, help: str) -> _Option:
-    """A flag with no value. Left out, it leaves what the spec file says."""
-    return click.option(name, is_flag=True, default=None, help=help)
+def flag(name: str, metavar: str, help: str, **settings: Any) -> _Option:
+    """A flag with one value."""
+    return click.option(name, metavar=metavar, help=help, **settings)
 
 
-def list_flag(*names: str, help: str, metavar: str = "A,B") -> _Option:
-    """A flag that takes a list, and may be repeated."""
-    return click.option(*names, multiple=True, callback=_names, metavar=metavar, help=help)
-
-
-def param_flag(metavar: str, help: str) -> _Option:
-    """`--param`."""
-    return click.option(
-        "--param", "params", multiple=True, callback=_params, metavar=metavar, help=help
-    )
+def _flag(field: dataclasses.Field[Any]) -> _Option:
+    name, default, help = flag_of(field.name), field.default, field.metadata["help"]
+    if isinstance(default, bool):
+        names, help = (f"{name}/--no-{name[2:]}", f"{help} [on]") if default else (name, help)
+        return click.option(names, is_flag=True, default=None, help=help)
+    if default not in (None, (), dataclasses.MISSING):
+        shown = f"{default:g}" if isinstance(default, float) else default
+        help += f" [{','.join(default) if isinstance(default, tuple) else shown}]"
+    special = {"params": _params, "data": lambda _ctx, _option, given: list(given) or None}
+    callback = special.get(field.name, _names if get_origin(field.type) is tuple else None)
+    settings: Any = {"multiple": True, "callback": callback} if callback else {}
+    return click.option(name, field.name, metavar=field.metadata["metavar"], help=help, **settings)
 
 
 def _names(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> list[str] | None:
@@ -70,63 +80,18 @@ def _add_files(_ctx: click.Context, _option: click.Parameter, given: Sequence[st
 
 
 SPEC = [click.argument("spec", required=False, metavar="[SPEC.toml]")]
-COLUMNS = [
-    flag("--target", "COLUMN", "The column of the file to predict."),
-    list_flag("--features", help="Use only these columns."),
-    list_flag("--drop", help="Columns to leave out."),
-    list_flag("--categorical", help="Columns to one-hot encode, whatever they hold."),
-]
-TASK = [
-    click.option(
-        "--data",
-        multiple=True,
-        callback=lambda _ctx, _option, given: list(given) or None,
-        metavar="NAME|PATH",
-        help="A data set or a file; repeatable. [diabetes]",
-    ),
-    *COLUMNS,
-    flag("--max-rows", "N", "Use a sample, for a quick look."),
-    flag("--seed", "N", "The seed of every random choice. [0]"),
-    flag("--scale", "both|x|none", "Standardise features and target, features, or neither. [both]"),
-]
-READING = [
-    flag("--schema", "FILE.toml", "How to read the table: the edited output of `svrbench schema`."),
-    list_flag("--na-values", help="More marks for a missing value."),
-    flag("--sheet", "NAME|N", "The workbook's sheet. [the first table]"),
-    flag("--header", "ROW|none", "The row with the names. [detected]"),
-    flag("--separator", "CHAR|tab|space", "Between cells. [detected]"),
-    flag("--encoding", "NAME", "The text's encoding. [UTF-8, UTF-16 or cp1252]"),
-    flag("--decimal", ".|,", "The decimal mark. [detected]"),
-    flag("--dates", "ORDER", "day-first, month-first, year-first or a format such as %d%m%y."),
-]
-SPLITS = [
-    flag("--repeats", "N", "How many random splits, or rounds of folds. [1]"),
-    flag("--test-size", "SHARE", "The share of rows to test on. [0.2]"),
-    flag("--folds", "K", "Cross-validate, in place of --test-size."),
-    flag("--test-data", "PATH", "Test on this file, in place of a split."),
-    flag("--split", "KIND", "random, time or group. [random]"),
-    flag("--time", "COLUMN", "Test on later rows. [the dates, or row order]"),
-    flag("--group", "COLUMN", "Keep each group on one side."),
-]
+DRY_RUN = [click.option("--dry-run", is_flag=True, help="List the combinations, and fit nothing.")]
 PLUGIN_FILES = [
-    click.option(
+    flag(
         "--plugin",
+        "FILE.py",
+        "Add the plugins that a Python file defines; repeatable.",
         multiple=True,
         callback=_add_files,
         expose_value=False,
-        metavar="FILE.py",
-        help="Add the plugins that a Python file defines; repeatable.",
     )
 ]
-TOLERANCE = [flag("--tol", "GAP", "The relative duality gap that counts as optimal. [1e-6]")]
-RUNNING = [
-    flag("--timeout", "SECONDS", "The time limit of each fit. [300]"),
-    flag("--jobs", "N", "How many fits run at once. [all cores]"),
-    flag("--scheduler", "ADDRESS", "Fit on the workers of a Dask cluster."),
-    switch("--force", "Fit again what an earlier command finished."),
-    click.option("--dry-run", is_flag=True, help="List the combinations, and fit nothing."),
-    flag("--out", "FILE", "Write the results table: .csv, .json or .parquet."),
+STORED = [
+    *flags(OutputOptions, without=("out", "predictions", "experiment")),
+    flag("--experiment", "NAME", "The MLflow experiment. [the last one used]"),
 ]
-_STORE = flag("--tracking-uri", "URI", "The MLflow store. [SQLite in ./mlruns]")
-TRACKING = [_STORE, flag("--experiment", "NAME", "The MLflow experiment. [svrbench]")]
-STORED = [_STORE, flag("--experiment", "NAME", "The MLflow experiment. [the last one used]")]

@@ -4,16 +4,16 @@ from typing import Any
 
 import click
 
-from svrbench.cli import options as shared
-from svrbench.cli.options import options
+from svrbench.cli.options import PLUGIN_FILES, flags, options
+from svrbench.data.options import FileOptions
 
 
 @click.command()
 @click.argument("model")
 @click.argument("data")
 @click.option("--out", required=True, metavar="FILE", help="To write: .csv, .json or .parquet.")
-@options(shared.PLUGIN_FILES, shared.READING)
-def predict(model: str, data: str, out: str, **flags: Any) -> None:
+@options(PLUGIN_FILES, flags(FileOptions))
+def predict(model: str, data: str, out: str, **given: Any) -> None:
     """Apply a saved model to a table, and add a column "prediction".
 
     The columns of the file DATA are matched by name, in any order.
@@ -25,5 +25,5 @@ def predict(model: str, data: str, out: str, **flags: Any) -> None:
     from svrbench.cli.terminal import say
     from svrbench.workflows.predict import write_predictions
 
-    for line in write_predictions(model, data, out, **flags):
+    for line in write_predictions(model, data, out, **given):
         say(line, wrap=False)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from svrbench.cli.terminal import print_faults, print_table, say
 from svrbench.planning.cases import Case, varied
+from svrbench.planning.options import Spec, TuneSpec
 from svrbench.planning.sources import Source
-from svrbench.planning.spec import Spec, TuneSpec
 from svrbench.wording import counted, settings
 
 _MOST_PLANNED = 500
@@ -40,8 +40,8 @@ def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:
             say(f"… and {len(cases) - _MOST_PLANNED:,} more")
     skipped = sum(bool(case.skip) for case in cases)
     say(
-        f"{counted(len(cases), 'combination')} on {counted(spec.n_splits, 'split')}: "
-        f"{counted((len(cases) - skipped) * spec.n_splits, 'fit')}"
+        f"{counted(len(cases), 'combination')} on {_splits(cases)}: "
+        f"{counted(sum(case.n_splits for case in cases if not case.skip), 'fit')}"
         + (f" ({counted(skipped, 'combination')} skipped)" if skipped else "")
     )
 
@@ -49,6 +49,7 @@ def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:
 def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
     """The ranges that a tuning will search, and how much it has to do."""
     from svrbench.planning.space import axes
+    from svrbench.workflows.tune import inner_folds, most_fits
 
     print_data(cases)
     searched: dict[str, Mapping[str, object]] = {
@@ -60,9 +61,9 @@ def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
     for name, ranges in searched.items():
         say(f"{name}: {settings(ranges, ranges) or 'nothing to search; --param gives a range'}")
     say(
-        f"{counted(len(cases), 'combination')} on {counted(spec.n_splits, 'split')}, each with "
-        f"{counted(spec.trials, 'trial')} of {spec.inner_folds} folds: "
-        f"up to {counted(spec.most_fits(len(cases)), 'fit')}"
+        f"{counted(len(cases), 'combination')} on {_splits(cases)}, each with "
+        f"{counted(spec.trials, 'trial')} of {inner_folds(spec, cases[0])} folds: "
+        f"up to {counted(most_fits(spec, cases), 'fit')}"
     )
 
 
@@ -70,3 +71,8 @@ def title(source: Source, shown: Sequence[str]) -> str:
     """A table's name, with the `shown` parameters that made it."""
     own = settings(source.choice.values, shown) if source.choice else ""
     return f"{source.table.name} {own}".strip()
+
+
+def _splits(cases: Sequence[Case]) -> str:
+    counts = {case.n_splits for case in cases}
+    return "up to " * (len(counts) > 1) + counted(max(counts), "split")

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from svrbench.cli import options as shared
-from svrbench.cli.options import flag, options
+from svrbench.cli.options import STORED, flag, options
 
 _OUTPUT = [
+    flag("--score", "NAME", "Rank every run by this score, as in a sweep. [each run's own]"),
     flag(
         "--out",
         "FILE",
@@ -20,7 +20,7 @@ _OUTPUT = [
 
 
 @click.command()
-@options(_OUTPUT, shared.STORED)
+@options(_OUTPUT, STORED)
 def report(out: str | None, **flags: Any) -> None:
     """Say which combination wins, and how sure that is.
 

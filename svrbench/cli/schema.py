@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from svrbench.cli import options as shared
-from svrbench.cli.options import options
+from svrbench.cli.options import flags, options
+from svrbench.data.options import ColumnOptions, FileOptions
 
 
 @click.command()
 @click.argument("file")
-@options(shared.COLUMNS, shared.READING)
-def schema(file: str, **flags: Any) -> None:
+@options(flags(ColumnOptions, FileOptions))
+def schema(file: str, **given: Any) -> None:
     """Print how a file would be read, as TOML.
 
     Edit what is wrong, and give the result to --schema. Anything that keeps the file from being
@@ -24,4 +24,4 @@ def schema(file: str, **flags: Any) -> None:
     from svrbench.workflows import inspection
 
     # As bytes, since TOML is UTF-8 wherever it is sent.
-    click.echo(inspection.schema(file, **flags).encode(), nl=False)
+    click.echo(inspection.schema(file, **given).encode(), nl=False)

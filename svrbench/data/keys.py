@@ -1,4 +1,4 @@
-"""Each row's time or group, which a split of that kind goes by."""
+"""What a table says of each row besides its features and target: its time, group or weight."""
 
 import re
 from dataclasses import replace
@@ -22,7 +22,7 @@ def read_keys(
     kind, columns, title = options.split_kind, schema.columns, source.title
     dated = [at for at, column in enumerate(columns) if column.kind == "date"]
     dated = [at for at in dated if columns[at].role != "index"] or dated
-    if name := options.group or options.time:
+    if name := options.group_column or options.time:
         at = schema.names.position(name, title)
     elif len(dated) > 1:
         names = listed(columns[at].name for at in dated)
@@ -40,6 +40,18 @@ def read_keys(
         cell = sheet.cell(at, int(missing.argmax()))
         raise InputError(f"{cell} leaves its row without a {kind}. Fill it in.")
     return keys, "on the index" if columns[at].role == "index" else f"on {columns[at].name}"
+
+
+def read_weights(source: TableSource, schema: Schema, name: str) -> Array:
+    """The weight of each row that has a target."""
+    at = schema.names.position(name, source.title)
+    sheet = _read_as(source, schema, at, "number").checked()
+    if (wrong := ~((weights := sheet.columns[at].values) >= 0)).any():
+        cell = sheet.cell(at, int(wrong.argmax()))
+        raise InputError(f"{cell} is no weight. Give each row a number of 0 or more.")
+    if not weights.any():
+        raise InputError(f"Every weight in {source.title} is 0. Give --weights another column.")
+    return weights
 
 
 def _read_as(source: TableSource, schema: Schema, at: int, kind: Kind) -> Sheet:

@@ -1,12 +1,14 @@
 """From a source and the user's options to a regression task, and to further rows of one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from svrbench.data import notes
-from svrbench.data.keys import read_keys
+from svrbench.data.keys import read_keys, read_weights
 from svrbench.data.options import ReadOptions
 from svrbench.data.raw import check_size
 from svrbench.data.read import Sheet, read
@@ -15,12 +17,19 @@ from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table, hash_of
 from svrbench.errors import InputError, listed
+from svrbench.keywords import protected
 
 _FEWEST_ROWS = 3  # two to train on, one to test
 _LARGEST_SHARE = 2  # beside larger plain numbers, 5% may well be their 5, and not 0.05
 
 
-def load(name: str, source: TableSource, options: ReadOptions) -> Table:
+Framer = Callable[[Sheet, list[str]], Any]
+"""Gives the named columns of a sheet as the user has them, for `Table.frame`."""
+
+
+def load(
+    name: str, source: TableSource, options: ReadOptions, framer: Framer | None = None
+) -> Table:
     """The task that `options` ask for."""
     schema, title = sniff(source, options), source.title
     if len(names := [*filter(None, schema.names.all)]) < 2 and schema.layout.separator:
@@ -38,7 +47,11 @@ def load(name: str, source: TableSource, options: ReadOptions) -> Table:
         keys, origin = read_keys(source, schema, options)
         keys = np.arange(count, dtype=float) if keys is None else keys
         told.append(f"split by {options.split_kind}, {origin}")
-    table = Table(name, features, y.values, y.name, schema, hash_of(y.values), keys, 0, tuple(told))
+    weights = read_weights(source, schema, options.weights) if options.weights else None
+    told += [f"each row weighted by {protected(str(options.weights))}"] * (weights is not None)
+    rows = y.values, y.name, schema, hash_of(y.values), sheet.kept, keys
+    frame = framer(sheet, schema.named("feature")) if framer else None
+    table = Table(name, features, *rows, notes=tuple(told), weights=weights, frame=frame)
     check_size(name, count, table.width)
     return table
 
@@ -66,7 +79,9 @@ def read_like(
     return sheet.checked()
 
 
-def followed_by(table: Table, test: TableSource, options: ReadOptions) -> Table:
+def followed_by(
+    table: Table, test: TableSource, options: ReadOptions, framer: Framer | None = None
+) -> Table:
     """The table with the rows of `test` after its own. They decide nothing."""
     values = {table.target: table.y} | {column.name: column.values for column in table.columns}
     largest = {name: np.fmax.reduce(np.abs(own)) for name, own in values.items()}
@@ -78,6 +93,14 @@ def followed_by(table: Table, test: TableSource, options: ReadOptions) -> Table:
     y = np.append(table.y, sheet.column(table.target).values)
     told = [f"testing on the {count:,} rows of {test.title}", *notes.layout_notes(sheet)]
     note = "; ".join([*told, *notes.row_notes(sheet)])
+    if options.weights and table.weights is not None:
+        weights = np.append(table.weights, read_weights(test, sheet.schema, options.weights))
+        table = replace(table, weights=weights)
+    if framer:
+        frames = table.frame, framer(sheet, list(table.features))
+        is_array = isinstance(table.frame, np.ndarray)
+        table = replace(table, frame=np.vstack(frames) if is_array else pd.concat(frames))
+    table = replace(table, positions=np.append(table.positions, sheet.kept))
     return replace(table, columns=columns, y=y, test_rows=count, notes=(*table.notes, note))
 
 

@@ -17,14 +17,14 @@ class Splitter:
     """A series of splits, in which more repeats extend fewer.
 
     Copies of a row stay on one side, or a model could score by memorising them. So do the rows of
-    a group, and those of one time.
+    a group, and those of one time. Splits of the kind "given" are the table's own.
     """
 
     test_size: float
     folds: int | None
     seed: int
     scale: Literal["both", "x", "none"]
-    kind: Literal["random", "time", "group"] = "random"
+    kind: Literal["random", "time", "group", "given"] = "random"
 
     @property
     def scales_features(self) -> bool:
@@ -33,13 +33,16 @@ class Splitter:
 
     def rows(self, table: Table, index: int) -> tuple[Index, Index]:
         """The training rows and the test rows of one split."""
+        if table.splits:
+            return table.splits[index]
         if table.test_rows:
             train, test = np.split(np.arange(len(table.y)), [-table.test_rows])
             return train, test
         units, (count, start, end) = table.units, self._window(table, index)
         if self.kind == "time":
             return np.flatnonzero(units < start), np.flatnonzero((units >= start) & (units < end))
-        order = np.random.default_rng([self.seed, index // (self.folds or 1)]).permutation(count)
+        rng = np.random.default_rng([self.seed, index // (self.folds or 1)])
+        order = np.arange(count) if self.folds == count else rng.permutation(count)
         tested = np.zeros(count, bool)
         tested[order[start:end]] = True
         tested = tested[units]
@@ -47,7 +50,7 @@ class Splitter:
 
     def train_rows(self, table: Table, index: int) -> int:
         """How many training rows one split has."""
-        if self.kind != "time" and not table.test_rows:
+        if self.kind in ("random", "group") and not table.test_rows:
             count, start, end = self._window(table, index)
             if count == len(table.y):
                 return count - (end - start)
@@ -55,7 +58,7 @@ class Splitter:
 
     def _window(self, table: Table, index: int) -> tuple[int, int, int]:
         """The number of units, and where the tested ones start and end in the split's order."""
-        count = int(table.units.max()) + 1
+        count = table.n_units
         if count < (self.folds or 2):
             wanted = f"{self.folds} folds. Use fewer" if self.folds else "a split. Add some"
             raise InputError(f"{table.name} has {count} {_UNITS[self.kind]}, too few for {wanted}.")

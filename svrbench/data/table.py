@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
@@ -24,12 +24,18 @@ class Table:
         How it was read.
     origin
         A hash of the whole target, which a sample or a choice of features leaves as it is.
+    positions
+        Each row's place among the rows of its source, from 0.
     keys
         Each row's time or group, for a split of that kind.
     test_rows
         How many of the last rows came from a separate test file.
     notes
         What was decided in reading it, for the user to check.
+    frame
+        The features as the user has them, if a model takes them so: a DataFrame or an array.
+    splits
+        The training and the test rows of each split, if the user's own splitter made them.
     """
 
     name: str
@@ -38,9 +44,13 @@ class Table:
     target: str
     schema: Schema
     origin: str
+    positions: Index
     keys: Array | None = None
     test_rows: int = 0
     notes: tuple[str, ...] = ()
+    weights: Array | None = None
+    frame: Any = None
+    splits: tuple[tuple[Index, Index], ...] = ()
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -60,6 +70,8 @@ class Table:
         arrays += [] if self.keys is None else [self.keys]
         if self.keys is None and self._copies[1]:  # the splits then differ from those by copies
             arrays.append(self.units.astype(float))
+        arrays += [] if self.weights is None else [self.weights, self.weights[:0]]
+        arrays += [side.astype(float) for split in self.splits for side in split]
         hashes = in_threads(hash_of, arrays, len(self.y))
         return xxh3_128_hexdigest(repr((kinds, self.test_rows, hashes)).encode())
 
@@ -76,17 +88,37 @@ class Table:
     @property
     def repeats(self) -> tuple[int, int]:
         """Of the rows that equal an earlier one: how many are copies of it, and how many not."""
-        return len(self.y) - int(self.units.max()) - 1, self._copies[1]
+        return len(self.y) - self.n_units, self._copies[1]
 
     @cached_property
     def _copies(self) -> tuple[Index, int]:
         return copy_groups([self.y, *(column.values for column in self.columns)])
 
+    @cached_property
+    def n_units(self) -> int:
+        """How many distinct rows, groups or times there are to split."""
+        return int(self.units.max()) + 1
+
+    def weights_of(self, rows: Index) -> Array | None:
+        """The weights of some rows, if it has weights."""
+        return None if self.weights is None else self.weights[rows]
+
+    def frame_of(self, rows: Index) -> Any:
+        """Some rows of `frame`, if it has one."""
+        return self.frame if self.frame is None else getattr(self.frame, "iloc", self.frame)[rows]
+
     def take(self, rows: Index) -> Self:
-        """Some of the rows."""
-        columns = tuple(column.take(rows) for column in self.columns)
-        keys = None if self.keys is None else self.keys[rows]
-        return replace(self, columns=columns, y=self.y[rows], keys=keys)
+        """Some of the rows, with no splits of their own."""
+        return replace(
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            y=self.y[rows],
+            positions=self.positions[rows],
+            keys=None if self.keys is None else self.keys[rows],
+            weights=self.weights_of(rows),
+            frame=self.frame_of(rows),
+            splits=(),
+        )
 
 
 def hash_of(values: Array) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from statistics import fmean, mode
-from typing import Any, TypeVar
+from statistics import fmean
+from typing import Any
+
+from svrbench.arrays import Array
 
 
 class Status(StrEnum):
@@ -44,6 +46,9 @@ METRICS = (
 )
 """The numeric columns of the results table."""
 
+POOLED, JACKKNIFE = "pooled_", "jackknife_"
+"""Before a score's name: its value over a whole round of folds, and one fold's share in that."""
+
 COLUMNS_BEFORE_PARAMETERS = ("dataset", "model", "kernel", "backend", "split")
 COLUMNS_AFTER_PARAMETERS = ("status", "message", *METRICS, "hardware", "run_id")
 
@@ -65,6 +70,8 @@ class Result:
         model's and kernel's `code`.
     chosen, trials
         For the winner of a search: its values of the searched parameters, and every trial's row.
+    predicted
+        For each test row, in the target's own units.
     """
 
     status: Status
@@ -76,6 +83,7 @@ class Result:
     machine: Mapping[str, Any] = field(default_factory=dict)
     chosen: Mapping[str, Any] = field(default_factory=dict)
     trials: Sequence[Mapping[str, Any]] = ()
+    predicted: Array | None = field(default=None, compare=False)
 
     @property
     def hardware(self) -> str:
@@ -104,21 +112,10 @@ class CaseResults:
         }
 
     def mean(self, name: str) -> float | None:
-        """A figure's mean over the splits, if every split has it."""
-        return fmean(self.metrics[name]) if name in self.metrics else None
+        """A metric's mean over the splits, if all have it. Over folds, a score is pooled first."""
+        values = self.metrics.get(POOLED + name) or self.metrics.get(name)
+        return fmean(values) if values else None
 
-
-_CaseResults = TypeVar("_CaseResults", bound=CaseResults)
-
-
-def best_answer(answers: Sequence[_CaseResults]) -> _CaseResults:
-    """Of several to one problem: the fastest certified one on like hardware, or the nearest."""
-
-    def hardware(answer: CaseResults) -> tuple[str, ...]:
-        return tuple(result.hardware for result in answer.results)
-
-    if certified := [answer for answer in answers if answer.status is Status.OPTIMAL]:
-        usual = mode(map(hardware, certified))
-        alike = (answer for answer in certified if hardware(answer) == usual)
-        return min(alike, key=lambda answer: fmean(answer.metrics["solve_time"]))
-    return min(answers, key=lambda answer: answer.mean("gap") or 0.0)
+    def by_split(self, name: str) -> list[float] | None:
+        """A value of the metric for each split, for its spread. Their mean is `mean(name)`."""
+        return self.metrics.get(JACKKNIFE + name) or self.metrics.get(name)

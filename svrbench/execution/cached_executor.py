@@ -10,7 +10,7 @@ from svrbench.execution.journal import Journal
 from svrbench.execution.machine import Supply, this_machine
 from svrbench.execution.schedule import Schedule, Task
 from svrbench.planning.cases import Case, digest
-from svrbench.planning.spec import Spec
+from svrbench.planning.options import Spec
 from svrbench.tracking.location import local_folder
 
 

@@ -13,3 +13,8 @@ class Job:
     tol: float
     warm: bool
     recount: bool
+
+    @property
+    def takes_table(self) -> bool:
+        """Whether its model wants the table's own columns."""
+        return bool(getattr(self.plugins["model"], "takes_table", False))

@@ -1,18 +1,20 @@
 """The journal: every finished fit, on local disk, before anything else is done with it.
 
 It is a SQLite table, `fits`, with a `key` and a `result` in JSON. Format 2 adds a `checksum` of the
-two, which is NULL in the records that were written in format 1.
+two, which is NULL in the records that were written in format 1, and the test rows'
+`predicted` values, as little-endian float64 in base64.
 """
 
 import json
 import os
 import sqlite3
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from threading import Lock
 
+import numpy as np
 from filelock import FileLock
 from xxhash import xxh3_64_digest
 
@@ -46,9 +48,7 @@ class Journal:
 
     def append(self, key: str, result: Result) -> None:
         """Record one fit. On a full disk it takes the reserve, and then ends the sweep."""
-        fields = asdict(result)
-        fields["figures"] = fields.pop("metrics")
-        record = json.dumps(fields).encode()
+        record = _record(result)
         row = key, record, _checksum(key, record)
         with self._guarded():
             # While the folder stands, it may be half deleted, so a missing file waits for `close`.
@@ -150,10 +150,20 @@ def _checksum(key: str, record: bytes) -> bytes:
     return xxh3_64_digest(key.encode() + b"\0" + record)
 
 
+def _record(result: Result) -> bytes:
+    fields = dict(vars(result))
+    fields["figures"] = fields.pop("metrics")
+    if result.predicted is not None:
+        fields["predicted"] = b64encode(result.predicted.astype("<f8").tobytes()).decode()
+    return json.dumps(fields).encode()
+
+
 def _parse(record: bytes) -> Result:
     fields = json.loads(record.decode())
     fields.update(
         status=Status(fields["status"]), sample=tuple(map(tuple, fields["sample"])), trials=()
     )
     fields["metrics"] = fields.pop("figures")
+    if fields.get("predicted") is not None:
+        fields["predicted"] = np.frombuffer(b64decode(fields["predicted"]), "<f8")
     return Result(**fields)

@@ -51,7 +51,7 @@ class Lane:
         result, was_paused = self._fit_despite_kills(job, table, splitter, split)
         if was_paused and result.status.has_answer:
             # Sending the split anew clears its warm starts, or the fit would start from its answer.
-            self._held.pop(_split_key(table, splitter, split), None)
+            self._held.pop(_split_key(job, table, splitter, split), None)
             again, _ = self._fit_despite_kills(job, table, splitter, split)
             return again if again.status.has_answer else result
         return result
@@ -83,7 +83,7 @@ class Lane:
                 process = self._set_up(job, table, splitter, split)
                 started, limit = time.time(), TimeLimit(self._timeout)
                 try:
-                    return _timed_fit(process, limit, job, _split_key(table, splitter, split))
+                    return _timed_fit(process, limit, job, _split_key(job, table, splitter, split))
                 except WorkerDiedError as error:
                     kills += 1
                     if not error.was_killed or kills == _MOST_KILLS_IN_FIT:
@@ -112,7 +112,7 @@ class Lane:
             process = self._live_process()
             try:
                 self._warm_up(process, job)
-                self._hold(process, table, splitter, split)
+                self._hold(process, job, table, splitter, split)
             except TimeoutError:
                 raise FitError(
                     f"The plugins did not import and warm up within {_SET_UP_SECONDS} s. Run "
@@ -144,20 +144,22 @@ class Lane:
             process.call(TimeLimit(_SET_UP_SECONDS), "warm_up", cold)
             self._warm.update(map(type, cold))
 
-    def _hold(self, process: WorkerProcess, table: Table, splitter: Splitter, split: int) -> None:
+    def _hold(
+        self, process: WorkerProcess, job: Job, table: Table, splitter: Splitter, split: int
+    ) -> None:
         """Send a split. A search comes back to its folds, so the worker keeps the latest few."""
-        if (key := _split_key(table, splitter, split)) in self._held:
+        if (key := _split_key(job, table, splitter, split)) in self._held:
             return
-        rows = prepare(table, splitter, split)
-        size = rows.x_train.nbytes + rows.x_test.nbytes + _ROW_BYTES * len(rows.y_train)
+        rows = prepare(table, splitter, split, as_table=job.takes_table)
+        size = 8 * (rows.x_train.size + rows.x_test.size) + _ROW_BYTES * len(rows.y_train)
         while self._held and sum(self._held.values()) + size > _HELD_BYTES:
             del self._held[next(iter(self._held))]
         process.call(TimeLimit(_SET_UP_SECONDS), "hold", key, rows, [*self._held, key])
         self._held[key] = size
 
 
-def _split_key(table: Table, splitter: Splitter, split: int) -> Hashable:
-    return table.digest, splitter, split
+def _split_key(job: Job, table: Table, splitter: Splitter, split: int) -> Hashable:
+    return table.digest, splitter, split, job.takes_table
 
 
 def _timed_fit(

@@ -11,8 +11,11 @@ from typing import Any
 
 from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
+from svrbench.api.scores import R2, Score, score_of
 from svrbench.data.splits import Splitter
-from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS
+from svrbench.errors import InputError, describe
+from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS, Result
+from svrbench.evaluation.run import PluginValues, Run, ScoreLabel
 from svrbench.planning.choices import (
     Choice,
     Chooser,
@@ -23,8 +26,10 @@ from svrbench.planning.choices import (
     named,
     select,
 )
+from svrbench.planning.options import Grid, Spec
 from svrbench.planning.sources import Source, Sources
-from svrbench.planning.spec import Grid, Spec
+from svrbench.planning.spec import check_outputs
+from svrbench.planning.splitting import splitter_for
 
 _COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
 
@@ -45,9 +50,17 @@ class Case:
     tol: float
     warm: bool
     train_rows: int
+    n_splits: int = 1
+    chosen_score: Score | None = None
     skip: str = ""
     search: Mapping[str, Any] = field(default_factory=dict)
     recount: bool = True
+
+    @property
+    def score(self) -> Score:
+        """The score that ranks it: the one that the user chose, or else its model's own."""
+        model = self.model.instance
+        return self.chosen_score or (model.score() if model else R2)
 
     @property
     def choices(self) -> list[Choice]:
@@ -102,6 +115,35 @@ class Case:
         settings = self.splitter, self.tol, self.warm, self.search, self.recount
         return digest(self.source.table.digest, self.names, self.params, *settings)
 
+    def run(self, results: Sequence[Result], *, timeout: float, command: str) -> Run:
+        """Its record, with these results."""
+        choices = {choice.plugin.kind: choice for choice in self.owners}
+        plugins: dict[str, Any] = {kind: PluginValues(name) for kind, name in self.names.items()}
+        for kind, choice in choices.items():
+            values = {self.column(choice, name): value for name, value in choice.values.items()}
+            plugins[kind] = PluginValues(self.names[kind], values)
+        changed = [
+            self.column(choice, name)
+            for choice in self.owners
+            for name, parameter in choice.plugin.parameters().items()
+            if choice.values[name] != parameter.default and not self.search
+        ]
+        score = self.score
+        return Run(
+            results,
+            key=self.key,
+            **plugins,
+            data=self.source.summary,
+            splitter=self.splitter,
+            score=ScoreLabel(score.name, score.title, score.higher_is_better),
+            tol=self.tol,
+            warm_start=self.warm,
+            timeout=timeout,
+            changed=tuple(changed),
+            search=self.search,
+            command=command,
+        )
+
 
 def digest(*parts: Any) -> str:
     """A stable hash of plain values and dataclasses."""
@@ -110,31 +152,45 @@ def digest(*parts: Any) -> str:
 
 def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
     """Every combination of the spec, once."""
-    spec.check_outputs()
+    check_outputs(spec)
+    score = None if spec.score is None else score_of(spec.score)
     sources = Sources(spec)
     grids = [_Selection(spec, grid, sources) for grid in spec.grids or [Grid()]]
     plugins = [plugin for grid in grids for plugin in grid.plugins]
     check_distinct(plugins)
     check_names(spec.params, plugins)
-    check_size(spec.n_splits * sum(grid.size() for grid in grids))
+    check_size(spec.repeats * sum(grid.size() for grid in grids))
 
     chooser = chooser or Chooser()
-    splitter = Splitter(spec.test_size, spec.folds, spec.seed, spec.scale, spec.split_kind)
     cases: dict[str, Case] = {}
     for grid in grids:
         combinations = list(grid.combinations(chooser))
         datasets = chooser.expand(sources.plugins, grid.params)
         for source in [*sources.tables, *map(sources.load, datasets)]:
+            splitter, splits = splitter_for(source.table, spec)
             # The last split is the first to run out of rows, and the first is the largest.
-            rows = max(splitter.train_rows(source.table, i) for i in {0, spec.n_splits - 1})
+            rows = max(splitter.train_rows(source.table, i) for i in {0, splits - 1})
+            check_size(splits * len(combinations))
             for model, kernel, backend in combinations:
                 case = Case(
-                    source, model, kernel, backend, splitter, spec.tol, spec.warm_start, rows
+                    source,
+                    model,
+                    kernel,
+                    backend,
+                    splitter,
+                    spec.tol,
+                    spec.warm_start,
+                    rows,
+                    splits,
+                    score,
                 )
                 case = replace(case, skip=_obstacle(case, grid.insisted))
                 if case.key not in cases or cases[case.key].skip:
                     cases[case.key] = case
     chooser.check_values()
+    check_size(sum(case.n_splits for case in cases.values()))
+    for case in {(c.source, c.score.title): c for c in cases.values() if not c.skip}.values():
+        _check_score(case)
     return list(cases.values())
 
 
@@ -202,3 +258,24 @@ def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
                 f"{case.train_rows:,}. Use {instead}, or insist with --{kind} {choice.name}."
             )
     return ""
+
+
+def _check_score(case: Case) -> None:
+    """Refuse, before any fit, a score that cannot judge this table."""
+    score, table = case.score, case.source.table
+    if table.weights is not None and not score.takes_weights:
+        raise InputError(
+            f"The score {score.title} cannot weigh rows. Give its function the keyword "
+            "sample_weight, or choose another --score."
+        )
+    if case.chosen_score not in (None, R2):
+        try:
+            value, reason = score(table.y, table.y[::-1], table.weights), ""
+        except Exception as error:
+            value, reason = math.nan, f" ({describe(error)})"
+        if math.isnan(value):
+            reason = reason or ", which has zeros" * (not table.y.all())
+            raise InputError(
+                f"{score.title} is undefined for the target {table.target!r}{reason}. Choose "
+                "another --score."
+            )

@@ -1,19 +1,23 @@
 """The command line that a spec stands for, to be recorded with its runs."""
 
 import dataclasses
+import reprlib
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from svrbench.api.plugin import Plugin
+from svrbench.api.scores import score_of
 from svrbench.planning.choices import keys_for
-from svrbench.planning.spec import PLUGIN_LISTS, Grid, Spec
+from svrbench.planning.options import PLUGIN_LISTS, Grid, Spec, flag_of
+from svrbench.planning.spec import passed_classes
 from svrbench.registry import installed
 from svrbench.wording import joined
 
 # These change no result, and an address may hold a password.
 _LEFT_OUT = {"grids", "tracking_uri", "scheduler", "experiment", "out", "save", "force"}
+_LEFT_OUT |= {"predictions", "cv"}
 # These stand for what was passed in Python as an object, and so has no path.
 _TABLE, _TEST_TABLE, _PLUGIN_FILE = "YOUR-TABLE", "YOUR-TEST-TABLE", "YOUR-PLUGINS.py"
 
@@ -31,6 +35,8 @@ def command_of(spec: Spec) -> str:
 
 def _preparations(spec: Spec) -> Iterator[str]:
     """Say what the command needs in place of the objects that were passed in Python."""
+    if estimators := [model.name for model in spec.models if getattr(model, "takes_table", False)]:
+        yield f"No flag can give the estimators {', '.join(estimators)}. Pass them in Python."
     if classes := ", ".join(cls.__name__ for cls in _unregistered(spec)):
         yield f"Define {classes} (passed in Python) in a file, and put it for {_PLUGIN_FILE}."
     if any(map(_is_table, spec.data)):
@@ -38,6 +44,10 @@ def _preparations(spec: Spec) -> Iterator[str]:
         yield f"Save the data (passed in Python) to a file{target}, and put it for {_TABLE}."
     if _is_table(spec.test_data):
         yield f"Save the test data (passed in Python) to a file, and put it for {_TEST_TABLE}."
+    if spec.cv is not None:
+        yield f"No flag can give cv={reprlib.repr(spec.cv)}. Pass it in Python."
+    if not isinstance(spec.score, str | None):
+        yield f"No flag can give the score {score_of(spec.score).title}. Pass it in Python."
     if isinstance(spec.schema, Mapping):
         yield "Download the run's artifact schema.toml."
     for key, values in _params(spec).items():
@@ -56,9 +66,11 @@ def _arguments(spec: Spec) -> Iterator[str]:
         name, value = item.name, getattr(spec, item.name)
         if name in {*_LEFT_OUT, "data", "params"} or _is_default(value, item.default):
             continue
-        flag = name.removesuffix("s") if name in PLUGIN_LISTS else name.replace("_", "-")
+        flag = flag_of(name).removeprefix("--")
         if isinstance(value, bool):
             yield f"--{flag}" if value else f"--no-{flag}"
+        elif name == "score" and not isinstance(value, str):
+            continue
         elif isinstance(value, Mapping):  # a schema, which each run holds as a file
             yield from (f"--{flag}", "schema.toml")
         elif name == "test_data":
@@ -88,7 +100,11 @@ def _params(spec: Spec) -> dict[str, tuple[Any, ...]]:
 def _unregistered(spec: Spec) -> list[type]:
     """Return the plugin classes that no package and no file brings."""
     known = {entry.plugin for entry in installed().entries}
-    return [cls for cls in spec.passed_classes() if cls not in known]
+    return [
+        cls
+        for cls in passed_classes(spec)
+        if cls not in known and not getattr(cls, "takes_table", False)
+    ]
 
 
 def _can_be_typed(values: tuple[Any, ...]) -> bool:

@@ -1,19 +1,25 @@
 """Turn each thing that `--data` may name into a table."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from svrbench.api.plugin import Plugin
-from svrbench.data.loading import followed_by, load, sampled
+from svrbench.data.loading import Framer, followed_by, load, sampled
 from svrbench.data.notes import repeat_notes
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table
 from svrbench.errors import InputError, SvrbenchError, describe, unknown
+from svrbench.evaluation.run import DataSummary
 from svrbench.planning.choices import Choice, select
+from svrbench.planning.frames import own_columns
 from svrbench.planning.leaks import check_leaks
-from svrbench.planning.spec import Spec, names_dataset
+from svrbench.planning.options import Grid, Spec
+from svrbench.planning.spec import names_dataset
+from svrbench.planning.splitting import with_splits
 from svrbench.registry import installed
 
 
@@ -35,6 +41,15 @@ class Source:
     whole: Table
     choice: Choice | None = None
     leak: str | None = None
+
+    @cached_property
+    def summary(self) -> DataSummary:
+        """What its runs record of it."""
+        table = self.table
+        sizes = len(table.y), len(table.features), table.n_units, bool(table.test_rows)
+        return DataSummary(
+            table.digest, table.origin, table.target, "\n".join(table.features), *sizes
+        )
 
 
 class Sources:
@@ -70,13 +85,24 @@ class Sources:
         is_insisted = bool(self._spec.features) or isinstance(data, tuple)  # X is a choice too
         return replace(source, leak=check_leaks(source.whole, is_insisted=is_insisted))
 
+    def _models(self) -> list[Plugin]:
+        grids: Sequence[Grid] = self._spec.grids or [Grid()]
+        return [m for grid in grids for m in select("model", grid.models or self._spec.models)]
+
     def _source(self, name: str, data: Any) -> Source:
         spec = self._spec
-        whole = load(name, TableSource.of(name, _located(data)), spec)
+        takes_table = any(getattr(model, "takes_table", False) for model in self._models())
+
+        def framer(of: Any) -> Framer | None:
+            return partial(own_columns, of) if takes_table else None
+
+        whole = load(name, TableSource.of(name, _located(data)), spec, framer(data))
         if spec.test_data is not None:
             test = TableSource.of("the test data", _located(spec.test_data))
-            whole = followed_by(whole, test, spec)
+            whole = followed_by(whole, test, spec, framer(spec.test_data))
         table = sampled(whole, spec)
+        if spec.cv is not None:
+            return Source(with_splits(table, spec.cv), whole)
         if spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
             table = replace(table, notes=(*table.notes, *found))
         return Source(table, whole)

@@ -1,175 +1,29 @@
-"""The description of a sweep. The command line, a TOML file and Python all build this one."""
+"""Build a command's spec from its flags, its keywords and a TOML file."""
 
 import dataclasses
 import itertools
 import reprlib
 import tomllib
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeVar, get_origin
+from typing import Any, TypeVar, get_origin
 
-from svrbench.api.parameters import param, parameters_of
+from svrbench.api.parameters import parameters_of
 from svrbench.api.plugin import Plugin
-from svrbench.data.options import ReadOptions, items, shaped
+from svrbench.data.options import items, shaped
 from svrbench.errors import InputError, unknown
 from svrbench.files import check_destination
 from svrbench.planning.choices import check_spellings, select
+from svrbench.planning.estimators import is_estimator, with_baselines
+from svrbench.planning.options import PLUGIN_LISTS, Grid, Spec, TuneSpec
 from svrbench.planning.tuples import read_tuples
 from svrbench.planning.values import GivenTuple, read_params
 from svrbench.registry import installed
 from svrbench.registry.plugin_files import add_plugin_files
-from svrbench.tracking.location import DEFAULT_EXPERIMENT
 from svrbench.writing import WRITERS
 
 FORMAT = 1
-PLUGIN_LISTS = ("models", "kernels", "backends")
-_TEST_ROWS = {"folds", "test_size", "test_data"}
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Plugins and parameter values, to be crossed. An empty list of plugins means the default."""
-
-    models: tuple[Any, ...] = ()
-    kernels: tuple[Any, ...] = ()
-    backends: tuple[Any, ...] = ()
-    params: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Spec(Grid, ReadOptions):
-    """Everything that a sweep is asked to do. `svrbench.sweep` describes the fields."""
-
-    command: ClassVar[str] = "sweep"
-    inapplicable: ClassVar[tuple[str, ...]] = ()
-    """Options that only a spec file may set, since it may be shared with other commands."""
-
-    grids: tuple[Grid, ...] = ()
-    data: tuple[Any, ...] = ()
-    test_data: Any = None
-    repeats: int = param(1, at_least=1)
-    test_size: float = param(0.2, above=0, below=1)
-    folds: int | None = param(None, at_least=2)
-    scale: Literal["both", "x", "none"] = "both"
-    tol: float = param(1e-6, above=0, below=1)
-    timeout: float = param(300.0, above=0)
-    jobs: int | None = param(None, at_least=1, at_most=1024)
-    scheduler: str | None = None
-    warm_start: bool = False
-    tracking_uri: str | None = None
-    experiment: str = DEFAULT_EXPERIMENT
-    out: str | None = None
-    force: bool = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        kind = self.split_kind
-        if (kind == "group") != bool(self.group) or (self.time and kind != "time"):
-            raise InputError(
-                "--split group goes with --group COLUMN, and --time with --split time."
-            )
-        if kind == "time" and self.folds and self.repeats > 1:
-            raise InputError("Folds in time are always the same. Give --folds or --repeats.")
-        if self.test_data is not None and (
-            self.n_splits > 1 or kind != "random" or len(self.data) > 1
-        ):
-            raise InputError(
-                "--test-data is the one split of one table. Leave out --repeats, --folds, --split "
-                "and any second --data."
-            )
-        if not self.experiment.strip():
-            raise InputError(
-                "The experiment needs a name. Give one to --experiment, or leave it out."
-            )
-
-    @property
-    def n_splits(self) -> int:
-        """How many times each combination is fitted."""
-        return self.repeats * (self.folds or 1)
-
-    @property
-    def selection(self) -> list[Any]:
-        """The data, models, kernels and backends of the spec and its grids, as they were given."""
-        lists = (getattr(grid, name) for grid in (self, *self.grids) for name in PLUGIN_LISTS)
-        return [*self.data, *(item for each in lists for item in each)]
-
-    def passed_classes(self) -> list[type[Plugin]]:
-        """Return the class of each plugin that was passed as a class or an instance."""
-        classes = (item if isinstance(item, type) else type(item) for item in self.selection)
-        return list(dict.fromkeys(cls for cls in classes if issubclass(cls, Plugin)))
-
-    def check_used(self, names: Collection[str]) -> None:
-        """Refuse any of the options with these names that the command would ignore."""
-        if unused := [name for name in self.inapplicable if name in names]:
-            raise InputError(
-                f"{self.command} has no use for {', '.join(map(_flag, unused))}. Leave "
-                f"{'them' if len(unused) > 1 else 'it'} out, or use sweep or tune."
-            )
-
-    def check_outputs(self) -> None:
-        """Refuse now a file that could not, or must not, be written at the end."""
-        if self.out is not None:
-            check_destination(self.out, [*self.data, self.test_data, self.schema], WRITERS)
-
-
-@dataclass(frozen=True)
-class SavingSpec(Spec):
-    """Work that ends in one model, which may be written to the file `save`."""
-
-    backends: tuple[Any, ...] = ("native",)
-    save: str | None = None
-
-    def check_outputs(self) -> None:
-        super().check_outputs()
-        if self.save:
-            check_destination(self.save, [*self.data, self.test_data, self.schema, self.out])
-
-
-@dataclass(frozen=True)
-class TuneSpec(SavingSpec):
-    """Everything that a tuning is asked to do. `svrbench.tune` describes the fields."""
-
-    command: ClassVar[str] = "tune"
-
-    models: tuple[Any, ...] = ("l1", "l2", "glmm")
-    kernels: tuple[Any, ...] = ("rbf", "laplacian", "linear")
-    warm_start: bool = True
-    trials: int = param(30, at_least=1, at_most=500)
-    search: Literal["bayes", "random"] = "bayes"
-    inner_folds: int = param(5, at_least=2)
-    sparse: bool = False
-
-    def most_fits(self, cases: int) -> int:
-        """The fits of this many cases, if no search runs out of points."""
-        return cases * self.n_splits * (self.trials * self.inner_folds + 1)
-
-
-@dataclass(frozen=True)
-class FitSpec(SavingSpec):
-    """One fit on all rows. `svrbench.fit` describes the fields."""
-
-    command: ClassVar[str] = "fit"
-    inapplicable: ClassVar[tuple[str, ...]] = (
-        *("repeats", "test_size", "folds", "out"),
-        *("timeout", "jobs", "scheduler", "warm_start", "force"),
-    )
-
-    models: tuple[Any, ...] = ("l1",)
-    kernels: tuple[Any, ...] = ("rbf",)
-
-    def check_used(self, names: Collection[str]) -> None:
-        super().check_used(names)
-        # A store is used only to log a saved model, and the order in time only to take a sample.
-        needs = {"tracking_uri": "save", "experiment": "save", "time": "max_rows"}
-        needs |= {} if self.group else {"split": "max_rows"}
-        for name, needed in needs.items():
-            if name in names and not getattr(self, needed):
-                raise InputError(
-                    f"fit has no use for {_flag(name)} without {_flag(needed)}. Give both, or none."
-                )
-
-
+_TEST_ROWS = {"folds", "fold_column", "cv", "test_size", "test_data"}
 _Spec = TypeVar("_Spec", bound=Spec)
 
 
@@ -185,7 +39,8 @@ def build_spec(cls: type[_Spec], path: str | Path | None = None, **options: Any)
     for source in used, stored:
         if len(_TEST_ROWS & source.keys()) > 1:
             raise InputError(
-                "--folds, --test-size and --test-data set the test rows. Give only one."
+                "--folds, --fold-column, --test-size, --test-data and cv each set the test rows. "
+                "Give only one."
             )
     for name in *cls.inapplicable, *(_TEST_ROWS if _TEST_ROWS & given.keys() else ()):
         stored.pop(name, None)
@@ -207,8 +62,20 @@ def names_dataset(source: Any) -> bool:
     return isinstance(source, str) and installed().knows("dataset", source.partition(":")[0])
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+def passed_classes(spec: Spec) -> list[type[Plugin]]:
+    """Return the class of each plugin that was passed as a class or an instance."""
+    classes = (item if isinstance(item, type) else type(item) for item in spec.selection)
+    return list(dict.fromkeys(cls for cls in classes if issubclass(cls, Plugin)))
+
+
+def check_outputs(spec: Spec) -> None:
+    """Refuse now a file that could not, or must not, be written at the end."""
+    taken = [*spec.data, spec.test_data, spec.schema]
+    tables = {"out": WRITERS, "predictions": WRITERS}
+    for name in *tables, "save":
+        if path := getattr(spec, name, None):
+            check_destination(path, taken, tables.get(name, ()))
+            taken.append(path)
 
 
 def _with_tuples_read(spec: _Spec) -> _Spec:
@@ -217,7 +84,7 @@ def _with_tuples_read(spec: _Spec) -> _Spec:
     if not any(isinstance(values, GivenTuple) for g in grids for values in g.params.values()):
         return spec
     datasets = [source.partition(":")[0] for source in spec.data if names_dataset(source)]
-    plugins = [*spec.passed_classes(), *(installed().find("dataset", name) for name in datasets)]
+    plugins = [*passed_classes(spec), *(installed().find("dataset", name) for name in datasets)]
     for grid, name in itertools.product(spec.grids or [spec], PLUGIN_LISTS):
         plugins += map(type, select(name[:-1], getattr(grid, name) or getattr(spec, name)))
 
@@ -285,7 +152,8 @@ def _normalised(cls: type, options: Any) -> dict[str, Any]:
             raise unknown(f"{getattr(cls, 'command', 'grid')} option", name, known)
         _check_one_value(cls, name, value)
         if name in PLUGIN_LISTS:
-            value = items(value)
+            value = (value,) if is_estimator(value) else items(value)
+            value = with_baselines(value) if name == "models" else value
             if not value:
                 raise InputError(f"The list of {name} is empty. Name one, or leave it out.")
         elif name == "params":
@@ -295,8 +163,12 @@ def _normalised(cls: type, options: Any) -> dict[str, Any]:
             value = tuple(Grid(**_normalised(Grid, grid)) for grid in items(value))
         elif name == "data":
             value = _sources(value)
-        elif name in ("out", "save", "tracking_uri"):
+        elif name in ("out", "predictions", "save", "tracking_uri"):
             value = str(value)
+        elif name == "cv" and isinstance(value, int):
+            name = "folds"  # as in scikit-learn
+        elif name == "cv" and isinstance(value, Iterator):
+            value = list(value)
         normal[name] = shaped(name, value)
     return normal
 
@@ -310,7 +182,7 @@ def _check_one_value(cls: type, name: str, value: Any) -> None:
         is_many = len(_sources(value)) > 1 or isinstance(value, list)
     else:
         is_many = isinstance(value, Iterable) and not isinstance(value, str)
-    if is_many and not takes_many:
+    if is_many and not takes_many and name != "cv":
         raise InputError(f"{name} takes one value, not {reprlib.repr(value)}. Give only one.")
 
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from svrbench.arrays import Array
-from svrbench.evaluation.results import best_answer
+from svrbench.evaluation.ranking import is_ranked_by_inner_score, rank
+from svrbench.evaluation.results import POOLED
+from svrbench.evaluation.run import Run
 from svrbench.evaluation.statistics import LEVEL, Splits, mean_ranks
 from svrbench.reporting import labels
-from svrbench.tracking.runs import Run
 from svrbench.wording import counted
 
 _USUAL_SHARE = 0.2
@@ -28,12 +29,17 @@ class Comparison:
     @property
     def score(self) -> str:
         """The score's title."""
-        return str(self.runs[0].context["score_title"])
+        return str(self.runs[0].score.title)
 
     @property
     def sign(self) -> int:
         """1 if a higher score is better, and else −1."""
-        return _sign(self.runs[0])
+        return self.runs[0].score.sign
+
+    @property
+    def is_by_inner_score(self) -> bool:
+        """Whether the entries are searches, which are ranked with no look at their test scores."""
+        return len(self.runs) > 1 and is_ranked_by_inner_score(self.runs)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -43,7 +49,7 @@ class Comparison:
     @cached_property
     def scores(self) -> Array:
         """Of shape (entries, splits)."""
-        return np.array([run.metrics[run.context["score"]] for run in self.runs])
+        return np.array([run.by_split(run.score.name) for run in self.runs])
 
     @cached_property
     def means(self) -> Array:
@@ -56,7 +62,7 @@ class Comparison:
 
         They are NaN for a score, such as a correlation, that a constant does not have.
         """
-        return np.array([self.runs[0].metrics.get("constant_score", [np.nan] * self.splits.count)])
+        return np.array([self.runs[0].by_split("constant_score") or [np.nan] * self.splits.count])
 
     @cached_property
     def has_baseline(self) -> bool:
@@ -71,9 +77,9 @@ class Comparison:
     @property
     def baseline_name(self) -> str:
         """What that constant is called."""
-        return (
-            "predicting the mean" if self.runs[0].context["score"] == "r2" else "the best constant"
-        )
+        score = self.runs[0].score
+        is_mean = score.constant_is_mean or score.name in ("r2", "mse", "rmse")
+        return "predicting the mean" if is_mean else "the best constant"
 
     @cached_property
     def n_support(self) -> Array:
@@ -85,7 +91,7 @@ class Comparison:
         """How many splits there are, and how much they overlap."""
         metrics = self.runs[0].metrics
         ratio = sum(metrics["n_test"]) / sum(metrics["n_train"])
-        return Splits(self.scores.shape[1], ratio, self.runs[0].context["n_units"])
+        return Splits(self.scores.shape[1], ratio, self.runs[0].data.n_units)
 
     @cached_property
     def p_values(self) -> Array | None:
@@ -97,20 +103,23 @@ class Comparison:
         """The best entry, and those that cannot be told from it."""
         if self.p_values is None:
             return list(range(len(self.runs)))
-        return [int(index) for index in np.flatnonzero(self.p_values > LEVEL)]
+        is_ahead = self.sign * self.means > self.sign * self.means[0]  # of a choice by inner scores
+        return [int(index) for index in np.flatnonzero((self.p_values > LEVEL) | is_ahead)]
 
     @property
     def design(self) -> str:
         """The splits, in words."""
-        context, count = self.runs[0].context, self.splits.count
-        kind = {"time": " by time", "group": " by group"}.get(context["kind"], "")
-        if folds := context["folds"]:
+        splitter, count = self.runs[0].splitter, self.splits.count
+        kind = {"time": " by time", "group": " by group", "given": " as given"}.get(
+            splitter.kind, ""
+        )
+        if folds := splitter.folds:
             words = f"{folds} folds" if count <= folds else f"{count // folds} × {folds} folds"
         else:
             words = counted(count, "split")
-        if not folds and context["test_size"] != _USUAL_SHARE:
-            words += f" of {context['test_size']:.0%}"
-        return words + kind + (f", seed {context['seed']}" if context["seed"] else "")
+        if not folds and splitter.test_size != _USUAL_SHARE:
+            words += f" of {splitter.test_size:.0%}"
+        return words + kind + (f", seed {splitter.seed}" if splitter.seed else "")
 
 
 def comparisons(runs: Sequence[Run]) -> list[Comparison]:
@@ -121,8 +130,9 @@ def comparisons(runs: Sequence[Run]) -> list[Comparison]:
     groups: dict[Hashable, list[Run]] = {}
     names: dict[Hashable, str] = {}
     for run, name in zip(runs, labels.data_labels(runs), strict=True):
-        if run.status.has_answer and run.context["score"] in run.metrics:
-            key = labels.splits_key(run), run.context["score_title"], name
+        if run.is_scored:
+            # A run that was stored without predictions has a mean over folds, and no pooled score.
+            key = run.splits_key, run.score.title, name, POOLED + run.score.name in run.metrics
             groups.setdefault(key, []).append(run)
             names[key] = name
     found = [
@@ -135,23 +145,12 @@ def comparisons(runs: Sequence[Run]) -> list[Comparison]:
 
 
 def _entries(runs: Sequence[Run], count: int) -> list[Run]:
-    problems: dict[Hashable, list[Run]] = {}
-    for run in runs:
-        if len(run.results) >= count:
-            cut = run if len(run.results) == count else replace(run, results=run.results[:count])
-            problems.setdefault(labels.problem_key(run), []).append(cut)
-    best = [_representative(answers) for answers in problems.values()]
-    return sorted(best, key=lambda run: -_sign(run) * sum(run.metrics[run.context["score"]]))
-
-
-def _representative(answers: Sequence[Run]) -> Run:
-    """The answer that stands for a problem: speed counts only at the tightest tolerance."""
-
-    def care(run: Run) -> tuple[bool, float]:
-        return not run.status.is_sound, run.context["tol"]
-
-    most = min(map(care, answers))
-    return best_answer([run for run in answers if care(run) == most])
+    """The ranking on the first `count` splits, of the runs that have as many."""
+    return rank(
+        run if len(run.results) == count else replace(run, results=run.results[:count])
+        for run in runs
+        if len(run.results) >= count
+    )
 
 
 def current(runs: Sequence[Run]) -> list[Run]:
@@ -160,13 +159,9 @@ def current(runs: Sequence[Run]) -> list[Run]:
     return [
         run
         for run in runs
-        if (code := run.context.get("code")) is None
-        or newest.setdefault((run.context["data_hash"], labels.problem_key(run)), code) == code
+        if (code := run.machine.get("code")) is None
+        or newest.setdefault((run.data.data_hash, run.problem_key), code) == code
     ]
-
-
-def _sign(run: Run) -> int:
-    return 1 if run.context["higher_is_better"] else -1
 
 
 @dataclass(frozen=True)
@@ -194,12 +189,12 @@ def across_data_sets(found: Sequence[Comparison]) -> Ranking | None:
     sources: dict[str, list[Comparison]] = {}
     for one in found:
         if one.score == score and len(one.runs) > 1:
-            sources.setdefault(one.runs[0].context["origin"], []).append(one)
+            sources.setdefault(one.runs[0].data.origin, []).append(one)
     used = [
-        max(own, key=lambda one: (len(one.runs), one.runs[0].context["n_rows"], one.splits.count))
+        max(own, key=lambda one: (len(one.runs), one.runs[0].data.n_rows, one.splits.count))
         for own in sources.values()
     ]
-    places = [{labels.problem_key(run): i for i, run in enumerate(one.runs)} for one in used]
+    places = [{run.problem_key: i for i, run in enumerate(one.runs)} for one in used]
     shared = [key for key in places[0] if all(key in own for own in places)] if used else []
     if len(used) < 2 or len(shared) < 2:
         return None

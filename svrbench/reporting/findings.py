@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from svrbench.evaluation.ranking import is_ranked_by_inner_score, rank
 from svrbench.evaluation.results import Status
+from svrbench.evaluation.run import Run
 from svrbench.evaluation.statistics import LEVEL
 from svrbench.reporting.accuracy import Comparison, Ranking
 from svrbench.reporting.document import number, p_text
 from svrbench.reporting.solvers import BackendComparison
-from svrbench.tracking.runs import Run
 from svrbench.wording import counted, more_splits
 
 _MOST_NAMED = 5
@@ -34,15 +35,15 @@ def opening(
         yield from inner_choice(comparison)
     if len(found) > _MOST_IN_BRIEF:
         yield f"{counted(len(found) - _MOST_IN_BRIEF, 'more comparison')} can be found below."
-    if any(sum(not run.context["search"] for run in one.runs) > 1 for one in found):
+    if any(sum(not run.search for run in one.runs) > 1 for one in found):
         yield (
             "The best of many swept settings was picked on the test rows, so its score is "
             "optimistic. The command svrbench tune gives the fair figure."
         )
-    if unscored := sum(r.status.has_answer and r.context["score"] not in r.metrics for r in runs):
+    if unscored := sum(r.status.has_answer and not r.is_scored for r in runs):
         yield (
-            f"{counted(unscored, 'run')} could not be ranked: R² is undefined on a split with one "
-            "test row or a constant target."
+            f"{counted(unscored, 'run')} could not be ranked: the score is undefined, as R² is on "
+            "one test row or a constant target, or the run holds no predictions to compute it from."
         )
     if backend_comparisons:
         yield speed(backend_comparisons[0])
@@ -54,6 +55,11 @@ def accuracy(comparison: Comparison) -> Iterator[str]:
     names, means, tied = comparison.labels, comparison.means, comparison.tied
     against = f", against {number(comparison.baseline.mean())} for {comparison.baseline_name}"
     role = "the only entry" if len(names) == 1 else f"the most accurate of {len(names):,}"
+    role = (
+        f"the choice of the inner scores among {len(names):,}"
+        if comparison.is_by_inner_score
+        else role
+    )
     yield (
         f"On {comparison.data} ({comparison.design}), {role} is {names[0]}: its "
         f"{comparison.score} is {number(means[0])}{against * comparison.has_baseline}."
@@ -61,8 +67,8 @@ def accuracy(comparison: Comparison) -> Iterator[str]:
         + (" Its fit missed the tolerance." * (comparison.runs[0].status is Status.INACCURATE))
     )
     if comparison.p_values is None:
-        context = comparison.runs[0].context
-        advice = "" if context["has_test_data"] else f" Add {more_splits(context['kind'])}."
+        run = comparison.runs[0]
+        advice = "" if run.data.has_test_data else f" Add {more_splits(run.splitter.kind)}."
         yield f"This rests on one split, so no difference is established.{advice}"
         return
     if len(names) == 1:
@@ -97,10 +103,9 @@ def accuracy(comparison: Comparison) -> Iterator[str]:
 
 def inner_choice(comparison: Comparison) -> Iterator[str]:
     """Which of several searches would be picked without a look at the test rows."""
-    inner = [run.mean("inner_score") for run in comparison.runs]
-    tuned = {i: comparison.sign * score for i, score in enumerate(inner) if score is not None}
-    if len(tuned) > 1:
-        chosen = max(tuned, key=tuned.__getitem__)
+    tuned = [run for run in comparison.runs if is_ranked_by_inner_score([run])]
+    if 1 < len(tuned) < len(comparison.runs):
+        chosen = comparison.runs.index(rank(tuned)[0])
         yield (
             f"The inner scores choose {comparison.labels[chosen]} on {comparison.data}, so its "
             f"{comparison.score} of {number(comparison.means[chosen])} is the fair figure."

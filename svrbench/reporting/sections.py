@@ -7,6 +7,7 @@ from statistics import median
 import numpy as np
 
 from svrbench.evaluation.results import Status
+from svrbench.evaluation.run import Run
 from svrbench.evaluation.statistics import LEVEL, MOST_FOR_HOLM
 from svrbench.reporting import findings, labels
 from svrbench.reporting.accuracy import Comparison, Ranking, across_data_sets, comparisons, current
@@ -15,7 +16,6 @@ from svrbench.reporting.charts import curves
 from svrbench.reporting.charts import solvers as solver_charts
 from svrbench.reporting.document import Document, Section, Table, number, p_text
 from svrbench.reporting.solvers import BackendComparison, backend_comparisons
-from svrbench.tracking.runs import Run
 from svrbench.wording import counted
 
 _MOST_ROWS = 30
@@ -36,7 +36,7 @@ def document(experiment: str, runs: Sequence[Run]) -> Document:
         *_failures(runs),
         _reproducing(runs),
     ]
-    data_sets = len({run.context["data_hash"] for run in runs})
+    data_sets = len({run.data.data_hash for run in runs})
     return Document(
         f"svrbench report: {experiment}",
         f"{counted(len(runs), 'run')} on {counted(data_sets, 'data set')}"
@@ -47,7 +47,7 @@ def document(experiment: str, runs: Sequence[Run]) -> Document:
 
 
 def _accuracy(comparison: Comparison, *, charted: bool) -> Section:
-    target = comparison.runs[0].context["target"]
+    target = comparison.runs[0].data.target
     charts = [*accuracy_charts.of(comparison), *curves.within(comparison)] if charted else []
     return Section(
         f"{comparison.data}: predicting {target}, on {comparison.design}",
@@ -64,6 +64,8 @@ def _leaderboard(comparison: Comparison) -> Table:
     margins = unknown if p_values is None else comparison.splits.margin(scores)
     behind = unknown if p_values is None else comparison.splits.margin(scores - scores[0])
     decimals = _decimals(np.nanmax(np.abs(scores[[0, -1]].mean(axis=1))))
+    errors = {"rmse": "RMSE", "mae": "MAE", "coverage": "Coverage"}
+    errors.pop(shown[0].score.name, None)
     rows = []
     for i, run in enumerate(shown):
         difference = comparison.means[i] - comparison.means[0]
@@ -74,7 +76,7 @@ def _leaderboard(comparison: Comparison) -> Table:
                 _with_margin(comparison.means[i], margins[i], decimals),
                 _with_margin(difference, behind[i], decimals) if i else "",
                 p_text(p_values[i]) if i and p_values is not None else "",
-                *(number(run.mean(name)) for name in ("mse", "mae", "coverage")),
+                *(number(run.mean(name)) for name in errors),
                 "" if (count := run.mean("n_support")) is None else f"{count:,.0f}",
                 "" if (tube := run.mean("tube")) is None else f"{tube:.3g}",
             ]
@@ -82,7 +84,7 @@ def _leaderboard(comparison: Comparison) -> Table:
     if comparison.has_baseline:
         of_mean = _with_margin(scores[-1].mean(), margins[-1], decimals)
         rows.append(["", comparison.baseline_name, of_mean])
-    header = ["#", "Entry", comparison.score, "From the best", "p", "MSE", "MAE", "Coverage"]
+    header = ["#", "Entry", comparison.score, "From the best", "p", *errors.values()]
     return _table(_leaderboard_caption(comparison), [*header, "SVs", "Tube"], rows, text=["Entry"])
 
 
@@ -90,6 +92,7 @@ def _leaderboard_caption(comparison: Comparison) -> str:
     count, runs = len(comparison.runs), comparison.runs[:_MOST_ROWS]
     caption = f"The best {_MOST_ROWS} of {count:,} entries. " * (count > _MOST_ROWS)
     caption += "A problem counts once, however many backends solved it. SVs are support vectors."
+    caption += " They are ranked by their inner scores." * comparison.is_by_inner_score
     if comparison.p_values is not None:
         method = "Holm" if count <= MOST_FOR_HOLM else "Bonferroni"
         caption += (
@@ -178,7 +181,7 @@ def _disagreements(race: BackendComparison) -> Iterator[list[str]]:
         values = {backend: a.result.metrics.get(figure, 0.0) for backend, a in answers.items()}
         ends = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
         yield [
-            f"{name} on {first.run.params['dataset']}, split {first.split}",
+            f"{name} on {first.run.dataset.name}, split {first.split}",
             figure,
             *(f"{values[end]:.8g} ({end}, {answers[end].result.status})" for end in ends),
         ]
@@ -203,11 +206,11 @@ def _failures(runs: Sequence[Run]) -> Iterator[Section]:
 
 
 def _reproducing(runs: Sequence[Run]) -> Section:
-    commands = dict.fromkeys(run.context["command"] for run in reversed(runs))
+    commands = dict.fromkeys(run.command for run in reversed(runs))
     versions = Counter(
         (pair[0], str(pair[1]))
         for run in runs
-        for pair in [*run.context.get("versions", {}).items(), ("CPU", run.context.get("cpu"))]
+        for pair in [*run.machine.get("versions", {}).items(), ("CPU", run.machine.get("cpu"))]
         if pair[1]
     )
     rows = [[name, version, f"{count:,}"] for (name, version), count in sorted(versions.items())]

@@ -8,8 +8,8 @@ import numpy as np
 
 from svrbench.arrays import Array
 from svrbench.evaluation.results import Result, Status
+from svrbench.evaluation.run import Run
 from svrbench.reporting import labels
-from svrbench.tracking.runs import Run
 
 _SHORTEST = 1e-6  # seconds
 _R2_APART = 1e-3
@@ -71,7 +71,7 @@ class BackendComparison:
     @cached_property
     def mean_times(self) -> dict[str, float]:
         """Geometric means, the fastest first. A failure counts as the longest time limit."""
-        limit = max(a.run.context["timeout"] for own in self.shared.values() for a in own)
+        limit = max(a.run.timeout for own in self.shared.values() for a in own)
         means = np.exp(np.log(np.where(np.isfinite(self.times), self.times, limit)).mean(axis=1))
         return dict(sorted(zip(self.shared, means.tolist(), strict=True), key=lambda pair: pair[1]))
 
@@ -104,14 +104,14 @@ def backend_comparisons(runs: Sequence[Run]) -> list[BackendComparison]:
 
     Baselines and searches take no part, and nor do problems whose answer needs no backend.
     """
-    solved = [r for r in runs if "backend" in r.context["owners"] and not r.context["search"]]
+    solved = [r for r in runs if r.backend.name != "builtin" and not r.search]
     groups: dict[tuple[str, float, bool], dict[Hashable, dict[str, Attempt]]] = {}
     for run, backend in zip(solved, labels.backend_labels(solved), strict=True):
-        key = labels.splits_key(run), labels.problem_key(run)
+        key = run.splits_key, run.problem_key
         for split, result in enumerate(run.results):
             is_trivial = result.status is Status.OPTIMAL and not result.metrics["n_support"]
             if result.status is not Status.SKIPPED and not is_trivial:
-                conditions = result.hardware, run.context["tol"], run.context["warm_start"]
+                conditions = result.hardware, run.tol, run.warm_start
                 problem = groups.setdefault(conditions, {}).setdefault((key, split), {})
                 problem.setdefault(backend, Attempt(run, split))  # the newest run comes first
     found = [

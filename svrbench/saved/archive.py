@@ -16,9 +16,8 @@ from svrbench.data.schema import ColumnSchema, Layout, Schema
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
 from svrbench.registry import installed
-from svrbench.registry.plugin_files import add_plugin_files
 from svrbench.saved.migration import from_format_1
-from svrbench.saved.model import FittedModel
+from svrbench.saved.model import KernelModel
 from svrbench.training.preparation import Encoding
 from svrbench.training.preprocessor import Preprocessor
 from svrbench.unpacking import check_unpacked, check_zip
@@ -29,7 +28,7 @@ _HEADER, _ARRAYS = "model.json", ("rows", "coefficients")
 _MOST_HEADER_BYTES = 2**26
 
 
-def save(model: FittedModel, path: str | Path) -> None:
+def save(model: KernelModel, path: str | Path) -> None:
     """Write the whole file, or leave what was there."""
     header = {
         "format": _MARK,
@@ -61,21 +60,8 @@ def kernel_record(kernel: Kernel) -> dict[str, Any]:
     return {"name": kernel.name, "package": installed().package_of(type(kernel)), "params": params}
 
 
-def load(
-    path: str | Path, plugins: Sequence[type[Kernel]] = (), *, plugin: Any = ()
-) -> FittedModel:
-    """Read a saved model. The file holds no code, so none runs.
-
-    Parameters
-    ----------
-    path
-        A file from `svrbench fit`, `svrbench tune --save` or `FittedModel.save`.
-    plugins
-        The model's kernel class, if no installed package has it.
-    plugin
-        A Python file that defines that class, or a list of such files.
-    """
-    add_plugin_files(plugin)
+def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
+    """The model in a file. `plugins` has its kernel class, if no installed package does."""
     try:
         with zipfile.ZipFile(Path(path).expanduser()) as archive:
             check_zip(str(path), archive, 9 * MOST_CELLS)
@@ -96,7 +82,7 @@ def load(
             rows, coefficients = _arrays(archive, width, header["about"]["n_train"])
         kernel = _kernel(header["kernel"], plugins)
         intercept = float(header["intercept"])
-        return FittedModel(kernel, preprocessor, rows, coefficients, intercept, header["about"])
+        return KernelModel(kernel, preprocessor, rows, coefficients, intercept, header["about"])
     except SvrbenchError:
         raise
     except OSError as error:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from svrbench.errors import InputError, unknown
+from svrbench.evaluation.predictions import Predictions
+from svrbench.evaluation.run import Run
 from svrbench.tracking.client import connect, explained, paged, search
+from svrbench.tracking.files import PREDICTIONS, read_predictions
 from svrbench.tracking.location import chosen_uri
-from svrbench.tracking.runs import KEY_TAG, USED_TAG, Run
+from svrbench.tracking.runs import KEY_TAG, USED_TAG, run_of_tags
 
 _REPORT_TAG = "svrbench.report"
 
@@ -38,7 +42,15 @@ class Experiment:
         with explained(self.uri):
             for run in search(self._client, self.id):
                 if KEY_TAG in run.data.tags and run.info.status != "RUNNING":
-                    yield Run.of_tags(run.data.tags, run.info.run_id)
+                    yield run_of_tags(run.data.tags, run.info.run_id)
+
+    def predictions(self, run: Run) -> list[Predictions | None]:
+        """Each split's test predictions, or None for each if the run holds none."""
+        with explained(self.uri), TemporaryDirectory() as folder:
+            if any(each.path == PREDICTIONS for each in self._client.list_artifacts(run.run_id)):
+                path = self._client.download_artifacts(run.run_id, PREDICTIONS, folder)
+                return read_predictions(Path(path), len(run.results))
+        return [None] * len(run.results)
 
     def attach_report(self, path: Path) -> None:
         """Store the file in the experiment's one run called "report", in place of the last."""

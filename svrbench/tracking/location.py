@@ -9,7 +9,6 @@ from urllib.parse import quote, unquote
 
 from svrbench.secrets import HIDDEN, shown_address
 
-DEFAULT_EXPERIMENT = "svrbench"
 _SQLITE_PATH = re.compile(r"sqlite(?:\+\w+)?:///(?!:memory:)(?:file:)?([^?]+)")
 
 

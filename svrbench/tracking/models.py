@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.saved.model import FittedModel
+from svrbench.saved.model import KernelModel
 from svrbench.secrets import shown_address
 from svrbench.tracking.client import explained
 from svrbench.tracking.location import full_uri, shell_word
@@ -50,7 +50,7 @@ class LoggedModel:
 
 
 def log_model(
-    store: Store, model: FittedModel, path: Path, name: str, run_id: str | None
+    store: Store, model: KernelModel, path: Path, name: str, run_id: str | None
 ) -> LoggedModel:
     """Log `model`, which is saved at `path`, as an output of the run if there is one."""
     from mlflow.entities import LoggedModelOutput
@@ -68,7 +68,7 @@ def log_model(
     return LoggedModel(f"models:/{logged.model_id}", full_uri(store.uri))
 
 
-def _write_model(model: FittedModel, path: Path, scratch: Path) -> Path:
+def _write_model(model: KernelModel, path: Path, scratch: Path) -> Path:
     """Write MLflow's folder for the model under `scratch`, with its code in `wheels/`."""
     from mlflow import pyfunc
     from mlflow.models import Model
@@ -91,7 +91,7 @@ def _write_model(model: FittedModel, path: Path, scratch: Path) -> Path:
     return folder
 
 
-def _signature(model: FittedModel) -> Any:
+def _signature(model: KernelModel) -> Any:
     """Return the MLflow signature, which names the columns that a request must have.
 
     The columns may be of any type, so that the model reads their cells as `predict` does. Given a

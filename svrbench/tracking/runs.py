@@ -4,18 +4,19 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from statistics import fmean, stdev
-from typing import Any, Self
+from dataclasses import asdict, fields, replace
+from statistics import stdev
+from typing import Any
 
 import pandas as pd
 
+from svrbench.data.splits import Splitter
 from svrbench.errors import InputError, describe
-from svrbench.evaluation.results import CaseResults, Result, Status
+from svrbench.evaluation.results import JACKKNIFE, POOLED, Result, Status
+from svrbench.evaluation.run import KINDS, DataSummary, PluginValues, Run, ScoreLabel
 from svrbench.secrets import HIDDEN, names_secret, without_secrets
-from svrbench.writing import csv_text
 
-SCHEMA = 1
+SCHEMA = 2  # 1 had no predictions, and no scores that are pooled over folds
 _PREFIX = "svrbench."
 KEY_TAG = f"{_PREFIX}key"
 SPLIT_TAG = f"{_PREFIX}split."
@@ -24,6 +25,8 @@ USED_TAG = f"{_PREFIX}used"  # of an experiment: when work last began in it
 # These tags are plain text, and all our others are JSON.
 _PLAIN = {"key", "kind", "scale", "score", "score_title", "data_hash", "target", "features"}
 _PLAIN |= {"command", "cpu", "code", "origin"}
+_SETTINGS = ("key", "tol", "warm_start", "timeout", "changed", "search", "command")
+_MOST_STEPS = 100
 _LONGEST_TEXT = 5_900  # MLflow cuts a tag at 8,000 characters, and a parameter at 6,000
 _LONGEST_JSON = 8_000  # it would not survive a cut, so its parts are shortened instead
 _LONGEST_PART = 500
@@ -39,128 +42,116 @@ _WITHOUT_SPREAD = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Run(CaseResults):
-    """One combination and its result on each split.
-
-    Attributes
-    ----------
-    key
-        Identifies the combination. A new run replaces those with its key that it outdates.
-    params
-        The plugins' names and parameters.
-    context
-        How the fits were made. Each entry becomes a tag `svrbench.<name>`.
-    run_id
-        MLflow's id for it, once it is stored.
-    schema
-        How its table was read, as TOML.
-    """
-
-    key: str
-    params: Mapping[str, Any]
-    context: Mapping[str, Any]
-    run_id: str | None = None
-    schema: str = ""
-
-    @classmethod
-    def of_tags(cls, tags: Mapping[str, str], run_id: str) -> Self:
-        """The run that has these `tags`. Each fit's machine is known only by its hardware."""
-        ours = {k.removeprefix(_PREFIX): v for k, v in tags.items() if k.startswith(_PREFIX)}
-        try:
-            if int(ours["schema"]) > SCHEMA:
-                raise InputError(f"The run {run_id} is from a newer svrbench. Upgrade svrbench.")
-            context: dict[str, Any] = {
-                k: v if k in _PLAIN else json.loads(v) for k, v in ours.items()
-            }
-            results = [_result(context.pop(f"split.{i}")) for i in range(context["n_splits"])]
-            results[0] = replace(results[0], sample=context.pop("sample"))
-            return cls(results, ours["key"], context.pop("params"), context, run_id)
-        except (KeyError, json.JSONDecodeError) as error:
-            raise InputError(
-                f"The run {run_id} has lost or changed a tag of svrbench's ({describe(error)}). "
-                "Delete the run, and sweep again to log it afresh."
-            ) from error
-
-    @property
-    def name(self) -> str:
-        """As in `glmm-rbf-osqp`."""
-        return "-".join(self.params[kind] for kind in ("model", "kernel", "backend"))
-
-    def split_tags(self) -> dict[str, str]:
-        """Each split's row of the results table, as JSON."""
-        return {
-            f"{SPLIT_TAG}{index}": _json(
-                {
-                    "status": r.status,
-                    "message": r.message,
-                    "started": r.started,
-                    "hardware": r.hardware,
-                    **({"chosen": r.chosen} if r.chosen else {}),
-                    **r.metrics,
-                }
-            )
-            for index, r in enumerate(self.results)
-        }
-
-    def tags(self) -> dict[str, str]:
-        """Everything that is needed to rebuild the results table from one search."""
-        context = {
-            **self.results[0].machine,
-            **self.context,
-            "params": self.params,
-            "sample": [[float(f"{v:.10g}") for v in pair] for pair in self.results[0].sample],
-            "n_splits": len(self.results),
-            "schema": SCHEMA,
-        }
-        return {
-            **{f"{_PREFIX}{name}": _text(value) for name, value in context.items()},
-            **self.split_tags(),
-            "status": self.status,
-            "message": _text(next(r.message for r in self.results if r.status is self.status)),
-            KEY_TAG: self.key,
-        }
-
-    def settled_params(self) -> dict[str, Any]:
-        """A searched parameter has its winning value if all splits agree, and else its range."""
-        first, *others = (result.chosen for result in self.results)
-        agreed = {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
-        return {**self.params, **agreed}
-
-    def artifacts(self) -> dict[str, str]:
-        """The text of each file that it holds: the table's schema, and its searches' trials."""
-        files = {"schema.toml": self.schema}
-        trials = [
-            {"split": split, "trial": number, **trial}
-            for split, result in enumerate(self.results)
-            for number, trial in enumerate(result.trials, start=1)
-        ]
-        return files | {"trials.csv": csv_text(pd.DataFrame(trials))} if trials else files
-
-    def mlflow_metrics(self) -> list[tuple[str, float, int]]:
-        """(name, value, step). A figure that any split lacks is left out, and so never ranked."""
-        metrics = []
-        for name, values in self.metrics.items():
-            if not all(map(math.isfinite, values)):  # MLflow would store infinity as 1.8e308
-                continue
-            metrics.append((name, fmean(values), 0))
-            if len(values) > 1 and name not in _WITHOUT_SPREAD:
-                metrics.append((f"{name}_std", stdev(values), 0))
-                metrics += [(f"{name}_split", value, step) for step, value in enumerate(values)]
-        return metrics + self._curves() if any(r.trials for r in self.results) else metrics
-
-    def _curves(self) -> list[tuple[str, float, int]]:
-        """Each trial's inner score and the best so far, by trial, as means over the splits."""
-        scores = pd.DataFrame(
-            [[t["inner_score"] for t in r.trials] for r in self.results if r.trials], dtype=float
+def run_of_tags(tags: Mapping[str, str], run_id: str) -> Run:
+    """The run that has these `tags`. Each fit's machine is known only by its hardware."""
+    ours = {k.removeprefix(_PREFIX): v for k, v in tags.items() if k.startswith(_PREFIX)}
+    try:
+        if int(ours["schema"]) > SCHEMA:
+            raise InputError(f"The run {run_id} is from a newer svrbench. Upgrade svrbench.")
+        tag: dict[str, Any] = {k: v if k in _PLAIN else json.loads(v) for k, v in ours.items()}
+        results = [_result(tag[f"split.{i}"]) for i in range(tag["n_splits"])]
+        machine: dict[str, Any] = {name: tag[name] for name in ("code", "versions") if name in tag}
+        results[0] = replace(
+            results[0], sample=tag["sample"], machine={**results[0].machine, **machine}
         )
-        best = scores.cummax(axis=1) if self.context["higher_is_better"] else scores.cummin(axis=1)
-        return [
-            (name, value, step)
-            for name, curves in (("trial_score", scores), ("best_so_far", best.ffill(axis=1)))
-            for step, value in enumerate(curves.mean(), start=1)
-            if math.isfinite(value)
-        ]
+        params = tag["params"]
+        plugins: dict[str, Any] = {
+            kind: PluginValues(params[kind], {n: params[n] for n in tag["owners"].get(kind, ())})
+            for kind in KINDS
+        }
+        return Run(
+            results,
+            **plugins,
+            **{name: tag[name] for name in _SETTINGS},
+            data=DataSummary(**{each.name: tag[each.name] for each in fields(DataSummary)}),
+            splitter=Splitter(**{each.name: tag[each.name] for each in fields(Splitter)}),
+            score=ScoreLabel(tag["score"], tag["score_title"], tag["higher_is_better"]),
+            run_id=run_id,
+        )
+    except (KeyError, json.JSONDecodeError) as error:
+        raise InputError(
+            f"The run {run_id} has lost or changed a tag of svrbench's ({describe(error)}). "
+            "Delete the run, and sweep again to log it afresh."
+        ) from error
+
+
+def tags_of(run: Run) -> dict[str, str]:
+    """Everything that is needed to rebuild the run from one search of the store."""
+    ours = {
+        **run.machine,
+        **asdict(run.splitter),
+        **asdict(run.data),
+        **{name: getattr(run, name) for name in _SETTINGS},
+        "score": run.score.name,
+        "score_title": run.score.title,
+        "higher_is_better": run.score.higher_is_better,
+        "owners": {kind: list(getattr(run, kind).values) for kind in KINDS},
+        "params": run.params,
+        "sample": [[float(f"{v:.10g}") for v in pair] for pair in run.results[0].sample],
+        "n_splits": len(run.results),
+        "schema": SCHEMA,
+    }
+    return {
+        **{f"{_PREFIX}{name}": _text(value) for name, value in ours.items()},
+        **split_tags(run),
+        "status": run.status,
+        "message": _text(next(r.message for r in run.results if r.status is run.status)),
+    }
+
+
+def split_tags(run: Run) -> dict[str, str]:
+    """Each split's row of the results table, as JSON."""
+    return {
+        f"{SPLIT_TAG}{index}": _json(
+            {
+                "status": r.status,
+                "message": r.message,
+                "started": r.started,
+                "hardware": r.hardware,
+                "score_title": run.score.title,
+                **({"chosen": r.chosen} if r.chosen else {}),
+                **r.metrics,
+            }
+        )
+        for index, r in enumerate(run.results)
+    }
+
+
+def settled_params(run: Run) -> dict[str, Any]:
+    """A searched parameter has its winning value if all splits agree, and else its range."""
+    first, *others = (result.chosen for result in run.results)
+    agreed = {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
+    return {**run.params, **agreed}
+
+
+def mlflow_metrics(run: Run) -> list[tuple[str, float, int]]:
+    """(name, value, step). A metric that any split lacks is left out, and so never ranked."""
+    metrics = []
+    names = (name.removeprefix(POOLED) for name in run.metrics if not name.startswith(JACKKNIFE))
+    for name in dict.fromkeys(names):
+        mean, values = run.mean(name) or 0.0, run.metrics.get(name, [])
+        if not all(map(math.isfinite, [mean, *values])):  # MLflow would store infinity as 1.8e308
+            continue
+        metrics.append((name, mean, 0))
+        if len(values) > 1 and name not in _WITHOUT_SPREAD:
+            metrics.append((f"{name}_std", stdev(values), 0))
+            steps = enumerate(values if len(values) <= _MOST_STEPS else ())
+            metrics += [(f"{name}_split", value, step) for step, value in steps]
+    return metrics + _curves(run) if any(r.trials for r in run.results) else metrics
+
+
+def _curves(run: Run) -> list[tuple[str, float, int]]:
+    """Each trial's inner score and the best so far, by trial, as means over the splits."""
+    scores = pd.DataFrame(
+        [[t["inner_score"] for t in r.trials] for r in run.results if r.trials], dtype=float
+    )
+    best = scores.cummax(axis=1) if run.score.higher_is_better else scores.cummin(axis=1)
+    return [
+        (name, value, step)
+        for name, curves in (("trial_score", scores), ("best_so_far", best.ffill(axis=1)))
+        for step, value in enumerate(curves.mean(), start=1)
+        if math.isfinite(value)
+    ]
 
 
 def text_values(params: Mapping[str, Any]) -> dict[str, str]:
@@ -185,6 +176,7 @@ def outdates(new: Mapping[str, str], old: Mapping[str, str]) -> bool:
 
 def _result(row: dict[str, Any]) -> Result:
     status, message, started = Status(row.pop("status")), row.pop("message"), row.pop("started")
+    row.pop("score_title", None)
     cpu, _, threads = row.pop("hardware").rpartition(", threads=")
     machine, chosen = {"cpu": cpu, "threads": threads} if cpu else {}, row.pop("chosen", {})
     return Result(status, message, row, started=started, machine=machine, chosen=chosen)

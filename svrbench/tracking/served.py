@@ -8,8 +8,8 @@ from mlflow.protos.databricks_pb2 import BAD_REQUEST
 
 from svrbench.arrays import Array
 from svrbench.errors import InputError
-from svrbench.saved.archive import load
-from svrbench.saved.model import FittedModel
+from svrbench.saved.archive import read
+from svrbench.saved.model import KernelModel
 
 
 class RequestError(MlflowException, InputError):  # type: ignore[misc]
@@ -20,7 +20,7 @@ class RequestError(MlflowException, InputError):  # type: ignore[misc]
 class ServedModel:
     """A saved model behind MLflow's `python_function` interface."""
 
-    model: FittedModel
+    model: KernelModel
 
     def predict(self, model_input: Any) -> Array:
         """Return one number for each row of `model_input`."""
@@ -31,4 +31,4 @@ class ServedModel:
 
 
 def _load_pyfunc(path: str) -> ServedModel:
-    return ServedModel(load(path))
+    return ServedModel(read(path))

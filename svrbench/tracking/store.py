@@ -3,17 +3,19 @@
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock
 
 from svrbench.errors import TrackingError
 from svrbench.evaluation.results import Status
+from svrbench.evaluation.run import Run
 from svrbench.tracking.artifacts import artifact_root, has_room_for_runs
 from svrbench.tracking.client import connect, explained, log_batch, search
 from svrbench.tracking.location import (
@@ -22,7 +24,18 @@ from svrbench.tracking.location import (
     mlflow_command,
     sqlite_file,
 )
-from svrbench.tracking.runs import KEY_TAG, SPLIT_TAG, USED_TAG, Run, answers, outdates, text_values
+from svrbench.tracking.runs import (
+    KEY_TAG,
+    SPLIT_TAG,
+    USED_TAG,
+    answers,
+    mlflow_metrics,
+    outdates,
+    settled_params,
+    split_tags,
+    tags_of,
+    text_values,
+)
 from svrbench.tracking.view import view_tags
 
 _MANY_RUNS = 50
@@ -76,8 +89,8 @@ class Store:
                 "to it."
             )
 
-    def write(self, run: Run) -> str:
-        """See that the experiment has `run`, and return its id.
+    def write(self, run: Run, files: Callable[[], Mapping[str, bytes]] = dict) -> str:
+        """See that the experiment has `run`, with the artifacts that `files` gives. Return its id.
 
         A stored run that already holds these fits stays. MLflow cannot remove a metric, so one
         that they outdate is replaced: a new run takes over the user's own tags and notes, and the
@@ -87,11 +100,11 @@ class Store:
             earlier = self._stored.pop(run.key, [])
             if not self._is_alone:
                 earlier = [stored for _, stored in self._search(f"tags.`{KEY_TAG}` = '{run.key}'")]
-            splits = run.split_tags()
+            splits = split_tags(run)
             kept = [s for s in earlier if s.complete and splits.items() <= s.splits.items()]
             if run.status is Status.SKIPPED:
                 kept += [s for s in earlier if s.complete and answers(s.splits)]
-            run_id = kept[0].run_id if kept else self._create(run, earlier)
+            run_id = kept[0].run_id if kept else self._create(run, earlier, files())
             for stored in earlier:
                 if stored.run_id != run_id and (
                     not stored.complete or outdates(splits, stored.splits)
@@ -125,7 +138,7 @@ class Store:
             for tag, value in tags.items():
                 self.client.set_experiment_tag(self.experiment_id, tag, value)
 
-    def _create(self, run: Run, earlier: Sequence[_Stored]) -> str:
+    def _create(self, run: Run, earlier: Sequence[_Stored], files: Mapping[str, bytes]) -> str:
         from mlflow.entities import Metric, Param
 
         users = {k: v for s in earlier for k, v in s.users_tags.items()}
@@ -135,27 +148,28 @@ class Store:
             int(1000 * (started + sum(r.seconds for r in run.results))),
         )
         self._created += 1
-        tags = {**users, **run.tags()}
+        tags = {**users, **tags_of(run)}
         run_id: str = self.client.create_run(self.experiment_id, start, tags, run.name).info.run_id
         log_batch(
             self.client,
             run_id,
-            [Metric(name, value, end, step) for name, value, step in run.mlflow_metrics()],
-            [Param(name, value) for name, value in text_values(run.settled_params()).items()],
+            [Metric(name, value, end, step) for name, value, step in mlflow_metrics(run)],
+            [Param(name, value) for name, value in text_values(settled_params(run)).items()],
         )
-        self._attach(run_id, run.artifacts())
+        self._attach(run_id, files)
         # Last, so that a run which is not RUNNING is always whole.
         broken = run.status in (Status.FAILED, Status.TIMEOUT)
         self.client.set_terminated(run_id, "FAILED" if broken else "FINISHED", end)
         return run_id
 
-    def _attach(self, run_id: str, files: Mapping[str, str]) -> None:
+    def _attach(self, run_id: str, files: Mapping[str, bytes]) -> None:
         """Add files to a run. They go to another place than the run, which may fail on its own."""
         if self._artifact_error is None:
             try:
-                with explained(self.uri):
-                    for name, text in files.items():
-                        self.client.log_text(run_id, text, name)
+                with explained(self.uri), TemporaryDirectory() as folder:
+                    for name, content in files.items():
+                        Path(folder, name).write_bytes(content)
+                    self.client.log_artifacts(run_id, folder)
             except TrackingError as error:
                 self._artifact_error = TrackingError(f"The runs lack their artifacts. {error}")
 

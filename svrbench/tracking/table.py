@@ -1,11 +1,18 @@
-"""The results table."""
+"""The results table, and the table of predictions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
-from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS, METRICS
-from svrbench.tracking.runs import Run
+from svrbench.evaluation.predictions import Predictions
+from svrbench.evaluation.results import (
+    COLUMNS_AFTER_PARAMETERS,
+    COLUMNS_BEFORE_PARAMETERS,
+    JACKKNIFE,
+    METRICS,
+)
+from svrbench.evaluation.run import Run
+from svrbench.tracking.files import prediction_columns
 
 
 def results_table(runs: Collection[Run]) -> pd.DataFrame:
@@ -17,7 +24,7 @@ def results_table(runs: Collection[Run]) -> pd.DataFrame:
             **result.chosen,
             "status": str(result.status),
             "message": result.message,
-            **result.metrics,
+            **{name: v for name, v in result.metrics.items() if not name.startswith(JACKKNIFE)},
             "hardware": result.hardware,
             "run_id": run.run_id,
         }
@@ -29,3 +36,17 @@ def results_table(runs: Collection[Run]) -> pd.DataFrame:
     columns += [name for row in rows for name in row]  # the models' own scores, and a search's
     table = pd.DataFrame(rows, columns=list(dict.fromkeys(columns)))
     return table.astype({name: "Int64" if name.startswith("n_") else float for name in METRICS})
+
+
+def predictions_table(runs: Iterable[tuple[Run, Sequence[Predictions | None]]]) -> pd.DataFrame:
+    """One row for each test row of each combination and split."""
+    own = ["split", "row", "actual", "prediction", "sample_weight"]
+    frames = []
+    for run, predictions in runs:
+        if not (columns := prediction_columns(predictions)):
+            continue
+        settings = pd.DataFrame([{**run.params, **result.chosen} for result in run.results])
+        settings.columns = pd.Index([f"parameter.{n}" if n in own else n for n in settings])
+        frames.append(settings.iloc[columns["split"]].reset_index(drop=True).assign(**columns))
+    table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=own[:-1])
+    return table[[*(n for n in table if n not in own), *(n for n in own if n in table)]]

@@ -7,15 +7,27 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from svrbench.api.scores import weighted_median
 from svrbench.arrays import Array, Index
 from svrbench.data.columns import Column
 from svrbench.data.schema import Kind
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
+from svrbench.errors import FitError
 from svrbench.threads import in_threads
 from svrbench.training.prepared import Split
 
 _STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
+
+
+class TrainingRows:
+    """The `index` of the rows to learn from, and their `weights`. None has a weight of 0."""
+
+    def __init__(self, index: Index, weights: Array | None) -> None:
+        if weights is not None and not weights.any():
+            raise FitError("Every training row has a weight of 0. Use fewer folds, or more rows.")
+        self.index = index if weights is None else index[weights > 0]
+        self.weights = None if weights is None else weights[weights > 0]
 
 
 @dataclass(frozen=True)
@@ -37,20 +49,21 @@ class Encoding:
 
     @classmethod
     def learn(
-        cls, column: Column, train: Index, standardise: bool, for_any_rows: bool
+        cls, column: Column, rows: TrainingRows, standardise: bool, for_any_rows: bool
     ) -> Self | None:
-        """The encoding that the rows `train` give, or None if they say nothing of the column."""
-        seen = column.values.take(train)
+        """The encoding that the training rows give, or None if they say nothing of the column."""
+        seen, weights = column.values.take(rows.index), rows.weights
         if column.kind == "category":
             counts = np.bincount(np.fmax(seen, -1).astype(np.intp) + 1)
             levels = tuple((None, *column.labels)[code] for code in np.flatnonzero(counts))
             return cls(column.name, column.kind, levels=levels) if len(levels) > 1 else None
         fill = None
         if for_any_rows or np.isnan(column.values).any():  # a median costs more than all the rest
-            if (missing := np.isnan(seen)).all():
+            if not (known := ~np.isnan(seen)).any():
                 return None
-            seen[missing] = fill = float(np.median(seen[~missing]))
-        offset, unit = standardiser(seen) if standardise else (0.0, 1.0)
+            fill = weighted_median(seen[known], None if weights is None else weights[known])
+            seen[~known] = fill
+        offset, unit = standardiser(seen, weights) if standardise else (0.0, 1.0)
         span = (float(seen.min()), float(seen.max())) if for_any_rows else ()
         return cls(column.name, column.kind, fill, offset, unit, (), span)
 
@@ -60,26 +73,31 @@ class Encoding:
         return len(self.levels) or 1
 
 
-def prepare(table: Table, splitter: Splitter, index: int) -> Split:
-    """One split of a table, ready to fit."""
+def prepare(table: Table, splitter: Splitter, index: int, *, as_table: bool = False) -> Split:
+    """One split of a table, ready to fit. With `as_table`, nothing is encoded or scaled."""
     train, test = splitter.rows(table, index)
-    encodings, y = learn(table.columns, train, splitter.scales_features), table.y[train]
-    x_train, x_test = (encode(encodings, table.columns, rows) for rows in (train, test))
-    offset, unit = target_scale(y, splitter)
-    return Split(x_train, (y - offset) / unit, x_test, table.y[test], offset, unit)
+    rows = TrainingRows(train, table.weights_of(train))
+    y, sides = table.y[rows.index], (rows.index, test)
+    if as_table:
+        x_train, x_test = map(table.frame_of, sides)
+    else:
+        encodings = learn(table.columns, rows, splitter.scales_features)
+        x_train, x_test = (encode(encodings, table.columns, side) for side in sides)
+    offset, unit = target_scale(y, rows.weights, "none" if as_table else splitter.scale)
+    return Split(x_train, (y - offset) / unit, x_test, table.y[test], offset, unit, rows.weights)
 
 
-def target_scale(y: Array, splitter: Splitter) -> tuple[float, float]:
+def target_scale(y: Array, weights: Array | None, scale: str) -> tuple[float, float]:
     """The offset and the unit in which the training targets `y` are fitted."""
-    return standardiser(y) if splitter.scale == "both" else (0.0, 1.0)
+    return standardiser(y, weights) if scale == "both" else (0.0, 1.0)
 
 
 def learn(
-    columns: Sequence[Column], train: Index, standardise: bool, *, for_any_rows: bool = False
+    columns: Sequence[Column], rows: TrainingRows, standardise: bool, *, for_any_rows: bool = False
 ) -> list[Encoding | None]:
     """The encoding of each column: for this table's rows, or `for_any_rows`."""
     return in_threads(
-        lambda column: Encoding.learn(column, train, standardise, for_any_rows), columns, len(train)
+        lambda c: Encoding.learn(c, rows, standardise, for_any_rows), columns, len(rows.index)
     )
 
 
@@ -112,12 +130,15 @@ def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows
     return out
 
 
-def standardiser(values: Array) -> tuple[float, float]:
+def standardiser(values: Array, weights: Array | None) -> tuple[float, float]:
     """The mean and the standard deviation. A constant is only centred."""
     shifted = values - values[0]  # exactly zero for a constant, as it would not be about the mean
-    mean = shifted.mean()
+    mean = np.average(shifted, weights=weights)
     shifted -= mean
-    spread = np.sqrt(np.einsum("i,i->", shifted, shifted) / len(values))
+    weighted, total = (
+        (shifted, len(values)) if weights is None else (weights * shifted, weights.sum())
+    )
+    spread = np.sqrt(np.einsum("i,i->", weighted, shifted) / total)
     return float(values[0] + mean), float(spread) or 1.0
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from svrbench.arrays import Array, Index
+from svrbench.arrays import Array
 from svrbench.data import notes
 from svrbench.data.columns import Column
 from svrbench.data.formats.typed import of_new_rows
@@ -16,9 +16,8 @@ from svrbench.data.options import ReadOptions
 from svrbench.data.read import Sheet
 from svrbench.data.schema import Schema
 from svrbench.data.source import TableSource
-from svrbench.data.table import Table
 from svrbench.errors import itemised, listed
-from svrbench.training.preparation import Encoding, encode, learn
+from svrbench.training.preparation import Encoding, TrainingRows, encode, learn
 
 _FAR = 3  # from the middle of the training values, in units of their range
 
@@ -39,10 +38,13 @@ class Preprocessor:
     encodings: tuple[Encoding, ...]
 
     @classmethod
-    def learn(cls, table: Table, rows: Index, standardise: bool) -> tuple[Self, Array]:
-        """The recipe that `rows` give, and their features."""
-        found = learn(table.columns, rows, standardise, for_any_rows=True)
-        return cls(table.schema, tuple(filter(None, found))), encode(found, table.columns, rows)
+    def learn(
+        cls, schema: Schema, columns: Sequence[Column], weights: Array | None, standardise: bool
+    ) -> tuple[Self, Array]:
+        """The preprocessor that all rows of these columns give, and their features."""
+        every = np.arange(len(columns[0].values))
+        found = learn(columns, TrainingRows(every, weights), standardise, for_any_rows=True)
+        return cls(schema, tuple(filter(None, found))), encode(found, columns, every)
 
     def read(self, data: Any, options: Mapping[str, Any]) -> "NewRows":
         """The rows of a path, a DataFrame or an array, with the `options` of `read_table`."""

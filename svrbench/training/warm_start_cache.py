@@ -38,7 +38,8 @@ class WarmStartCache:
 
 
 def _family(model: Model, kernel: Kernel, backend: Backend) -> str:
-    return f"{model.name} {kernel.name} {backend!r}"
+    has_box = model.penalty().box < float("inf")  # a start with no box may break a weighted one
+    return f"{model.name} {kernel.name} {backend!r} {has_box}"
 
 
 def _distance(one: Kernel, other: Kernel) -> float:

@@ -4,29 +4,31 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from svrbench.api.model import Baseline
-from svrbench.arrays import Array, Index
-from svrbench.errors import FitError, InputError, SvrbenchError, TrackingError, describe
-from svrbench.evaluation.results import Status
+from svrbench.data.table import Table
+from svrbench.errors import InputError, TrackingError
 from svrbench.execution.environment import versions_of
-from svrbench.memory import require_memory
 from svrbench.messages import note, warn
 from svrbench.planning.cases import Case, plan, varied
-from svrbench.planning.spec import FitSpec, SavingSpec, Spec, build_spec
+from svrbench.planning.options import FitSpec, SavingSpec
+from svrbench.planning.spec import build_spec
+from svrbench.saved import archive
 from svrbench.saved.archive import kernel_record
-from svrbench.saved.model import FittedModel
+from svrbench.saved.model import KernelModel, fit_columns
 from svrbench.tracking.autologging import no_autologging
 from svrbench.tracking.location import chosen_uri
 from svrbench.tracking.models import LoggedModel, log_model
 from svrbench.tracking.store import Store
-from svrbench.training.preparation import target_scale
-from svrbench.training.preprocessor import Preprocessor
+from svrbench.training.preparation import TrainingRows
 from svrbench.workflows.held_out import held_out_summary
 from svrbench.workflows.sweep import announce
+
+if TYPE_CHECKING:  # the command has no use for scikit-learn, whose import is slow
+    from svrbench.saved.regressor import FittedModel
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Saved:
     """
 
     case: Case
-    model: FittedModel
+    model: KernelModel
     warning: str
     logged: LoggedModel | None = None
     logging_error: TrackingError | None = None
@@ -54,7 +56,7 @@ def fit(
     save: str | Path | None = None,
     progress: bool = True,
     **options: Any,
-) -> FittedModel:
+) -> "FittedModel":
     """Fit one combination on all rows of a table, with its preprocessing.
 
     Parameters
@@ -72,15 +74,18 @@ def fit(
         If the answer misses `tol`.
     """
     plugins = {"models": model, "kernels": kernel, "backends": backend}
+    for name in plugins.keys() & options.keys():
+        raise InputError(f"fit takes one of each plugin. Write {name[:-1]}= in place of {name}=.")
     built = build_spec(FitSpec, spec, data=data, **plugins, params=params, save=save, **options)
     case = plan_fit(built)
     announce([case], progress=progress)
-    saved = fit_and_save(built, case) if built.save else _fitted(built, case)
+    saved = fit_and_save(built, case) if built.save else _fitted(case)
     if progress and (summary := held_out_summary(case, saved.model)):
         note(summary)
     for warning in filter(None, [saved.warning, saved.logging_error]):
         warn(str(warning), stacklevel=2)
-    return saved.model
+    regressor: FittedModel = regressor_of(case, saved)
+    return regressor
 
 
 def plan_fit(spec: FitSpec) -> Case:
@@ -120,8 +125,8 @@ def fit_and_save(
 ) -> Saved:
     """Fit `case`, write it to the spec's file, and only then log it."""
     assert spec.save is not None
-    saved = _fitted(spec, case)
-    saved.model.save(spec.save)
+    saved = _fitted(case)
+    archive.save(saved.model, spec.save)
     try:
         store = store or Store(chosen_uri(spec.tracking_uri), spec.experiment)
         path = Path(spec.save).expanduser()
@@ -130,47 +135,36 @@ def fit_and_save(
         return replace(saved, logging_error=TrackingError(f"{error} {spec.save} is written."))
 
 
-def _fitted(spec: Spec, case: Case) -> Saved:
+def regressor_of(case: Case, saved: Saved | None = None) -> Any:
+    """A scikit-learn regressor that is `case` fitted on all rows, or is the one already `saved`."""
+    from svrbench.saved.regressor import FittedModel
+    from svrbench.training.train import TrainingSet, train
+
+    if not getattr(case.model.instance, "takes_table", False):
+        check_savable(case)
+        return FittedModel((saved or _fitted(case)).model)
+    table = _training_rows(case)
+    table = table.take(TrainingRows(np.arange(len(table.y)), table.weights).index)
+    with no_autologging():
+        data = TrainingSet(table.frame, table.y, table.weights, None)
+        return train(data, case.model.instance, None, tol=case.tol).regressor
+
+
+def _training_rows(case: Case) -> Table:
+    table = case.source.table
+    return table.take(np.arange(len(table.y) - table.test_rows)) if table.test_rows else table
+
+
+def _fitted(case: Case) -> Saved:
     """Return the fit of `case` on all rows, which is not yet written or logged."""
     assert case.kernel is not None
-    table = case.source.table
-    rows = np.arange(len(table.y) - table.test_rows)
-    preprocessor, x = Preprocessor.learn(table, rows, case.splitter.scales_features)
-    offset, unit = target_scale(table.y[rows], case.splitter)
-    try:
-        kernel = case.kernel.instance.resolve(x)
-        y = (table.y[rows] - offset) / unit
-        with no_autologging():
-            support, weights, intercept, gap, warning = _solved(case, kernel, x, y)
-    except SvrbenchError:
-        raise
-    except Exception as error:
-        raise FitError(f"{case.name} failed. {describe(error)}") from error
+    table, plugins = _training_rows(case), {c.plugin.kind: c.instance for c in case.choices}
     about = {
         "params": case.names | case.params,
-        "status": str(Status.UNCERTIFIED if gap is None else Status.OPTIMAL),
-        "gap": gap,
-        "n_train": len(rows),
+        "scale": case.splitter.scale,
+        "tol": case.tol,
         "versions": versions_of(case.kernel.plugin),
     }
-    expansion = x[support], unit * weights, unit * intercept + offset
-    return Saved(case, FittedModel(kernel, preprocessor, *expansion, about), warning)
-
-
-def _solved(case: Case, kernel: Any, x: Array, y: Array) -> tuple[Index, Array, float, Any, str]:
-    """Return the support, its coefficients, the intercept, any gap, and any warning."""
-    from svrbench.training.dual_fit import (  # a sweep's parent has no use for Numba
-        fit_dual,
-        training_gram,
-    )
-
-    model = case.model.instance
-    if case.backend is None:
-        support, weights, intercept = model.expansion(model.regressor(kernel).fit(x, y))
-        return support, weights, intercept, None, ""
-    gram = training_gram(kernel, x)
-    require_memory(case.backend.instance.memory(len(y), kernel), len(y), case.backend.name)
-    found = fit_dual(model.penalty(), gram, y, case.backend.instance, tol=case.tol)
-    if found.status is not Status.OPTIMAL:
-        raise FitError(f"{case.name} could not be certified. {found.message}")
-    return found.support, found.coefficients, found.intercept, found.gap, found.message
+    with no_autologging():
+        fitted = fit_columns(table.schema, table.columns, table.y, table.weights, plugins, about)
+    return Saved(case, *fitted)

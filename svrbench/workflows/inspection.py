@@ -15,6 +15,7 @@ from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
 from svrbench.errors import itemised
 from svrbench.messages import warn
+from svrbench.planning.frames import series_of
 
 
 def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
@@ -40,17 +41,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     sheet = read(source, replace(schema, columns=columns), shown).checked()
     for note in itemised(notes.skipped_rows(schema.layout)):
         warn(f"In {source.title}: {note}.", stacklevel=2)
-    series = []
-    for position, column in sheet.columns.items():
-        values: Any = column.values
-        if column.kind in ("text", "category"):
-            values = sheet.raw.columns[position].array.to_pandas()
-        if column.labels:  # each in its first spelling
-            spellings = values.astype("string").str.strip().groupby(column.values)
-            values = spellings.transform("first").astype("category")
-        elif column.kind == "date":
-            values = pd.to_datetime((values * 86_400e3).round(), unit="ms")
-        series.append(pd.Series(values, name=column.name))
+    series = [series_of(sheet, position) for position in sheet.columns]
     index = [each.rename(None) for each in series if str(each.name).startswith(INDEX)]
     frame = pd.concat([each for each in series if not str(each.name).startswith(INDEX)], axis=1)
     return frame.set_index(index) if index else frame
@@ -67,5 +58,5 @@ def schema(path: str | Path, **options: Any) -> str:
         Those of `read_table`, and `target`, `features` and `drop`.
     """
     source = TableSource.of("", Path(path))
-    found = sniff(source, ReadOptions.of(options, also=("target", "features", "drop")))
+    found = sniff(source, ReadOptions.of(options, also=("target", "features", "drop", "weights")))
     return schema_toml(found, read(source, found).problems)

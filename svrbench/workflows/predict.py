@@ -16,7 +16,7 @@ from svrbench.data.read import Sheet
 from svrbench.data.sniff import PREDICTION
 from svrbench.errors import itemised
 from svrbench.files import check_destination
-from svrbench.saved.archive import load
+from svrbench.saved.archive import read
 from svrbench.wording import counted
 from svrbench.writing import FORMULA_GUARD, WRITERS, write_table
 
@@ -27,7 +27,7 @@ def write_predictions(model: str, data: str, out: str, **options: Any) -> list[s
     A CSV file keeps the text, the separator and the decimal mark of the one that was read.
     """
     check_destination(out, [model, data, options.get("schema")], WRITERS)
-    fitted = load(model)
+    fitted = read(model)
     rows = fitted.preprocessor.read(data, options)
     sheet, layout = rows.sheet, rows.sheet.schema.layout
     is_csv = Path(out).suffix.lower() == ".csv"

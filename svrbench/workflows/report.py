@@ -5,17 +5,20 @@ from functools import cached_property
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 
+from svrbench.api.scores import score_of
 from svrbench.errors import InputError, TrackingError
+from svrbench.evaluation.rescoring import rescored
+from svrbench.evaluation.run import Run
 from svrbench.files import check_destination, writing
 from svrbench.messages import for_reader, warn
 from svrbench.reporting.charts.style import render
 from svrbench.reporting.formats import FORMATS
 from svrbench.reporting.sections import document
 from svrbench.tracking.experiment import Experiment
-from svrbench.tracking.runs import Run
 from svrbench.tracking.table import results_table
 from svrbench.writing import WRITERS, write_table
 
@@ -80,6 +83,7 @@ def report(
     tracking_uri: str | None = None,
     figures: str | Path | None = None,
     figure_format: str = "svg",
+    score: Any = None,
 ) -> Report:
     """Compare an experiment's runs, and log the report to MLflow.
 
@@ -91,8 +95,10 @@ def report(
         By default, the experiment with the latest run, in the store that a sweep would use.
     figures, figure_format
         A folder for the charts, as "svg" or "pdf".
+    score
+        A name or a function, as in `sweep`. Every run is then ranked by it, from its predictions.
     """
-    made, logging_error = publish(out, experiment, tracking_uri, figures, figure_format)
+    made, logging_error = publish(out, experiment, tracking_uri, figures, figure_format, score)
     if logging_error:
         warn(str(logging_error), stacklevel=2)
     return made
@@ -104,15 +110,24 @@ def publish(
     tracking_uri: str | None = None,
     figures: str | Path | None = None,
     figure_format: str = "svg",
+    score: Any = None,
 ) -> tuple[Report, TrackingError | None]:
     """Make the report and write its files. A store that is read-only costs only the logging."""
     if out is not None:
         check_destination(out, suffixes=[*FORMATS, *WRITERS])
     if figures is not None:
         _check_figures(figures, figure_format)
+    chosen = None if score is None else score_of(score)
     source = Experiment(tracking_uri, experiment)
     if not (runs := list(source.runs())):
         raise InputError(f"The experiment {source.name!r} has no runs of svrbench. Sweep first.")
+    if chosen:
+        runs = [
+            run
+            if run.score.title == chosen.title
+            else rescored(run, chosen, source.predictions(run))
+            for run in runs
+        ]
     made = Report(source.name, runs)
     if out is not None:
         made.write(out)

@@ -1,25 +1,32 @@
-"""Gather each case's results, and log it to MLflow once it has them all."""
+"""Gather each case's results, score them, and log the case to MLflow once it has them all."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from svrbench.data.schema_file import schema_toml
 from svrbench.errors import InputError, TrackingError
+from svrbench.evaluation.predictions import Predictions
+from svrbench.evaluation.ranking import rank
 from svrbench.evaluation.results import Result
+from svrbench.evaluation.run import Run
 from svrbench.execution.schedule import Task
 from svrbench.planning.cases import Case, varied
 from svrbench.planning.command import command_of
-from svrbench.planning.spec import Spec
+from svrbench.planning.options import Spec
+from svrbench.planning.scorer import Scorer
+from svrbench.planning.sources import Source
+from svrbench.tracking.files import run_files
 from svrbench.tracking.location import chosen_uri, local_folder
-from svrbench.tracking.runs import Run
 from svrbench.tracking.store import Store
-from svrbench.tracking.table import results_table
-from svrbench.workflows.ranking import Board, rank
+from svrbench.tracking.table import predictions_table, results_table
 from svrbench.writing import write_table
+
+_SAMPLED_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -42,14 +49,12 @@ class SweepResult:
     logging_error: TrackingError | None
 
     @cached_property
-    def results(self) -> dict[Case, Sequence[Result]]:
-        """Each case's result on each split."""
-        return {case: run.results for case, run in self.runs.items()}
-
-    @cached_property
-    def boards(self) -> list[Board]:
-        """The leaderboards."""
-        return rank(self.results)
+    def leaderboards(self) -> list[tuple[Source, list[Run]]]:
+        """For each table and score, the runs that have that score, best first."""
+        groups: dict[tuple[Source, str], list[Run]] = {}
+        for case, run in self.runs.items():
+            groups.setdefault((case.source, run.score.title), []).append(run)
+        return [(source, ranked) for (source, _), runs in groups.items() if (ranked := rank(runs))]
 
     def table(self) -> pd.DataFrame:
         """The results table."""
@@ -57,14 +62,15 @@ class SweepResult:
 
 
 class RunLogger:
-    """Opening one takes MLflow seconds, so give the lanes their work first."""
+    """Logs runs to the store. Opening one takes MLflow seconds, so give the lanes work first."""
 
     def __init__(self, spec: Spec, cases: Sequence[Case]) -> None:
-        self._spec, self._command = spec, command_of(spec)
-        self._partial: dict[Case, dict[int, Result]] = {}
-        self._cases = cases
+        self._spec, self._cases, self._command = spec, cases, command_of(spec)
+        self._scorer = Scorer()
         self._schema_text = cache(lambda source: schema_toml(source.table.schema))
+        self._partial: dict[Case, dict[int, Result]] = {}
         self._runs: dict[Case, Run] = {}
+        self._predictions: dict[Case, list[Predictions | None]] = {}
         self._error: TrackingError | None = None
         self._journal = local_folder() / "journal.db"
         self._store = Store(chosen_uri(spec.tracking_uri), spec.experiment)
@@ -74,12 +80,12 @@ class RunLogger:
         """Take one split's result."""
         fits = self._partial.setdefault(task.case, {})
         fits[task.split] = result
-        if len(fits) == self._spec.n_splits:
+        if len(fits) == task.case.n_splits:
             del self._partial[task.case]
             self._publish(task.case, [fits[split] for split in sorted(fits)])
 
     def close(self, reused: int) -> SweepResult:
-        """All that was added. The table is written, if the spec names a file."""
+        """Return all that was added, and write the files that the spec names."""
         try:
             self._store.finish()
         except TrackingError as error:
@@ -87,11 +93,14 @@ class RunLogger:
         runs = {case: self._runs[case] for case in self._cases}
         problem = self._error and TrackingError(f"{self._error} {self._fate_of_fits()}")
         outcome = SweepResult(runs, self._store, reused, problem)
-        if self._spec.out is not None:
-            try:
+        try:
+            if self._spec.out is not None:
                 write_table(outcome.table(), self._spec.out)
-            except InputError as error:
-                raise InputError(f"{error} {self._fate_of_fits()}") from error
+            if self._spec.predictions is not None:
+                table = predictions_table((run, self._predictions[c]) for c, run in runs.items())
+                write_table(table, self._spec.predictions)
+        except InputError as error:
+            raise InputError(f"{error} {self._fate_of_fits()}") from error
         return outcome
 
     def _fate_of_fits(self) -> str:
@@ -101,46 +110,30 @@ class RunLogger:
         return f"The journal {self._journal} has gone, so the same command may fit them again."
 
     def _publish(self, case: Case, results: list[Result]) -> None:
-        schema, run_id = self._schema_text(case.source), None
-        run = Run(results, case.key, case.names | case.params, self._context(case), None, schema)
+        results = self._scorer.scored(case, results)
+        predictions = self._scorer.predictions(case, results)
+        results[0] = replace(results[0], sample=_sample(predictions, case) or results[0].sample)
+        run = case.run(results, timeout=self._spec.timeout, command=self._command)
+        if self._spec.predictions is not None:
+            self._predictions[case] = predictions
+        run_id = None
         if self._error is None:
             try:
-                run_id = self._store.write(run)
+                schema = self._schema_text(case.source)
+                run_id = self._store.write(run, lambda: run_files(run, schema, predictions))
             except TrackingError as error:
                 self._error = error
         # Only the store needs the rest, and thousands of cases should not hold it in memory.
-        lean = [replace(result, sample=(), trials=()) for result in results]
-        self._runs[case] = Run(lean, run.key, run.params, {}, run_id)
+        lean = [replace(result, sample=(), trials=(), predicted=None) for result in results]
+        self._runs[case] = replace(run, results=lean, run_id=run_id)
 
-    def _context(self, case: Case) -> dict[str, Any]:
-        table, score = case.source.table, case.model.instance and case.model.instance.score()
-        owners = {choice.plugin.kind: choice for choice in case.owners}
-        return {
-            **asdict(case.splitter),
-            "tol": case.tol,
-            "warm_start": case.warm,
-            "timeout": self._spec.timeout,
-            "score": score.name if score else "",
-            "score_title": score.title if score else "",
-            "higher_is_better": bool(score and score.higher_is_better),
-            "owners": {
-                kind: [case.column(choice, name) for name in choice.values]
-                for kind, choice in owners.items()
-            },
-            "changed": [
-                case.column(choice, name)
-                for choice in case.owners
-                for name, parameter in choice.plugin.parameters().items()
-                if choice.values[name] != parameter.default and not case.search
-            ],
-            "search": case.search,
-            "data_hash": table.digest,
-            "target": table.target,
-            "origin": table.origin,
-            "n_rows": len(table.y),
-            "n_units": int(table.units.max()) + 1,
-            "has_test_data": bool(table.test_rows),
-            "n_columns": len(table.features),
-            "features": "\n".join(table.features),
-            "command": self._command,
-        }
+
+def _sample(
+    predictions: Sequence[Predictions | None], case: Case
+) -> tuple[tuple[float, float], ...]:
+    """Some (actual, predicted) pairs of the first split, or of the first round of folds."""
+    first = [own for own in predictions[: case.splitter.folds or 1] if own]
+    if not first:
+        return ()
+    pairs = np.vstack([np.column_stack([own.actual, own.predicted]) for own in first])
+    return tuple(map(tuple, pairs[:: math.ceil(len(pairs) / _SAMPLED_ROWS)].tolist()))

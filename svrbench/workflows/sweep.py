@@ -12,7 +12,8 @@ from svrbench.execution.schedule import Task
 from svrbench.keywords import protected
 from svrbench.messages import for_reader, note, warn
 from svrbench.planning.cases import Case, plan
-from svrbench.planning.spec import Spec, build_spec
+from svrbench.planning.options import Spec
+from svrbench.planning.spec import build_spec
 from svrbench.registry import installed
 from svrbench.workflows.progress import progress_bar
 from svrbench.workflows.run_logger import RunLogger, SweepResult
@@ -39,7 +40,7 @@ def sweep(
     data
         A data set's name, a path, a DataFrame, a tuple (X, y), or a list of these.
     models, kernels, backends
-        Names, plugin classes or instances, or "all".
+        Names, plugin classes or instances, or "all". A model may be any scikit-learn regressor.
     params
         Values for each parameter, such as `{"C": [1, 10], "gamma": "log:0.01:1:5"}`.
     dry_run
@@ -47,7 +48,8 @@ def sweep(
     progress
         Say what was decided about the data, and show a progress bar on a terminal or notebook.
     **options
-        `grids`, and any other flag of the command, such as `target`, `folds` or `plugin`.
+        `grids`; `cv`, a scikit-learn splitter; and any flag of the command, such as `target` or
+        `folds`. `score` may also be a function of (actual, predicted).
 
     Returns
     -------
@@ -71,11 +73,11 @@ def sweep(
 def run_sweep(spec: Spec, cases: list[Case], *, progress: bool) -> SweepResult:
     """Fit each case on each split, and write the table if the spec names a file."""
     with (
-        progress_bar(len(cases) * spec.n_splits, progress) as advance,
+        progress_bar(sum(case.n_splits for case in cases), progress) as advance,
         fitting(spec, cases, lambda case: advance(case.name)) as fits,
     ):
         ordered = sorted(cases, key=_walking_order) if spec.warm_start else cases
-        fits.submit(Task(case, split) for case in ordered for split in range(spec.n_splits))
+        fits.submit(Task(case, split) for case in ordered for split in range(case.n_splits))
         logger = RunLogger(spec, cases)
         for task, result in fits.results():
             logger.add(task, result)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from svrbench.api.scores import score_of
 from svrbench.errors import InputError
 from svrbench.evaluation.results import Result
 from svrbench.execution.cached_executor import CachedExecutor, fitting
@@ -14,14 +15,17 @@ from svrbench.execution.schedule import Task
 from svrbench.messages import warn
 from svrbench.planning.cases import Case, plan
 from svrbench.planning.choices import check_size
+from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import Axis, Searcher
-from svrbench.planning.spec import TuneSpec, build_spec
-from svrbench.tuning.search import Search, Steps, inner_table
+from svrbench.planning.spec import build_spec
+from svrbench.planning.splitting import inner_splits
+from svrbench.tuning.search import Search, Steps
 from svrbench.tuning.trials import Trial
+from svrbench.workflows.fit import regressor_of
 from svrbench.workflows.progress import progress_bar
 from svrbench.workflows.run_logger import RunLogger, SweepResult
 from svrbench.workflows.sweep import announce, conclude, plan_table
-from svrbench.workflows.winner import check_saving, save_winner
+from svrbench.workflows.winner import TuningResults, check_saving, required_winner, save_winner
 
 _FEWEST_AT_ONCE = 3  # searches: while one works out its next trial, the others keep lanes busy
 
@@ -59,7 +63,8 @@ def tune(
     Returns
     -------
     DataFrame
-        As from `sweep`, with one row for each winner and outer split.
+        As from `sweep`, with one row for each winner and outer split. Its attribute `winner` is
+        the best of them as a regressor, fitted on all rows.
     """
     given = {"data": data, "models": models, "kernels": kernels, "params": params}
     built = build_spec(TuneSpec, spec, **given, trials=trials, save=save, **options)
@@ -68,36 +73,53 @@ def tune(
     if dry_run:
         return plan_table(cases).map(lambda cell: str(cell) if isinstance(cell, Axis) else cell)
     outcome = run_searches(built, cases, progress=progress)
-    if built.save and (saved := save_winner(built, outcome)).logging_error:
-        warn(str(saved.logging_error), stacklevel=2)
-    return conclude(outcome)
+    saved = save_winner(built, outcome) if built.save else None
+    for warning in filter(None, [saved and saved.warning, saved and saved.logging_error]):
+        warn(str(warning), stacklevel=2)
+    table = TuningResults(conclude(outcome))
+    vars(table)["_fit_winner"] = lambda: regressor_of(required_winner(outcome)[0], saved)
+    return table
 
 
 def plan_searches(spec: TuneSpec) -> list[Case]:
     """One case for each model and kernel, once all that can be refused has been checked."""
     settings = {name: getattr(spec, name) for name in ("search", "trials", "inner_folds", "sparse")}
+    settings |= {} if spec.score is None else {"score": score_of(spec.score).title}
     cases = [replace(case, search=settings) for case in plan(spec, Searcher())]
-    check_size(spec.most_fits(len(cases)))
-    for case in {case.source: case for case in cases}.values():
-        table = inner_table(case, spec.n_splits - 1)  # in time, the last has the fewest rows
-        splitter = replace(case.splitter, folds=spec.inner_folds)
-        try:
-            splitter.train_rows(table, spec.inner_folds - 1)
-        except InputError as error:
-            raise InputError(
-                f"The training rows of {table.name} do not divide into {spec.inner_folds} folds. "
-                "Lower --inner-folds, or add rows."
-            ) from error
+    check_size(most_fits(spec, cases))
     if spec.save:
         check_saving(cases)
     return cases
 
 
+def inner_folds(spec: TuneSpec, case: Case) -> int:
+    """How many folds score a trial of this case. It refuses training rows that are too few."""
+    last = case.n_splits - 1  # in time, it has the fewest rows
+    table, splitter = inner_splits(case.source.table, case.splitter, last, spec.inner_folds)
+    folds = splitter.folds or 0
+    try:
+        splitter.train_rows(table, folds - 1)
+    except InputError as error:
+        raise InputError(
+            f"The training rows of {table.name} do not divide into {folds} folds. "
+            "Lower --inner-folds, or add rows."
+        ) from error
+    return folds
+
+
+def most_fits(spec: TuneSpec, cases: Sequence[Case]) -> int:
+    """The fits of these cases, if no search runs out of points."""
+    folds = {
+        source: inner_folds(spec, case) for source, case in {c.source: c for c in cases}.items()
+    }
+    return sum(case.n_splits * (spec.trials * folds[case.source] + 1) for case in cases)
+
+
 def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> SweepResult:
-    """Run each case's search on each outer split, and write the table if the spec names a file."""
+    """Run each case's search on each outer split, and write the files that the spec names."""
     leader = _Leader()
     with (
-        progress_bar(spec.most_fits(len(cases)), progress) as advance,
+        progress_bar(most_fits(spec, cases), progress) as advance,
         fitting(spec, cases, lambda case: advance(leader.text or case.name)) as fits,
     ):
         searches = _Searches(fits, _each_search(spec, cases, leader))
@@ -115,10 +137,10 @@ class _Leader:
         self.text = ""
 
     def consider(self, trial: Trial) -> None:
-        if trial.merit:
-            title = trial.case.model.instance.score().title
+        if trial.cv_score:
+            title = trial.case.score.title
             best = self._best.setdefault((trial.case.source.table.name, title), trial)
-            if best.merit and trial.merit.value > best.merit.value:
+            if best.cv_score and trial.cv_score.value > best.cv_score.value:
                 best = self._best[trial.case.source.table.name, title] = trial
             self.text = f"best so far: {best.case.name}, inner {title} {best.score:.4g}"
 
@@ -127,9 +149,9 @@ def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator
     """Those on the same rows come together, and share one copy of them."""
     for source in dict.fromkeys(case.source for case in cases):
         own = [case for case in cases if case.source is source]
-        for split in range(spec.n_splits):
-            table = inner_table(own[0], split)
-            yield from (Search(Task(case, split), table, spec, leader.consider) for case in own)
+        for split in range(own[0].n_splits):
+            inner = inner_splits(source.table, own[0].splitter, split, spec.inner_folds)
+            yield from (Search(Task(case, split), inner, spec, leader.consider) for case in own)
 
 
 @dataclass

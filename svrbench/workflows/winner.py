@@ -1,42 +1,52 @@
-"""Choose among all searches on their inner scores, and save the one that wins."""
+"""Fit the winner of a tuning on all rows."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from statistics import fmean
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
 
 from svrbench.errors import InputError, listed
+from svrbench.evaluation.ranking import winning_search
 from svrbench.planning.cases import Case
+from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import settled
-from svrbench.planning.spec import TuneSpec
-from svrbench.tuning.trials import CvScore, pick
 from svrbench.workflows.fit import Saved, check_savable, fit_and_save
-from svrbench.workflows.ranking import Entry
 from svrbench.workflows.run_logger import SweepResult
 
 
-def _merit(entry: Entry) -> CvScore | None:
-    """That of a case's winners on some of its splits."""
-    if not entry.status.is_sound:
-        return None
-    score, error = (fmean(entry.metrics[name]) for name in ("inner_score", "inner_se"))
-    n_support = fmean(entry.metrics.get("n_support", [math.inf]))
-    return CvScore(entry.case.model.instance.score().sign * score, error, n_support)
+class TuningResults(pd.DataFrame):
+    """The results table of a tuning, which also leads to its winner."""
+
+    _fit_winner: Callable[[], Any]
+
+    @cached_property
+    def winner(self) -> Any:
+        """The regressor that `save` would write. It is fitted on all rows when first asked for."""
+        if "_fit_winner" not in vars(self):
+            raise InputError("Only the table that tune() returned has a winner, and not a copy.")
+        return self._fit_winner()
+
+
+def check_one_winner(cases: Sequence[Case]) -> None:
+    """Refuse searches that have no single winner."""
+    if len({case.source for case in cases}) > 1:
+        raise InputError("--save writes one model. Give it one table.")
+    titles = {case.score.title for case in cases if not case.skip}
+    if len(titles) > 1:
+        raise InputError(
+            f"--save cannot choose between models that are scored by {listed(sorted(titles))}. "
+            "Give them one --score, or tune them apart."
+        )
 
 
 def check_saving(cases: Sequence[Case]) -> None:
     """Refuse, before the search, one that has no single winner or whose winner cannot be saved."""
-    if len({case.source for case in cases}) > 1:
-        raise InputError("--save writes one model. Give it one table.")
-    runnable = [case for case in cases if not case.skip]
-    titles = {case.model.instance.score().title for case in runnable}
-    if len(titles) > 1:
-        raise InputError(
-            f"--save cannot choose between models that are scored by {listed(sorted(titles))}. "
-            "Tune them apart."
-        )
-    for case in runnable:
-        check_savable(case)
+    check_one_winner(cases)
+    for case in cases:
+        if not case.skip:
+            check_savable(case)
 
 
 def can_save(cases: Sequence[Case]) -> bool:
@@ -48,19 +58,25 @@ def can_save(cases: Sequence[Case]) -> bool:
     return not all(case.skip for case in cases)
 
 
-def winner_of(spec: TuneSpec, outcome: SweepResult) -> Entry | None:
-    """Return the best search of the best model and kernel, if any was sound on every split."""
-    best = pick((Entry(fits, case) for case, fits in outcome.results.items()), _merit, spec.sparse)
-    return best and pick((Entry([fit], best.case) for fit in best.results), _merit, spec.sparse)
+def winner_of(outcome: SweepResult) -> tuple[Case, str | None] | None:
+    """The head of the leaderboard as an ordinary case on all rows, and the id of its run."""
+    for _, (run, *_) in outcome.leaderboards[:1]:
+        if search := winning_search(run):
+            case = next(case for case, own in outcome.runs.items() if own is run)
+            source = replace(case.source, table=case.source.whole)  # not a sample's rows
+            return replace(settled(case, search.chosen), source=source), run.run_id
+    return None
+
+
+def required_winner(outcome: SweepResult) -> tuple[Case, str | None]:
+    """`winner_of`, or an error if there is none."""
+    check_one_winner(list(outcome.runs))
+    if (winner := winner_of(outcome)) is None:
+        raise InputError("No search gave a sound model on every split, so there is none to save.")
+    return winner
 
 
 def save_winner(spec: TuneSpec, outcome: SweepResult) -> Saved:
     """Refit on all rows the best model and kernel, with the values of its best search."""
-    one = winner_of(spec, outcome)
-    if one is None:
-        raise InputError(
-            f"No search gave a sound model on every split, so nothing was written to {spec.save}."
-        )
-    source = replace(one.case.source, table=one.case.source.whole)  # not a sample's rows
-    final = replace(settled(one.case, one.results[0].chosen), source=source)
-    return fit_and_save(spec, final, outcome.store, outcome.runs[one.case].run_id)
+    case, run_id = required_winner(outcome)
+    return fit_and_save(spec, case, outcome.store, run_id)

@@ -1,7 +1,9 @@
+from svrbench.workflows.ranking import rank
+
 from svrbench.evaluation.results import Result, Status
 from svrbench.planning.cases import plan
-from svrbench.planning.spec import Spec, build_spec
-from svrbench.workflows.ranking import rank
+from svrbench.planning.options import Spec
+from svrbench.planning.spec import build_spec
 
 
 def fit(seconds, status=Status.OPTIMAL, cpu="usual"):

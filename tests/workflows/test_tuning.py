@@ -14,7 +14,8 @@ import svrbench
 from commands import SMALL, SMALL_FLAGS, call, client, stored_runs
 from sample_plugins import Cauchy, Mean, Raises
 from svrbench import InputError, tune
-from svrbench.planning.spec import TuneSpec, build_spec
+from svrbench.planning.options import TuneSpec
+from svrbench.planning.spec import build_spec
 from svrbench.tuning.proposals import BayesianSearch, RandomSearch
 from svrbench.tuning.search import inner_table
 from svrbench.workflows.tune import plan_searches

@@ -22,11 +22,11 @@ class Quantile(Model):
         return Penalty(tube=self.epsilon, box=self.C, level=self.quantile)
 
     def score(self) -> Score:
-        return Score("pinball", self._pinball, title=f"pinball loss at {self.quantile:g}")
+        return Score.pinball(self.quantile)
 
     def other_scores(self) -> tuple[Score, ...]:
-        return (Score("coverage", lambda actual, predicted: float(np.mean(actual <= predicted))),)
+        return (Score("coverage", _coverage),)
 
-    def _pinball(self, actual: Array, predicted: Array) -> float:
-        errors = actual - predicted
-        return float(np.mean(errors * (self.quantile - (errors < 0))))
+
+def _coverage(actual: Array, predicted: Array, sample_weight: Array | None = None) -> float:
+    return float(np.average(actual <= predicted, weights=sample_weight))

@@ -91,13 +91,17 @@ def stated(
     targets = [*filter(None, [*targets, flagged])] or [*filter(None, [raw.target])]
     if len({names.position(name, title) for name in targets}) > 1:
         raise InputError(f"{title} is given several targets: {listed(targets)}. Give it one.")
-    for flag, chosen in ("--features", options.features), ("--drop", options.drop):
+    weights = [options.weights] if options.weights else []
+    for flag, chosen in (
+        ("--features", options.features),
+        ("--drop", options.drop),
+        ("--weights", weights),
+    ):
         if targets and names.find(targets[0]) in map(names.find, chosen):
             raise InputError(f"{targets[0]!r} is the target. Take it out of {flag}.")
     for column in columns if options.features else ():
         column["role"] = "ignore"
-    if options.group:  # training never sees a group that is tested on
-        state([options.group], role="ignore")
+    state([name for name in (options.group_column, options.weights) if name], role="ignore")
     state(options.features, role="feature")
     state(options.drop, role="ignore")
     state(targets, role="target", kind="number")

@@ -101,7 +101,7 @@ def _heat_map(comparison: Comparison, cells: pd.DataFrame, axes: Any) -> None:
 def _sparsity(comparison: Comparison, axes: Any) -> None:
     shown = np.flatnonzero(visible(comparison) & ~np.isnan(comparison.n_support))
     counts, means = comparison.n_support[shown], comparison.means[shown]
-    models = np.array([comparison.runs[index].params["model"] for index in shown.tolist()])
+    models = np.array([comparison.runs[index].model.name for index in shown.tolist()])
     crowded = len(shown) > MANY_POINTS
     for index, model in enumerate(dict.fromkeys(models)):
         look = series(index) | {"linestyle": "", "alpha": 0.4 if crowded else 0.85}
@@ -119,7 +119,7 @@ def _predictions(comparison: Comparison, axes: Any) -> None:
     ends = [actual.min(), actual.max()]
     axes.plot(ends, ends, color=GREY, linestyle="--", label="exact")
     axes.plot(actual, predicted, "o", color=COLOURS[0], markersize=4, alpha=0.7, label="test rows")
-    target = clipped(comparison.runs[0].context["target"], 30)
+    target = clipped(comparison.runs[0].data.target, 30)
     axes.set(xlabel=f"actual {target}", ylabel=f"predicted {target}")
     axes.locator_params(nbins=6)
     legend(axes)

@@ -20,9 +20,11 @@ _MOST_MARKED = 25
 def within(comparison: Comparison) -> Iterator[Chart]:
     """Over each parameter of a model or a kernel, at the best of the other settings."""
     shown = np.flatnonzero(visible(comparison))
-    swept = [i for i in shown.tolist() if not comparison.runs[i].context["search"]]
+    swept = [i for i in shown.tolist() if not comparison.runs[i].search]
     names = [labels.family(comparison.runs[i]) for i in swept]
-    settings = [labels.values_of(comparison.runs[i], "model", "kernel") for i in swept]
+    settings = [
+        {**comparison.runs[i].model.values, **comparison.runs[i].kernel.values} for i in swept
+    ]
     note = "For each model and kernel, at the best of its other settings."
     yield from _charts(comparison.score, names, settings, comparison.means[swept].tolist(), note)
 
@@ -30,8 +32,8 @@ def within(comparison: Comparison) -> Iterator[Chart]:
 def across(ranking: Ranking) -> Iterator[Chart]:
     """Over each parameter of a generated data set, if the data sets differ in nothing else."""
     runs = [comparison.runs[0] for comparison in ranking.comparisons]
-    settings = [labels.values_of(run, "dataset") for run in runs]
-    if len({run.params["dataset"] for run in runs}) == len(labels.varying(settings)) == 1:
+    settings = [dict(run.dataset.values) for run in runs]
+    if len({run.dataset.name for run in runs}) == len(labels.varying(settings)) == 1:
         names = [name for name in ranking.labels for _ in runs]
         scores, note = ranking.scores.ravel().tolist(), f"On {runs[0].params['dataset']}."
         yield from _charts(

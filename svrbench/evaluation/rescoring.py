@@ -1,0 +1,37 @@
+"""Judge a stored run by another score than the one that it was logged with."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from svrbench.api.scores import MAE, MSE, R2, RMSE, Score
+from svrbench.errors import InputError, describe
+from svrbench.evaluation.predictions import Predictions, with_scores
+from svrbench.evaluation.results import JACKKNIFE, POOLED
+from svrbench.evaluation.run import Run, ScoreLabel
+
+
+def rescored(run: Run, score: Score, predictions: Sequence[Predictions | None]) -> Run:
+    """The run under `score`. Without predictions, it has that score only if it always logs it.
+
+    A search keeps the winner that it found, but its inner scores are of no use for the new ranking.
+    """
+    stale = {"constant_score", "inner_score", "inner_se"}
+    stale |= set() if score in (R2, MSE, RMSE, MAE) else {score.name, POOLED + score.name}
+    results = [
+        replace(
+            r,
+            metrics={
+                k: v for k, v in r.metrics.items() if k not in stale and not k.startswith(JACKKNIFE)
+            },
+        )
+        for r in run.results
+    ]
+    try:
+        results = with_scores(results, predictions, score, (), run.splitter.folds)
+    except Exception as error:
+        raise InputError(
+            f"The score {score.title} failed on {run.name} ({describe(error)}). Choose another "
+            "--score."
+        ) from error
+    label = ScoreLabel(score.name, score.title, score.higher_is_better, constant_is_mean=True)
+    return replace(run, results=results, score=label)

@@ -1,0 +1,132 @@
+"""The record of one combination: what was fitted, on what, and with what results."""
+
+import json
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from svrbench.data.splits import Splitter
+from svrbench.evaluation.results import CaseResults, Result
+
+KINDS = ("model", "kernel", "backend", "dataset")
+
+
+@dataclass(frozen=True)
+class PluginValues:
+    """A plugin's name, and its parameters by the names of their columns in the results table."""
+
+    name: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def own_values(self) -> dict[str, Any]:
+        """The parameters by their own names, which do not depend on the other plugins."""
+        return {column.rpartition(".")[2]: value for column, value in self.values.items()}
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    """What a run records of its table.
+
+    Attributes
+    ----------
+    data_hash, origin
+        A hash of its content; and one of the whole target, which a sample leaves as it is.
+    n_units
+        How many distinct rows, groups or times there are to split.
+    """
+
+    data_hash: str
+    origin: str
+    target: str
+    features: str
+    n_rows: int
+    n_columns: int
+    n_units: int
+    has_test_data: bool
+
+
+@dataclass(frozen=True)
+class ScoreLabel:
+    """The score that ranks a run. `constant_is_mean` says which constant it is compared with."""
+
+    name: str
+    title: str
+    higher_is_better: bool
+    constant_is_mean: bool = False
+
+    @property
+    def sign(self) -> int:
+        """1 if higher is better, and else −1."""
+        return 1 if self.higher_is_better else -1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Run(CaseResults):
+    """One combination and its result on each split.
+
+    Attributes
+    ----------
+    key
+        Identifies the combination. A new run replaces those with its key that it outdates.
+    changed
+        The parameters that are not at their defaults.
+    search
+        The settings of the search, if it is one. Its searched parameters then hold their ranges.
+    command
+        The command line that repeats it.
+    run_id
+        MLflow's id for it, once it is stored.
+    """
+
+    key: str
+    dataset: PluginValues
+    model: PluginValues
+    kernel: PluginValues
+    backend: PluginValues
+    data: DataSummary
+    splitter: Splitter
+    score: ScoreLabel
+    tol: float
+    warm_start: bool
+    timeout: float
+    changed: tuple[str, ...] = ()
+    search: Mapping[str, Any] = field(default_factory=dict)
+    command: str = ""
+    run_id: str | None = None
+
+    @property
+    def name(self) -> str:
+        """As in `glmm-rbf-osqp`."""
+        return f"{self.model.name}-{self.kernel.name}-{self.backend.name}"
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        """The plugins' names and all their parameters, as the results table has them."""
+        plugins: dict[str, PluginValues] = {kind: getattr(self, kind) for kind in KINDS}
+        names = {kind: plugins[kind].name for kind in ("dataset", *KINDS[:-1])}
+        return names | {name: v for plugin in plugins.values() for name, v in plugin.values.items()}
+
+    @property
+    def machine(self) -> Mapping[str, Any]:
+        """Where its first fit ran, and with what code."""
+        first: Result = self.results[0]
+        return first.machine
+
+    @cached_property
+    def problem_key(self) -> str:
+        """The same for runs that solve the same problem, or would on the same data."""
+        plugins = [(plugin.name, plugin.own_values) for plugin in (self.model, self.kernel)]
+        return json.dumps([plugins, self.search, self.splitter.scale], sort_keys=True, default=repr)
+
+    @property
+    def splits_key(self) -> Hashable:
+        """The same for runs on the same rows and the same series of splits."""
+        splitter = self.splitter
+        return self.data.data_hash, splitter.kind, splitter.test_size, splitter.folds, splitter.seed
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether it has an answer on every split, and a value of its score."""
+        return self.status.has_answer and self.mean(self.score.name) is not None

@@ -1,0 +1,179 @@
+"""The options of each command, composed of parts. Flags, spec files and keywords all set these."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from svrbench.data.options import ReadOptions, option
+from svrbench.errors import InputError
+
+DEFAULT_EXPERIMENT = "svrbench"
+PLUGIN_LISTS = ("models", "kernels", "backends")
+Params = Mapping[str, tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """The tables to work on."""
+
+    data: tuple[Any, ...] = option((), "NAME|PATH", "A data set or a file; repeatable. [diabetes]")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Plugins and parameter values, to be crossed. An empty list of plugins means the default."""
+
+    models: tuple[Any, ...] = option((), "A,B", "Models, or all. [l1,l2,glmm,sklearn]")
+    kernels: tuple[Any, ...] = option((), "A,B", "Kernels, or all. [the six built in]")
+    backends: tuple[Any, ...] = option((), "A,B", "Backends, or all. [every built-in but libsvm]")
+    params: Params = option(
+        {},
+        "NAME=VALUES",
+        "Values to try, as in C=0.1,1,10 or gamma=log:0.01:1:5 or osqp.rho=0.1; repeatable.",
+    )
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    """What judges the predictions."""
+
+    score: Any = option(
+        None, "NAME", "r2, rmse, mse, mae, mape, medae, medape or pinball:LEVEL. [the model's own]"
+    )
+
+
+@dataclass(frozen=True)
+class ExecutionOptions:
+    """How and where the fits run."""
+
+    tol: float = option(
+        1e-6, "GAP", "The relative duality gap that counts as optimal.", above=0, below=1
+    )
+    timeout: float = option(300.0, "SECONDS", "The time limit of each fit.", above=0)
+    jobs: int | None = option(
+        None, "N", "How many fits run at once. [all cores]", at_least=1, at_most=1024
+    )
+    scheduler: str | None = option(None, "ADDRESS", "Fit on the workers of a Dask cluster.")
+    warm_start: bool = option(False, "", "Start each fit from the solution of the nearest one.")
+    force: bool = option(False, "", "Fit again what an earlier command finished.")
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    """Where the results go."""
+
+    out: str | None = option(None, "FILE", "Write the results table: .csv, .json or .parquet.")
+    predictions: str | None = option(None, "FILE", "Write every test prediction, likewise.")
+    tracking_uri: str | None = option(None, "URI", "The MLflow store. [SQLite in ./mlruns]")
+    experiment: str = option(DEFAULT_EXPERIMENT, "NAME", "The MLflow experiment.")
+
+
+@dataclass(frozen=True)
+class SaveOptions:
+    """Where the one model goes."""
+
+    save: str | None = option(None, "MODEL", "Refit the winner on all rows, and write it here.")
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """How `tune` searches."""
+
+    trials: int = option(30, "N", "How many points each search tries.", at_least=1, at_most=500)
+    search: Literal["bayes", "random"] = option("bayes", "bayes|random", "How it chooses them.")
+    inner_folds: int | Literal["loo"] = option(
+        5, "K|loo", "The folds that score a trial, inside the training rows.", at_least=2
+    )
+    sparse: bool = option(
+        False, "", "Prefer the fewest support vectors within one standard error of the best."
+    )
+
+
+@dataclass(frozen=True)
+class Spec(DataOptions, ReadOptions, Grid, ScoreOptions, ExecutionOptions, OutputOptions):
+    """Everything that a sweep is asked to do. Each of `grids` is crossed on its own."""
+
+    command: ClassVar[str] = "sweep"
+    inapplicable: ClassVar[tuple[str, ...]] = ()
+    """Options that only a spec file may set, since it may be shared with other commands."""
+
+    grids: tuple[Grid, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.test_data is not None and len(self.data) > 1:
+            raise InputError("--test-data is the one split of one table. Give one --data.")
+        if not self.experiment.strip():
+            raise InputError(
+                "The experiment needs a name. Give one to --experiment, or leave it out."
+            )
+
+    @property
+    def selection(self) -> list[Any]:
+        """The data, models, kernels and backends of the spec and its grids, as they were given."""
+        lists = (getattr(grid, name) for grid in (self, *self.grids) for name in PLUGIN_LISTS)
+        return [*self.data, *(item for each in lists for item in each)]
+
+    def check_used(self, names: Collection[str]) -> None:
+        """Refuse any of the options with these names that the command would ignore."""
+        if unused := [name for name in self.inapplicable if name in names]:
+            raise InputError(
+                f"{self.command} has no use for {', '.join(map(flag_of, unused))}. Leave "
+                f"{'them' if len(unused) > 1 else 'it'} out, or use sweep or tune."
+            )
+
+
+@dataclass(frozen=True)
+class SavingSpec(Spec, SaveOptions):
+    """Work that ends in one model, which may be written to a file."""
+
+    backends: tuple[Any, ...] = option(("native",), "NAME", "The solver.")
+
+
+@dataclass(frozen=True)
+class TuneSpec(SavingSpec, SearchOptions):
+    """Everything that a tuning is asked to do."""
+
+    command: ClassVar[str] = "tune"
+
+    models: tuple[Any, ...] = option(("l1", "l2", "glmm"), "A,B", "Models, or all.")
+    kernels: tuple[Any, ...] = option(("rbf", "laplacian", "linear"), "A,B", "Kernels, or all.")
+    params: Params = option(
+        {},
+        "NAME=VALUES",
+        "Narrow a range (C=0.1:100), list values (degree=2,3) or fix one (C=10); repeatable.",
+    )
+    warm_start: bool = option(True, "", "Start each fit from the solution of the nearest one.")
+
+
+@dataclass(frozen=True)
+class FitSpec(SavingSpec):
+    """One fit on all rows."""
+
+    command: ClassVar[str] = "fit"
+    inapplicable: ClassVar[tuple[str, ...]] = (
+        *("repeats", "test_size", "folds", "cv", "out", "predictions"),
+        *("timeout", "jobs", "scheduler", "warm_start", "force"),
+    )
+
+    models: tuple[Any, ...] = option(("l1",), "NAME", "The model.")
+    kernels: tuple[Any, ...] = option(("rbf",), "NAME", "The kernel.")
+    params: Params = option({}, "NAME=VALUE", "A parameter's value, as in C=10; repeatable.")
+
+    def check_used(self, names: Collection[str]) -> None:
+        super().check_used(names)
+        # A store is used only to log a saved model, and the order in time only to take a sample.
+        needs = {"tracking_uri": "save", "experiment": "save", "time": "max_rows"}
+        needs |= {"score": "test_data"} | ({} if self.group_column else {"split": "max_rows"})
+        for name, needed in needs.items():
+            if name in names and getattr(self, needed) is None:
+                raise InputError(
+                    f"fit has no use for {flag_of(name)} without {flag_of(needed)}. Give both, or "
+                    "none."
+                )
+
+
+def flag_of(name: str) -> str:
+    """The flag that sets the option of this name."""
+    is_plural = name in (*PLUGIN_LISTS, "params")
+    return f"--{name.removesuffix('s' * is_plural).replace('_', '-')}"

@@ -1,0 +1,60 @@
+"""Score a combination's predictions against the table that they are for."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from svrbench.api.scores import MAE, MSE, R2, RMSE
+from svrbench.errors import describe
+from svrbench.evaluation.predictions import Predictions, with_scores
+from svrbench.evaluation.results import Result, Status
+from svrbench.planning.cases import Case
+
+_KEPT_ROWS = 20_000_000
+
+
+class Scorer:
+    """Scores are computed here and not in the workers, so changing one refits nothing.
+
+    With `only_ranking`, it computes no other score than the one that ranks a case.
+    """
+
+    def __init__(self, *, only_ranking: bool = False) -> None:
+        self._only_ranking = only_ranking
+        self._test_rows: dict[Hashable, Predictions] = {}
+        self._size = 0
+
+    def predictions(self, case: Case, results: Sequence[Result]) -> list[Predictions | None]:
+        """Each split's predictions beside its test rows, or None where there are none."""
+        return [
+            None if r.predicted is None else replace(self._rows(case, split), predicted=r.predicted)
+            for split, r in enumerate(results)
+        ]
+
+    def scored(self, case: Case, results: Sequence[Result]) -> list[Result]:
+        """The results with every score among their metrics. A score that raises fails them."""
+        if all(result.predicted is None for result in results):
+            return list(results)
+        model, is_weighted = case.model.instance, case.source.table.weights is not None
+        try:
+            others = (R2, MSE, RMSE, MAE, model.score(), *model.other_scores())
+            usable = [score for score in others if not is_weighted or score.takes_weights]
+            usable = [] if self._only_ranking else usable
+            predictions = self.predictions(case, results)
+            return with_scores(results, predictions, case.score, usable, case.splitter.folds)
+        except Exception as error:
+            message = f"Its score failed. {describe(error)}"
+            return [Result(Status.FAILED, message, chosen=result.chosen) for result in results]
+
+    def _rows(self, case: Case, split: int) -> Predictions:
+        table, score = case.source.table, case.score
+        if (key := (case.source, case.splitter, split, score.title)) not in self._test_rows:
+            train, test = case.splitter.rows(table, split)
+            if (size := self._size + len(test)) > _KEPT_ROWS:
+                self._test_rows, size = {}, len(test)
+            y, weights = table.y[train], table.weights_of(train)
+            constants = MSE.best_constant(y, weights), score.best_constant(y, weights)
+            rows = table.positions[test], table.y[test], np.empty(0), table.weights_of(test)
+            self._test_rows[key], self._size = Predictions(*rows, *constants), size
+        return self._test_rows[key]

@@ -1,0 +1,69 @@
+"""The files that a run holds as artifacts. This file defines their format."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from svrbench.evaluation.predictions import Predictions
+from svrbench.evaluation.run import Run
+from svrbench.writing import csv_text
+
+PREDICTIONS = "predictions.parquet"
+
+
+def run_files(run: Run, schema: str, predictions: Sequence[Predictions | None]) -> dict[str, bytes]:
+    """The content of each: the table's `schema`, the test predictions, and any search's trials."""
+    from pyarrow import parquet
+
+    files = {"schema.toml": schema.encode()}
+    if columns := prediction_columns(predictions, with_mean=True):
+        parquet.write_table(pa.table(columns), sink := pa.BufferOutputStream(), store_schema=False)
+        files[PREDICTIONS] = sink.getvalue().to_pybytes()
+    trials = [
+        {"split": split, "trial": number, **trial}
+        for split, result in enumerate(run.results)
+        for number, trial in enumerate(result.trials, start=1)
+    ]
+    return files | {"trials.csv": csv_text(pd.DataFrame(trials)).encode()} if trials else files
+
+
+def prediction_columns(
+    predictions: Sequence[Predictions | None], *, with_mean: bool = False
+) -> dict[str, np.ndarray]:
+    """The columns of a table with one row for each test row of each split."""
+    parts = [
+        {
+            "split": np.full(len(own.rows), split),
+            "row": own.rows,
+            "actual": own.actual,
+            "prediction": own.predicted,
+            **({} if own.weights is None else {"sample_weight": own.weights}),
+            **({"training_mean": np.full(len(own.rows), own.mean)} if with_mean else {}),
+        }
+        for split, own in enumerate(predictions)
+        if own
+    ]
+    return (
+        {name: np.concatenate([part[name] for part in parts]) for name in parts[0]} if parts else {}
+    )
+
+
+def read_predictions(path: Path, splits: int) -> list[Predictions | None]:
+    """Each split's predictions from a run's file. Their `constant` is the training mean."""
+    from pyarrow import parquet
+
+    table = parquet.ParquetFile(path).read()
+    columns = {name: table[name].to_numpy() for name in table.column_names}
+    found: list[Predictions | None] = []
+    for split in range(splits):
+        rows = slice(*columns["split"].searchsorted([split, split + 1]))
+        own = {name: values[rows] for name, values in columns.items()}
+        if len(own["row"]):
+            arrays, mean = (own["row"], own["actual"], own["prediction"]), own["training_mean"][0]
+            found.append(Predictions(*arrays, own.get("sample_weight"), mean, mean))
+        else:
+            found.append(None)
+    return found

@@ -1,0 +1,149 @@
+"""`train`: the one way from rows to a fitted model, for `SVR`, sweeps, searches and `fit`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from svrbench.api.backend import Backend
+from svrbench.api.kernel import Kernel
+from svrbench.api.model import Baseline, Model
+from svrbench.arrays import Array, Index
+from svrbench.dual.warm_start import WarmStart
+from svrbench.errors import NotApplicableError
+from svrbench.evaluation.results import Status
+from svrbench.gram.matrix import Gram
+from svrbench.memory import require_memory
+from svrbench.training.dual_fit import fit_dual, training_gram
+
+
+class TrainingSet:
+    """Training rows with a kernel that is resolved on them. Its fits share one Gram matrix.
+
+    Parameters
+    ----------
+    weights
+        A row of weight w counts as w copies of it, so one of weight 0 is left out.
+    kernel
+        A plugin; or, for any other kernel, a function from rows' indices to their `Gram`; or None.
+    """
+
+    def __init__(
+        self,
+        x: Any,
+        y: Array,
+        weights: Array | None,
+        kernel: Kernel | Callable[[Index], Gram] | None,
+    ) -> None:
+        self.rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+        is_plugin = isinstance(kernel, Kernel)
+        if weights is not None and len(self.rows) < len(y):
+            x, y, weights = x[self.rows] if is_plugin else x, y[self.rows], weights[self.rows]
+        self.x, self.y, self.weights = x, y, weights
+        self.kernel = kernel.resolve(x, weights) if isinstance(kernel, Kernel) else None
+        self._build: Any = kernel
+        self._gram: Gram | None = None
+
+    @property
+    def gram(self) -> Gram:
+        """The positive semi-definite Gram matrix of the rows."""
+        if self._gram is None:
+            self._gram = (
+                training_gram(self.kernel, self.x) if self.kernel else self._build(self.rows)
+            )
+        return self._gram
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """f(x) = Σ coefficients[i] k(training_rows[support[i]], x) + intercept."""
+
+    support: Index
+    coefficients: Array
+    intercept: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A fitted model, and how it was found.
+
+    Attributes
+    ----------
+    message
+        Why the answer fell short or, if it is optimal, why the model is a constant.
+    metrics
+        Those of the results table that the fit itself gives, such as `gap` and `solve_time`.
+    expansion, regressor
+        A baseline has its fitted `regressor`, and may lack an `expansion`.
+    warm_start
+        The answer, for a later fit to start from.
+    """
+
+    status: Status
+    message: str
+    metrics: dict[str, float]
+    expansion: Expansion | None
+    regressor: Any = field(default=None, repr=False)
+    warm_start: WarmStart | None = None
+    iterations: int = 0
+
+
+def train(
+    data: TrainingSet,
+    model: Model | Baseline,
+    backend: Backend | None,
+    *,
+    tol: float,
+    warm_start: WarmStart | None = None,
+    afresh: bool = False,
+    recount: bool = False,
+) -> Trained:
+    """Fit a model on a backend and certify it, or fit a baseline. The options are `fit_dual`'s."""
+    if isinstance(model, Baseline):
+        return _train_baseline(data, model)
+    assert backend is not None
+    gram, rows = data.gram, len(data.y)
+    require_memory(backend.memory(rows, data.kernel), rows, backend.name)
+    fit = fit_dual(
+        model.penalty(),
+        gram,
+        data.y,
+        backend,
+        tol=tol,
+        weights=data.weights,
+        earlier=warm_start,
+        afresh=afresh,
+        recount=recount,
+    )
+    names = "gap", "objective", "solve_time", "fit_time", "negative_share"
+    metrics = {name: value for name in names if (value := getattr(fit, name)) is not None}
+    expansion = Expansion(data.rows[fit.support], fit.coefficients, fit.intercept)
+    metrics = {"n_support": len(fit.support), **metrics}
+    return Trained(fit.status, fit.message, metrics, expansion, None, fit.answer, fit.iterations)
+
+
+def _train_baseline(data: TrainingSet, model: Baseline) -> Trained:
+    regressor, expansion = model.regressor(data.kernel), None
+    weights = {} if data.weights is None else {_weight_keyword(regressor, model): data.weights}
+    began = perf_counter()
+    regressor.fit(data.x, data.y, **weights)
+    metrics = dict.fromkeys(("solve_time", "fit_time"), perf_counter() - began)
+    if model.has_expansion:
+        support, coefficients, intercept = model.expansion(regressor)
+        expansion = Expansion(data.rows[support], coefficients, intercept)
+    if expansion or hasattr(regressor, "support_"):
+        metrics["n_support"] = len(expansion.support if expansion else regressor.support_)
+    return Trained(Status.UNCERTIFIED, "", metrics, expansion, regressor)
+
+
+def _weight_keyword(regressor: Any, model: Baseline) -> str:
+    """The keyword under which a regressor, or the last step of a pipeline, takes weights."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    if steps := getattr(regressor, "steps", None):
+        return f"{steps[-1][0]}__{_weight_keyword(steps[-1][1], model)}"
+    if not has_fit_parameter(regressor, "sample_weight"):
+        raise NotApplicableError(f"{model.name} cannot weigh rows. Leave it out, or --weights.")
+    return "sample_weight"
