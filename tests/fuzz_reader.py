@@ -56,7 +56,8 @@ def check(content):
         target = list(printed["columns"])[-1] if printed["columns"] else "y"
         options = ReadOptions(target=target, **OPTIONS[len(content) % len(OPTIONS)])
         table = load("table", TableSource.of("", path), options)
-        Preprocessor.learn(table, np.arange(len(table.y)), True)[0].read(path, {}).features()
+        preprocessor, _ = Preprocessor.learn(table.schema, table.columns, None, True)
+        preprocessor.read(path, {}).features()
 
 
 if __name__ == "__main__":

@@ -11,24 +11,30 @@ from commands import SMALL, SMALL_FLAGS, call, client, start, stored_runs
 from svrbench import TrackingError, sweep, tune
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.journal import Journal
+from svrbench.planning.cases import plan
+from svrbench.planning.options import Spec
+from svrbench.planning.spec import build_spec
 from svrbench.tracking.location import sqlite_uri
-from svrbench.tracking.runs import Run
 from svrbench.tracking.store import Store
 from svrbench.tracking.ui import mlflow_server
 
-NAMES = {"model": "l1", "kernel": "rbf", "backend": "native"}
+PARAMS = {"dataset": "quadratic", "model": "l1", "kernel": "rbf", "backend": "native"}
+PARAMS |= {"C": "1.0", "epsilon": "0.1", "gamma": "scale"}
 GOOD = Result(Status.OPTIMAL, "", {"r2": 0.5, "box": float("inf")}, ((1.0, 2.0),), 1e9, 2.0)
 
 
 def write(*results):
     Path("mlruns").mkdir(exist_ok=True)
-    return Store(None, "svrbench").write(Run(results, "key", NAMES | {"sigma": None}, {}))
+    (case,) = plan(build_spec(Spec, **SMALL))
+    return Store(None, "svrbench").write(case.run(results, timeout=1, command=""))
 
 
 def test_writing_twice_changes_nothing():
     assert write(GOOD) == write(GOOD) == write(Result(Status.SKIPPED, "too large"))
     (run,) = stored_runs()
-    assert (run.data.metrics, run.data.params) == ({"r2": 0.5}, NAMES)
+    assert run.data.metrics == {"r2": 0.5}
+    assert run.data.params.items() >= PARAMS.items()
+    assert "sigma" not in run.data.params
     assert run.info.end_time - run.info.start_time == 2000
 
 
