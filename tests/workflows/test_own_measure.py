@@ -73,7 +73,7 @@ def test_predictions_and_their_pooled_score_equal_scikit_learns(frame, options, 
     np.testing.assert_allclose(predictions.actual, frame.y)
     np.testing.assert_allclose(predictions.prediction, expected, atol=1e-3)
     np.testing.assert_allclose(table.pooled_r2, metrics.r2_score(frame.y, expected), atol=1e-5)
-    assert f"{table.pooled_r2[0]:.3f}" in svrbench.report().findings[0]
+    assert f"{table.pooled_r2[0]:.4f}" in svrbench.report().findings[0]
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_another_score_refits_nothing_and_a_report_can_take_any(frame):
     assert "6 fits came from the journal" in printed
     assert f"{expected:#.4g}" in printed
     assert len(journal_records()) == fits
-    assert len(stored_runs()) == 2
+    assert [run.data.tags.get("svrbench.score") for run in stored_runs()].count("medae") == 2
 
 
 def test_each_run_holds_its_predictions(frame):
@@ -190,10 +190,10 @@ def test_a_baseline_with_an_expansion_counts_its_support_vectors(frame):
         ({"score": "mea"}, "mae"),
         ({"score": "pinball:2"}, "between 0 and 1"),
         ({"score": lambda actual: 0}, r"\(actual, predicted\)"),
-        ({"weights": "b", "features": ["a"]}, "negative"),
+        ({"weights": "b", "features": ["a"]}, "0 or more"),
         ({"weights": "w", "score": metrics.max_error}, "sample_weight"),
         ({"cv": [([0, 1, 2], [2, 3])]}, "rows that it trains on"),
-        ({"cv": GroupKFold(2)}, "--group"),
+        ({"cv": GroupKFold(2)}, "group="),
         ({"cv": KFold(2), "folds": 3}, "cv"),
         ({"models": [LogisticRegression()]}, "no regressor"),
     ],
