@@ -12,7 +12,7 @@ import re
 import shlex
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?(?![\w-])"
-_PLACEHOLDER = r"[A-Z]+(?:\.[a-z]+)?\b(?![=\w]|,\S)"
+_PLACEHOLDER = r"[A-Z]+(?:\.[a-z]+)?(?=[.,;:)]*(?:\s|$))"
 SHELL_QUOTED = r"""'[^']*'(?:"'"'[^']*')*"""
 _END_OF_CLAUSE = r"(?=[.,;:)]+(?:\s|$)|$)"
 _TEXT = rf"{SHELL_QUOTED}|(?!(?:instead|too|again|alone)\b)[^\s']*[^\s'.,;:)]{_END_OF_CLAUSE}"

@@ -18,6 +18,8 @@ from svrbench.planning.options import TuneSpec
         ("Add --repeats 10 or --folds 5.", "Add repeats=10 or folds=5."),
         ("--target names a column. Give --data.", "target= names a column. Give data=."),
         ("Use --features instead.", "Use features= instead."),
+        ("Give --na-values N/A.", "Give na_values='N/A'."),
+        ("Give --encoding UTF-8.", "Give encoding='UTF-8'."),
         ("(--force refits)", "(force=True refits)"),
         ("Give --no-warm-start.", "Give warm_start=False."),
         ("Give --decimal ',' or '.'.", "Give decimal=',' or '.'."),

@@ -3,6 +3,9 @@
 import numpy as np
 
 from svrbench.arrays import Array
+from svrbench.errors import InputError
+
+_MOST_SPREADS = 1e13  # float64 then keeps three digits of the other targets beside it
 
 
 def robust_spread(y: Array) -> float:
@@ -13,6 +16,16 @@ def robust_spread(y: Array) -> float:
     distances = np.abs(y - _order_statistic(y, 0.5))
     distances = distances[distances > 0]
     return _order_statistic(distances, 0.75) if len(distances) else 0.0
+
+
+def check_precision(y: Array, box: float) -> None:
+    """Refuse a target that no coefficient within `box` reaches, and that rounds away the others."""
+    if (span := np.ptp(y) / _MOST_SPREADS) > box and span > robust_spread(y):
+        farthest = int(np.abs(y - _order_statistic(y, 0.5)).argmax())
+        raise InputError(
+            f"The target of training row {farthest + 1} is so far from the others that rounding "
+            "would erase them. If it marks a missing value, remove such rows."
+        )
 
 
 def _order_statistic(values: Array, share: float) -> float:

@@ -1,4 +1,4 @@
-"""The one path from rows to a certified model, which `SVR.fit` and a sweep both take."""
+"""Solve a model's dual problem on a backend, certify the answer and polish it."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +17,7 @@ from svrbench.dual.constant import why_constant
 from svrbench.dual.loss import responses
 from svrbench.dual.polish import polish
 from svrbench.dual.problem import Penalty, Problem, Solution
+from svrbench.dual.spread import check_precision
 from svrbench.dual.warm_start import WarmStart
 from svrbench.errors import FitError, NotApplicableError
 from svrbench.evaluation.results import Status
@@ -78,6 +79,7 @@ def fit_dual(
 
     If `gram` turns out to be indefinite, this fit and all later ones are made on its repair.
     """
+    check_precision(y, penalty.box)
     fit_on = partial(
         _fit_convex,
         penalty=penalty,

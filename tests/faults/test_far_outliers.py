@@ -5,7 +5,7 @@ import pytest
 from sklearn import svm
 
 import oracle
-from svrbench import SVR
+from svrbench import SVR, InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -25,3 +25,16 @@ def test_a_target_that_is_mostly_zero_gets_no_false_warning():
     y = np.where(X[:, 0] > np.quantile(X[:, 0], 0.85), 1.0, 0.0)
     y[0] = 1e5
     assert np.ptp(SVR().fit(X, y).predict(X)) > 0.5
+
+
+def test_a_fill_value_that_would_erase_the_other_targets_is_refused():
+    with pytest.raises(InputError, match="training row 1 "):
+        SVR().fit(X, np.append(1e20, Y[1:]))
+
+
+@pytest.mark.parametrize("epsilon", [0.0, 0.01])
+def test_a_narrow_peak_among_vanishing_targets_is_no_outlier(epsilon):
+    x = np.linspace(-3, 3, 200)[:, None]
+    y, options = np.exp(-100 * x[:, 0] ** 2), {"gamma": 50, "epsilon": epsilon}
+    expected = svm.SVR(tol=1e-6, **options).fit(x, y).predict(x)
+    np.testing.assert_allclose(SVR(**options).fit(x, y).predict(x), expected, atol=0.005)

@@ -68,6 +68,12 @@ def test_a_workbook_that_unpacks_beyond_the_limit_is_refused():
     assert ("more than 2 GB" in result.stderr, peak < 400) == (True, True)
 
 
+def test_a_workbook_with_swollen_styles_is_refused():
+    sheet().save("t.xlsx")
+    replace_member("t.xlsx", "xl/styles.xml", lambda xml: [xml, *[b" " * 2**20] * 200])
+    assert "styles.xml in t.xlsx holds more than" in capped(f"{PLAN} t.xlsx")[0].stderr
+
+
 @pytest.mark.parametrize("cell", ["AZ1048576", "XFD1048576"])
 def test_a_stray_cell_far_away_costs_no_memory(cell):
     book = sheet()

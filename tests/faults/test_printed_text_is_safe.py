@@ -101,7 +101,6 @@ def test_the_progress_bar_spells_out_a_plugins_score(monkeypatch):
     screen = io.StringIO()
     screen.isatty = lambda: True
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr("tqdm.tqdm.update", lambda bar: bar.refresh())  # draw it at every step
     svrbench.tune(**SMALL | {"models": Titled}, trials=1, inner_folds=2)
     assert r"inner a\u202eb" in screen.getvalue()
 

@@ -18,12 +18,14 @@ from svrbench.data.cells import Cells
 from svrbench.data.raw import RawTable, check_size
 from svrbench.data.schema import Layout
 from svrbench.errors import InputError
-from svrbench.unpacking import check_zip
+from svrbench.unpacking import check_unpacked, check_zip
 
 Rows = dict[int, list[Any]]
 """The rows that are not empty, by their number. An empty cell is "", or lies beyond the list."""
 
 _MOST_EMPTY_CELLS = 5_000_000
+# These parts hold no cells, and come to a few megabytes at most.
+_READ_WHOLE, _MOST_MARKUP = ("styles.xml", "workbook.xml", ".rels", "manifest.xml"), 2**27
 
 
 class Workbook:
@@ -34,6 +36,9 @@ class Workbook:
         if is_zipfile(file := io.BytesIO(content)):
             archive = ZipFile(file)
             check_zip(title, archive)
+            for member in archive.infolist():
+                if member.filename.endswith(_READ_WHOLE):
+                    check_unpacked(f"{member.filename} in {title}", member.file_size, _MOST_MARKUP)
             self._is_sparse = any(_is_mostly_empty(archive, name) for name in archive.namelist())
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = self._book.sheets_metadata
