@@ -22,7 +22,7 @@ def test_from_a_table_to_a_report_and_predictions():
     pd.DataFrame({"x": x, "y": x**2}).to_csv("curve.csv", index=False)
 
     run(f"sweep {TABLE} --kernel linear,rbf --folds 2 --out sweep.csv")
-    r2 = pd.read_csv("sweep.csv").groupby("kernel").r2.mean()
+    r2 = pd.read_csv("sweep.csv").groupby("kernel").pooled_r2.mean()
     assert r2["linear"] < 0.2 < 0.9 < r2["rbf"]
     logged = {each.data.params["kernel"]: each.data.metrics["r2"] for each in stored_runs()}
     assert logged == pytest.approx(r2.to_dict())

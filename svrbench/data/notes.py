@@ -30,20 +30,22 @@ def row_notes(sheet: Sheet) -> list[str]:
     if layout.header == "none":
         notes.append("no header, so the columns go by their place")
     notes += [f"header in row {header}"] * (header > 1)
-    above = range(header + 1, layout.first_row or 0)
-    span = [f"{above[0]} to {above[-1]}"] if len(above) > 2 else [*map(str, above)]
-    lists = {"rows left out above the data": span, **skipped_rows(layout)}
     lacking = len(sheet.raw.rows) - len(sheet.kept)
     return [
         *notes,
-        *itemised(lists),
+        *skipped_rows(layout),
         *[f"left out {counted(lacking, 'row')} with no target"] * (lacking > 0),
     ]
 
 
-def skipped_rows(layout: Layout) -> dict[str, list[str]]:
-    """The rows among the data that were left out, under the words for that."""
-    return {"rows left out as totals or notes": [*map(str, layout.skip_rows or ())]}
+def skipped_rows(layout: Layout) -> list[str]:
+    """Which rows below the header were left out."""
+    above = range(layout.header + 1 if isinstance(layout.header, int) else 1, layout.first_row or 0)
+    span = [f"{above[0]} to {above[-1]}"] if len(above) > 2 else [*map(str, above)]
+    among = [*map(str, layout.skip_rows or ())]
+    return itemised(
+        {"rows left out above the data": span, "rows left out as totals or notes": among}
+    )
 
 
 def column_notes(sheet: Sheet) -> list[str]:

@@ -13,7 +13,6 @@ from svrbench.data.read import read
 from svrbench.data.schema_file import schema_toml
 from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
-from svrbench.errors import itemised
 from svrbench.messages import warn
 from svrbench.planning.frames import series_of
 
@@ -21,7 +20,7 @@ from svrbench.planning.frames import series_of
 def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     """Read a file as a sweep would, into columns of numbers, timestamps, categories and text.
 
-    It warns of any row that it leaves out as a total or a note.
+    It warns of any row that it leaves out below the header, such as units or a total.
 
     Parameters
     ----------
@@ -39,7 +38,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
         at for at, c in enumerate(columns) if c.name and (c.role != "index" or c.kind != "number")
     ]
     sheet = read(source, replace(schema, columns=columns), shown).checked()
-    for note in itemised(notes.skipped_rows(schema.layout)):
+    for note in notes.skipped_rows(schema.layout):
         warn(f"In {source.title}: {note}.", stacklevel=2)
     series = [series_of(sheet, position) for position in sheet.columns]
     index = [each.rename(None) for each in series if str(each.name).startswith(INDEX)]

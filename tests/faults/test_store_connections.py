@@ -177,6 +177,7 @@ def test_postgresql_logs_from_a_long_working_folder(postgresql, tmp_path, monkey
     tune(**SMALL, trials=2, tracking_uri=postgresql, experiment="long")
     (run,) = stored_runs(postgresql, "long")
     assert [a.path for a in client(postgresql).list_artifacts(run.info.run_id)] == [
+        "predictions.parquet",
         "schema.toml",
         "trials.csv",
     ]

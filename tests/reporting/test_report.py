@@ -178,7 +178,7 @@ def test_what_cannot_be_reported_is_explained():
         report("report.docx")
     Path("report.html").write_text("my own")
     assert (call("report").exit_code, Path("report.html").read_text()) == (2, "my own")
-    client().set_tag(run_id, "svrbench.schema", 2)
+    client().set_tag(run_id, "svrbench.schema", 3)
     with pytest.raises(InputError, match="newer svrbench"):
         report()
 
@@ -227,7 +227,8 @@ def test_one_small_extra_sweep_leaves_the_findings_standing():
 
 def test_among_searches_the_choice_of_the_inner_scores_is_named():
     table = svrbench.tune(**SMALL | {"models": "l1,l2,ls"}, trials=2)
-    assert f"The inner scores choose {table.model[table.inner_score.idxmax()]}-rbf" in report().html
+    winner = table.model[table.inner_score.idxmax()]
+    assert f"the choice of the inner scores among 3 is {winner}-rbf" in said(report())
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")

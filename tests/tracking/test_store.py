@@ -159,4 +159,4 @@ def test_artifacts_follow_a_folder_that_was_moved(monkeypatch, tmp_path):
     tune(**SMALL, trials=3)
     assert not (tmp_path / "old").exists()
     listed = [[a.path for a in client().list_artifacts(run.info.run_id)] for run in stored_runs()]
-    assert listed == [["schema.toml", "trials.csv"]] * 2
+    assert listed == [["predictions.parquet", "schema.toml", "trials.csv"]] * 2

@@ -69,7 +69,7 @@ def test_a_sweep_killed_at_any_moment_ends_like_an_unbroken_one():
             assert not list(Path("mlruns").glob(".svrbench-*"))
         pd.testing.assert_frame_equal(table[metrics], expected)
         logged = {run.info.run_id: run.data.metrics["r2"] for run in runs}
-        assert logged == pytest.approx(table.groupby("run_id").r2.mean().to_dict())
+        assert logged == pytest.approx(table.groupby("run_id").pooled_r2.mean().to_dict())
         assert [run.info.status for run in runs] == ["FINISHED"] * 48
 
 

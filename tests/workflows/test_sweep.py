@@ -43,7 +43,7 @@ def test_scores_match_a_scikit_learn_pipeline_in_the_targets_units():
     assert (run.info.run_name, run.info.status) == ("l1-rbf-native", "FINISHED")
     assert set(table.run_id) == {run.info.run_id}
     assert run.data.params.items() >= {"model": "l1", "C": "3.0", "gamma": "scale"}.items()
-    assert run.data.metrics["r2"] == pytest.approx(table.r2.mean())
+    assert run.data.metrics["r2"] == pytest.approx(table.pooled_r2[0])
     assert run.data.metrics["mse_std"] == pytest.approx(table.mse.std())
     assert json.loads(run.data.tags["svrbench.split.1"])["r2"] == table.r2[1]
 

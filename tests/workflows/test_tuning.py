@@ -4,7 +4,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import cross_val_score
+from sklearn.metrics import r2_score
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
@@ -16,8 +17,8 @@ from sample_plugins import Cauchy, Mean, Raises
 from svrbench import InputError, tune
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.spec import build_spec
+from svrbench.planning.splitting import inner_splits
 from svrbench.tuning.proposals import BayesianSearch, RandomSearch
-from svrbench.tuning.search import inner_table
 from svrbench.workflows.tune import plan_searches
 from svrbench_plugins.backends.native import Native
 
@@ -54,13 +55,14 @@ def test_an_inner_score_is_that_of_scikit_learn_on_the_same_folds():
     }
     (case,) = plan_searches(build_spec(TuneSpec, **options))
     train, _ = case.splitter.rows(case.source.table, 0)
-    inner = type(case.splitter)(0.2, 5, 0, "x")
-    folds = [inner.rows(inner_table(case, 0), fold) for fold in range(5)]
+    table, inner = inner_splits(case.source.table, case.splitter, 0, 5)
+    folds = [inner.rows(table, fold) for fold in range(5)]
     theirs = make_pipeline(StandardScaler(), SVR(C=2, gamma=0.3, tol=1e-8))
-    expected = cross_val_score(theirs, x[train], y[train], cv=folds)
+    actual, predicted = y[train], cross_val_predict(theirs, x[train], y[train], cv=folds)
+    without_one = [r2_score(actual[rest], predicted[rest]) for rest, _ in folds]
     (row,) = tune(**options).itertuples()
-    assert row.inner_score == pytest.approx(expected.mean(), abs=1e-4)
-    assert row.inner_se == pytest.approx(expected.std(ddof=1) / np.sqrt(5), abs=1e-4)
+    assert row.inner_score == pytest.approx(r2_score(actual, predicted), abs=1e-4)
+    assert row.inner_se == pytest.approx(np.sqrt(4 * np.var(without_one)), abs=1e-4)
 
 
 def test_changed_test_rows_leave_the_search_as_it_was():
