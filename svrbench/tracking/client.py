@@ -3,10 +3,11 @@
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import zip_longest
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from svrbench.errors import SvrbenchError, TrackingError
@@ -83,6 +84,22 @@ def log_batch(client: Any, run_id: str, metrics: Sequence[Any], params: Sequence
     batches = chunk_list(metrics, _BATCH_METRICS), chunk_list(params, _BATCH_PARAMS)
     for some_metrics, some_params in zip_longest(*batches):
         client._tracking_client.store.log_batch(run_id, some_metrics or [], some_params or [], [])
+
+
+def log_files(client: Any, artifact_uri: str, files: Mapping[str, bytes]) -> None:
+    """Add files to the run that keeps its artifacts at `artifact_uri`.
+
+    `MlflowClient.log_artifacts` would first read the whole run back, which takes a sixth as long
+    as writing it.
+    """
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+    from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri
+
+    uri = add_databricks_profile_info_to_artifact_uri(artifact_uri, client.tracking_uri)
+    with TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        get_artifact_repository(uri, tracking_uri=client.tracking_uri).log_artifacts(folder)
 
 
 def cleaned(uri: str | None, text: str) -> str:

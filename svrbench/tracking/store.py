@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock
@@ -17,7 +16,7 @@ from svrbench.errors import TrackingError
 from svrbench.evaluation.results import Status
 from svrbench.evaluation.run import Run
 from svrbench.tracking.artifacts import artifact_root, has_room_for_runs
-from svrbench.tracking.client import connect, explained, log_batch, search
+from svrbench.tracking.client import connect, explained, log_batch, log_files, search
 from svrbench.tracking.location import (
     default_database,
     local_folder,
@@ -149,27 +148,26 @@ class Store:
         )
         self._created += 1
         tags = {**users, **tags_of(run)}
-        run_id: str = self.client.create_run(self.experiment_id, start, tags, run.name).info.run_id
+        info = self.client.create_run(self.experiment_id, start, tags, run.name).info
+        run_id: str = info.run_id
         log_batch(
             self.client,
             run_id,
             [Metric(name, value, end, step) for name, value, step in mlflow_metrics(run)],
             [Param(name, value) for name, value in text_values(settled_params(run)).items()],
         )
-        self._attach(run_id, files)
+        self._attach(info.artifact_uri, files)
         # Last, so that a run which is not RUNNING is always whole.
         broken = run.status in (Status.FAILED, Status.TIMEOUT)
         self.client.set_terminated(run_id, "FAILED" if broken else "FINISHED", end)
         return run_id
 
-    def _attach(self, run_id: str, files: Mapping[str, bytes]) -> None:
+    def _attach(self, artifact_uri: str, files: Mapping[str, bytes]) -> None:
         """Add files to a run. They go to another place than the run, which may fail on its own."""
         if self._artifact_error is None:
             try:
-                with explained(self.uri), TemporaryDirectory() as folder:
-                    for name, content in files.items():
-                        Path(folder, name).write_bytes(content)
-                    self.client.log_artifacts(run_id, folder)
+                with explained(self.uri):
+                    log_files(self.client, artifact_uri, files)
             except TrackingError as error:
                 self._artifact_error = TrackingError(f"The runs lack their artifacts. {error}")
 
