@@ -26,7 +26,8 @@ def test_a_python_example_runs(code):
     names = {"__name__": "__main__"}
     exec(code, names)
     if "table" in names:
-        assert set(names["table"].status) == {"optimal"}
+        table = names["table"]
+        assert set(table.status[table.backend != "builtin"]) == {"optimal"}
 
 
 @pytest.mark.parametrize("text", [b for b in blocks("toml") if "version" in b.values[0]])

@@ -21,8 +21,8 @@ DAMAGE = [
     (rb"figures", b"fig\xffres"),
     (rb'"status"', rb'"statux"'),
     (rb"optimal", rb"optimax"),
-    (rb'"r2": 0', rb'"r3": 0'),
-    (rb'"r2": 0', rb'"r2": 7'),
+    (rb'"tube": 0', rb'"tuba": 0'),
+    (rb'"predicted": ".{12}', rb'"predicted": "AAAAAAAAAAAA'),
 ]
 
 
@@ -49,7 +49,7 @@ def test_no_damaged_byte_of_a_record_gives_another_result():
         journal.append("key", RESULT)
     content = Path("whole/journal.db").read_bytes()
     start = content.index(b'key{"status"')
-    end = content.index(b'"trials": []}', start) + 13
+    end = content.index(b"0.75}}", start) + 6
     for position in range(start - 8, end + 8):  # with SQLite's framing and what follows the JSON
         changed = bytearray(content)
         changed[position] ^= 1

@@ -147,7 +147,7 @@ def test_fit_scores_the_test_data_and_is_not_fitted_on_it(houses):
     later, model = pd.read_csv("later.csv"), svrbench.load("m.svr")
     predicted = svrbench.fit(**houses).predict(later)
     assert model.predict(later) == pytest.approx(predicted)
-    scores = re.search(r"15 test rows: R² (\S+), .* mae (\S+)\.", result.stdout).groups()
+    scores = re.search(r"15 test rows: R² (\S+), .* MAE (\S+)\.", result.stdout).groups()
     expected = r2_score(later.price, predicted), mean_absolute_error(later.price, predicted)
     assert tuple(map(float, scores)) == pytest.approx(expected, rel=1e-3)
 

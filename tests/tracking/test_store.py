@@ -125,9 +125,9 @@ def test_fits_outlive_a_store_that_fails_on_the_way():
     with closing(sqlite3.connect("mlruns/mlflow.db")) as db:
         db.execute("CREATE TRIGGER full BEFORE INSERT ON params BEGIN SELECT RAISE(FAIL, 'x'); END")
         with pytest.warns(UserWarning, match="safe in the journal"):
-            first = sweep(**SMALL, params={"C": [1, 2]})
+            first = sweep(**SMALL, params={"C": [2, 3]})
         db.execute("DROP TRIGGER full")
-    second = sweep(**SMALL, params={"C": [1, 2]})
+    second = sweep(**SMALL, params={"C": [2, 3]})
     assert list(second.solve_time) == list(first.solve_time)
     assert [run.info.status for run in stored_runs()] == ["FINISHED"] * 3
 

@@ -143,7 +143,7 @@ def test_a_plugins_own_ranges_are_searched_and_a_small_space_is_exhausted():
 
 
 def test_sparse_takes_the_fewest_support_vectors_within_one_error():
-    (row,) = tune(**QUICK | {"data": "diabetes", "trials": 20}, sparse=True).itertuples()
+    (row,) = tune(**QUICK | {"data": "diabetes", "trials": 20, "seed": 1}, sparse=True).itertuples()
     trials = trials_of(row.run_id)
     best = trials.loc[trials.inner_score.idxmax()]
     near = trials[trials.inner_score >= best.inner_score - best.inner_se]
@@ -177,7 +177,7 @@ def test_a_search_in_which_all_fail_says_so_and_saves_nothing():
     (row,) = tune(**QUICK | {"backends": Raises}, params={"epsilon": 0.1}).itertuples()
     assert row.status == "failed"
     assert row.message == "None of the 10 trials worked. ZeroDivisionError: on purpose"
-    with pytest.raises(InputError, match="nothing was written"):
+    with pytest.raises(InputError, match="none to save"):
         tune(**QUICK | {"backends": Raises}, params={"epsilon": 0.1}, save="model.svr")
     assert not Path("model.svr").exists()
 
@@ -203,7 +203,7 @@ def test_save_goes_by_the_inner_score_and_refits_on_all_training_rows():
         ({"inner_folds": 90}, "Lower inner_folds="),
         ({"trials": 500, "repeats": 100}, "the limit is"),
         ({"models": Mean, "save": "m"}, "cannot be saved"),
-        ({"models": "l1,quantile", "save": "m"}, "Tune them apart"),
+        ({"models": "l1,quantile", "save": "m"}, "tune them apart"),
         ({"data": ["sinc", "quadratic"], "save": "m"}, "one table"),
         ({"save": "nowhere/m"}, "Cannot write"),
     ],
