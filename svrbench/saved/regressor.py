@@ -73,6 +73,8 @@ class FittedModel(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 if len(values) != len(columns[0].values):
                     raise InputError(f"{name} must have one number for each row of X.")
                 check_values(values, name)
+        if (weights := arrays[1]) is not None and (weights.min() < 0 or not weights.any()):
+            raise InputError("sample_weight must have no negative entry, and not be all zero.")
         self.refitted_ = refitted(self.model, columns, *arrays)
         return self
 

@@ -139,11 +139,18 @@ def _train_baseline(data: TrainingSet, model: Baseline) -> Trained:
 
 
 def _weight_keyword(regressor: Any, model: Baseline) -> str:
-    """The keyword under which a regressor, or the last step of a pipeline, takes weights."""
+    """The keyword under which a regressor, or the one that it wraps, takes weights."""
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
     from sklearn.utils.validation import has_fit_parameter
 
     if steps := getattr(regressor, "steps", None):
         return f"{steps[-1][0]}__{_weight_keyword(steps[-1][1], model)}"
+    if isinstance(regressor, TransformedTargetRegressor):  # its default is a linear regression
+        inner = regressor.regressor
+        return "sample_weight" if inner is None else _weight_keyword(inner, model)
+    if isinstance(regressor, GridSearchCV | RandomizedSearchCV):
+        return _weight_keyword(regressor.estimator, model)
     if not has_fit_parameter(regressor, "sample_weight"):
         raise NotApplicableError(f"{model.name} cannot weigh rows. Leave it out, or --weights.")
     return "sample_weight"
