@@ -1,9 +1,13 @@
 """The scores that judge predictions on the test rows."""
 
 import inspect
+import itertools
 import math
 import re
+import warnings
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -51,11 +55,12 @@ class Score:
 
     def __call__(self, actual: Array, predicted: Array, weights: Array | None = None) -> float:
         """The score of these predictions. A row of weight 0 does not count."""
-        if weights is None:
-            return float(self.measure(actual, predicted))
-        if not (kept := weights > 0).any():
-            return math.nan
-        return float(self.measure(actual[kept], predicted[kept], sample_weight=weights[kept]))
+        with warnings.catch_warnings(action="ignore"):  # of one row or a constant; NaN says as much
+            if weights is None:
+                return float(self.measure(actual, predicted))
+            if not (kept := weights > 0).any():
+                return math.nan
+            return float(self.measure(actual[kept], predicted[kept], sample_weight=weights[kept]))
 
     def best_constant(self, actual: Array, weights: Array | None = None) -> float:
         """Of the mean and the percentiles of `actual`, the one that predicts it best."""
@@ -146,7 +151,8 @@ def score_of(given: Any) -> Score:
 
 def _of_function(function: Callable[..., float]) -> Score:
     """A function as a score. Trying it on exact and on poor predictions shows its direction."""
-    name = re.sub(r"\W+", "", getattr(getattr(function, "func", function), "__name__", "score"))
+    inner = getattr(function, "func", function)
+    name = re.sub(r"\W+", "", getattr(inner, "__name__", "score"))
     actual = np.arange(1.0, 9.0)
     try:
         exact, poor = (float(function(actual, p)) for p in (actual.copy(), 1.5 * actual[::-1]))
@@ -160,10 +166,25 @@ def _of_function(function: Callable[..., float]) -> Score:
             f"Cannot tell whether a higher {name} is better. Pass svrbench.Score(name, function, "
             "higher_is_better=…)."
         )
+    is_known = str(getattr(inner, "__module__", "")).startswith("sklearn.")
+    mark = "" if is_known else _fingerprint(function)
     settings = ", ".join(f"{k}={v}" for k, v in getattr(function, "keywords", {}).items())
     return Score(
         f"{name}_score" if name == "lambda" else name,
         function,
         exact > poor,
-        f"{name} {settings}".strip(),
+        " ".join(filter(None, [name, settings, mark])),
     )
+
+
+def _fingerprint(function: Callable[..., float]) -> str:
+    """A short mark that tells apart functions of one name, by their values on errors of all sizes.
+
+    It keeps two lambdas, or a function before and after an edit, from being ranked as one score.
+    """
+    wave, values = np.sin(np.arange(200)), []
+    for scale, base in itertools.product((1e-2, 1, 1e2, 1e4, 1e6), (1.1, 10)):
+        actual = scale * np.geomspace(0.1, 10, len(wave))
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):  # it may overflow
+            values.append(f"{float(function(actual, actual * base**wave)):.6g}")
+    return f"#{zlib.crc32(repr(values).encode()) >> 8:06x}"

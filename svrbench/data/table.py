@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from xxhash import xxh3_128_hexdigest
 
 from svrbench.arrays import Array, Index
@@ -74,6 +75,17 @@ class Table:
         arrays += [side.astype(float) for split in self.splits for side in split]
         hashes = in_threads(hash_of, arrays, len(self.y))
         return xxh3_128_hexdigest(repr((kinds, self.test_rows, hashes)).encode())
+
+    @cached_property
+    def frame_digest(self) -> str:
+        """A hash of `frame` with its names, types and spellings, which `digest` leaves out."""
+        frame = pd.DataFrame(self.frame)
+        cells = hash_of(np.asarray(pd.util.hash_pandas_object(frame, categorize=False)))
+        layout = [
+            (name, str(kind), list(getattr(kind, "categories", ())))
+            for name, kind in frame.dtypes.items()
+        ]
+        return xxh3_128_hexdigest(repr((type(self.frame).__name__, layout, cells)).encode())
 
     @cached_property
     def units(self) -> Index:

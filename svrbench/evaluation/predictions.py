@@ -73,12 +73,13 @@ def with_scores(
     Every `folds` splits in a row are one round of cross-validation, over which each is also pooled.
     """
     scores = {each.name: each for each in (*others, score)}
+    measure = _score_of_fold if folds else Predictions.score
     found: list[dict[str, float]] = [{} for _ in results]
     for metrics, own in zip(found, predictions, strict=True):
         if own:
-            metrics |= {name: own.score(each) for name, each in scores.items()}
+            metrics |= {name: measure(own, each) for name, each in scores.items()}
             metrics["mse_of_mean"] = own.of_constant(own.mean).score(MSE)
-            metrics["constant_score"] = own.of_constant(own.constant).score(score)
+            metrics["constant_score"] = measure(own.of_constant(own.constant), score)
     for start in range(0, len(results), folds) if folds else ():
         chosen = slice(start, start + (folds or 0))
         if len(one_round := [own for own in predictions[chosen] if own]) == folds:
@@ -96,6 +97,14 @@ def with_scores(
         )
         for result, new in zip(results, found, strict=True)
     ]
+
+
+def _score_of_fold(fold: Predictions, score: Score) -> float:
+    """NaN if the score refuses so few rows. One that is at fault fails again when it is pooled."""
+    try:
+        return fold.score(score)
+    except Exception:
+        return math.nan
 
 
 def _joined(folds: Sequence[Predictions]) -> tuple[Array, Array, Array | None]:

@@ -9,11 +9,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import R2, Score, score_of
 from svrbench.data.splits import Splitter
 from svrbench.errors import InputError, describe
+from svrbench.evaluation.chosen_score import chosen_score
 from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS, Result
 from svrbench.evaluation.run import PluginValues, Run, ScoreLabel
 from svrbench.planning.choices import (
@@ -113,7 +116,9 @@ class Case:
     def key(self) -> str:
         """Identifies the question that this case answers, whatever code or machine answers it."""
         settings = self.splitter, self.tol, self.warm, self.search, self.recount
-        return digest(self.source.table.digest, self.names, self.params, *settings)
+        table = self.source.table
+        frame = [table.frame_digest] if getattr(self.model.plugin, "takes_table", False) else []
+        return digest(table.digest, self.names, self.params, *settings, *frame)
 
     def run(self, results: Sequence[Result], *, timeout: float, command: str) -> Run:
         """Its record, with these results."""
@@ -159,6 +164,7 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
     plugins = [plugin for grid in grids for plugin in grid.plugins]
     check_distinct(plugins)
     check_names(spec.params, plugins)
+    score = score and chosen_score(score, {name for p in plugins for name in p.parameters()})
     check_size(spec.repeats * sum(grid.size() for grid in grids))
 
     chooser = chooser or Chooser()
@@ -190,7 +196,7 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
     chooser.check_values()
     check_size(sum(case.n_splits for case in cases.values()))
     for case in {(c.source, c.score.title): c for c in cases.values() if not c.skip}.values():
-        _check_score(case)
+        _check_score(case, is_search=spec.command == "tune")
     return list(cases.values())
 
 
@@ -260,7 +266,7 @@ def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
     return ""
 
 
-def _check_score(case: Case) -> None:
+def _check_score(case: Case, *, is_search: bool) -> None:
     """Refuse, before any fit, a score that cannot judge this table."""
     score, table = case.score, case.source.table
     if table.weights is not None and not score.takes_weights:
@@ -269,12 +275,15 @@ def _check_score(case: Case) -> None:
             "sample_weight, or choose another --score."
         )
     if case.chosen_score not in (None, R2):
+        # With test rows of their own, only a search scores the training rows too.
+        rows = np.arange(len(table.y))[0 if is_search else -table.test_rows :]
+        y = table.y[rows]
         try:
-            value, reason = score(table.y, table.y[::-1], table.weights), ""
+            value, reason = score(y, y[::-1], table.weights_of(rows)), ""
         except Exception as error:
             value, reason = math.nan, f" ({describe(error)})"
         if math.isnan(value):
-            reason = reason or ", which has zeros" * (not table.y.all())
+            reason = reason or ", which has zeros" * (not y.all())
             raise InputError(
                 f"{score.title} is undefined for the target {table.target!r}{reason}. Choose "
                 "another --score."

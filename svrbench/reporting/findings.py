@@ -40,10 +40,16 @@ def opening(
             "The best of many swept settings was picked on the test rows, so its score is "
             "optimistic. The command svrbench tune gives the fair figure."
         )
+    elif any(sum("inner_score" not in run.metrics for run in one.runs) > 1 for one in found):
+        yield (
+            "Searches that followed another score are ranked on their test rows, so the best one's "
+            "figure is optimistic. Tuning with this score gives the fair one."
+        )
     if unscored := sum(r.status.has_answer and not r.is_scored for r in runs):
         yield (
             f"{counted(unscored, 'run')} could not be ranked: the score is undefined, as R² is on "
-            "one test row or a constant target, or the run holds no predictions to compute it from."
+            "one test row or a constant target and MAPE is on a target of 0, or the run holds no "
+            "predictions to compute it from."
         )
     if backend_comparisons:
         yield speed(backend_comparisons[0])

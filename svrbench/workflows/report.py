@@ -11,6 +11,7 @@ import pandas as pd
 
 from svrbench.api.scores import score_of
 from svrbench.errors import InputError, TrackingError
+from svrbench.evaluation.chosen_score import chosen_score
 from svrbench.evaluation.rescoring import rescored
 from svrbench.evaluation.run import Run
 from svrbench.files import check_destination, writing
@@ -122,6 +123,7 @@ def publish(
     if not (runs := list(source.runs())):
         raise InputError(f"The experiment {source.name!r} has no runs of svrbench. Sweep first.")
     if chosen:
+        chosen = chosen_score(chosen, {name for run in runs for name in run.params})
         runs = [
             run
             if run.score.title == chosen.title

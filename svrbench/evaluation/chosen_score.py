@@ -1,0 +1,18 @@
+"""The score that a user chose, under a name that is free in the results table."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from svrbench.api.scores import SCORES, Score, score_of
+from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS
+
+_TAKEN = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS, "inner_score", "inner_se"}
+
+
+def chosen_score(given: Any, parameters: Collection[str]) -> Score:
+    """`score_of(given)`, named `NAME_score` if it would overwrite a column such as `rmse`."""
+    score = score_of(given)
+    if score in SCORES or (score.name not in _TAKEN and score.name not in parameters):
+        return score
+    return replace(score, name=f"{score.name}_score")
