@@ -1,6 +1,7 @@
 """Let a scikit-learn regressor or pipeline stand among the models."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -17,17 +18,17 @@ def is_estimator(model: Any) -> bool:
     return hasattr(model, "get_params") and not isinstance(model, Plugin | type)
 
 
-def with_baselines(models: Iterable[Any]) -> tuple[Any, ...]:
-    """The models, with each estimator as a baseline that is named after its class."""
+def with_baselines(models: Iterable[Any], seen: Counter[str]) -> tuple[Any, ...]:
+    """The models, with each estimator as a baseline that is named after its class.
+
+    `seen` counts the names that were given out, so that those of several grids differ too.
+    """
     converted = []
-    taken: set[str] = set()
     for model in models:
         if is_estimator(model):
-            stem = name = _name_of(model)
-            while name in taken:
-                name = f"{stem}-{sum(other.startswith(stem) for other in taken) + 1}"
-            taken.add(name)
-            model = _baseline(model, name)
+            stem = _name_of(model)
+            seen[stem] += 1
+            model = _baseline(model, stem if seen[stem] == 1 else f"{stem}-{seen[stem]}")
         converted.append(model)
     return tuple(converted)
 

@@ -1,12 +1,15 @@
 """A table's columns as a user would hold them in Python."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from svrbench.arrays import Array
 from svrbench.data.read import Sheet
+from svrbench.data.table import Table
 
 
 def series_of(sheet: Sheet, position: int) -> "pd.Series[Any]":
@@ -15,9 +18,8 @@ def series_of(sheet: Sheet, position: int) -> "pd.Series[Any]":
     found: Any = values
     if column.kind in ("text", "category"):
         found = sheet.raw.columns[position].take(sheet.kept).array.to_pandas()
-    if column.labels:  # each in its first spelling
-        found = found.astype("string").str.strip().groupby(values).transform("first")
-        found = found.astype("category")
+    if column.labels:
+        found = _categories(found.astype("string").str.strip(), values)
     elif column.kind == "date":
         found = pd.to_datetime((values * 86_400e3).round(), unit="ms")
     return pd.Series(found, name=column.name)
@@ -33,3 +35,26 @@ def own_columns(data: Any, sheet: Sheet, names: Sequence[str]) -> Any:
         dense = x.toarray() if hasattr(x, "toarray") else np.asarray(x)
         return dense.reshape(len(dense), -1)[sheet.kept][:, positions]
     return pd.concat([series_of(sheet, at) for at in positions], axis=1, keys=names)
+
+
+def with_shared_categories(table: Table, training: Any, data: Any) -> Table:
+    """The table with test rows, with each category of its `training` frame one for all rows.
+
+    pandas joins categories of unlike levels as text, and a second file may spell them otherwise.
+    """
+    if not isinstance(training, pd.DataFrame):
+        return table
+    frame = table.frame.copy()
+    is_untouched = isinstance(data[0] if isinstance(data, tuple) else data, pd.DataFrame)
+    for at, column in enumerate(table.columns):
+        if isinstance(training.dtypes.iloc[at], pd.CategoricalDtype):
+            cells = frame.iloc[:, at]
+            shared = cells.astype("category") if is_untouched else _categories(cells, column.values)
+            frame.isetitem(at, shared.array)
+    return replace(table, frame=frame)
+
+
+def _categories(cells: "pd.Series[Any]", codes: Array) -> "pd.Series[Any]":
+    """Each category in its first spelling. A missing one is NaN, as scikit-learn refuses pd.NA."""
+    first = cells.astype(object).reset_index(drop=True).groupby(codes).transform("first")
+    return first.astype("category")

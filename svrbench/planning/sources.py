@@ -15,7 +15,7 @@ from svrbench.data.table import Table
 from svrbench.errors import InputError, SvrbenchError, describe, unknown
 from svrbench.evaluation.run import DataSummary
 from svrbench.planning.choices import Choice, select
-from svrbench.planning.frames import own_columns
+from svrbench.planning.frames import own_columns, with_shared_categories
 from svrbench.planning.leaks import check_leaks
 from svrbench.planning.options import Grid, Spec
 from svrbench.planning.spec import names_dataset
@@ -96,13 +96,16 @@ class Sources:
         def framer(of: Any) -> Framer | None:
             return partial(own_columns, of) if takes_table else None
 
-        whole = load(name, TableSource.of(name, _located(data)), spec, framer(data))
+        given = TableSource.of(name, _located(data))
+        whole = load(name, given, spec, framer(data))
         if spec.test_data is not None:
             test = TableSource.of("the test data", _located(spec.test_data))
-            whole = followed_by(whole, test, spec, framer(spec.test_data))
+            both = followed_by(whole, test, spec, framer(spec.test_data))
+            whole = with_shared_categories(both, whole.frame, data)
         table = sampled(whole, spec)
         if spec.cv is not None:
-            return Source(with_splits(table, spec.cv), whole)
+            n_given = len(given.cells(whole.schema.layout).rows)
+            return Source(with_splits(table, spec.cv, n_given), whole)
         if spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
             table = replace(table, notes=(*table.notes, *found))
         return Source(table, whole)

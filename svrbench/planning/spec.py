@@ -4,7 +4,9 @@ import dataclasses
 import itertools
 import reprlib
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
@@ -33,7 +35,7 @@ def build_spec(cls: type[_Spec], path: str | Path | None = None, **options: Any)
         raise InputError("The first argument is a spec file. Pass a table as data=….")
     options = {name: value for name, value in options.items() if value is not None}
     add_plugin_files(options.pop("plugin", []))
-    given = _normalised(cls, options)
+    given = _normalised(cls, options, Counter())
     stored = _read_file(cls, Path(path)) if path is not None else {}
     used = {name: value for name, value in given.items() if name not in cls.inapplicable}
     for source in used, stored:
@@ -127,7 +129,7 @@ def _read_file(cls: type, path: Path) -> dict[str, Any]:
         )
     if "plugin" in options:
         raise InputError(f"{path} names a plugin file, and a spec runs no code. Use --plugin.")
-    options = _normalised(cls, options)
+    options = _normalised(cls, options, Counter())
     # Files are found from the spec's own folder, so that it runs from anywhere.
     options["data"] = tuple(
         path.parent / Path(source).expanduser()
@@ -141,7 +143,7 @@ def _read_file(cls: type, path: Path) -> dict[str, Any]:
     return options
 
 
-def _normalised(cls: type, options: Any) -> dict[str, Any]:
+def _normalised(cls: type, options: Any, estimators: Counter[str]) -> dict[str, Any]:
     """Check the names of a spec's or a grid's options, and give each value its one shape."""
     if not isinstance(options, Mapping):
         raise InputError(f"Each grid must be a table of options, not {options!r}.")
@@ -153,19 +155,19 @@ def _normalised(cls: type, options: Any) -> dict[str, Any]:
         _check_one_value(cls, name, value)
         if name in PLUGIN_LISTS:
             value = (value,) if is_estimator(value) else items(value)
-            value = with_baselines(value) if name == "models" else value
+            value = with_baselines(value, estimators) if name == "models" else value
             if not value:
                 raise InputError(f"The list of {name} is empty. Name one, or leave it out.")
         elif name == "params":
             value = read_params(value)
             check_spellings(value)
         elif name == "grids":
-            value = tuple(Grid(**_normalised(Grid, grid)) for grid in items(value))
+            value = tuple(Grid(**_normalised(Grid, grid, estimators)) for grid in items(value))
         elif name == "data":
             value = _sources(value)
         elif name in ("out", "predictions", "save", "tracking_uri"):
             value = str(value)
-        elif name == "cv" and isinstance(value, int):
+        elif name == "cv" and isinstance(value, Integral | str):
             name = "folds"  # as in scikit-learn
         elif name == "cv" and isinstance(value, Iterator):
             value = list(value)

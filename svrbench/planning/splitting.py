@@ -44,15 +44,26 @@ def inner_splits(
     return inner, replace(outer, folds=int(folds), kind=kind)
 
 
-def with_splits(table: Table, cv: Any) -> Table:
-    """The table with the splits of `cv`: a scikit-learn splitter, or pairs of rows' indices."""
+def with_splits(table: Table, cv: Any, n_given: int) -> Table:
+    """The table with the splits of `cv`: a scikit-learn splitter, or pairs of rows' indices.
+
+    `n_given` is the number of rows in its source, with those that the table leaves out.
+    """
+    if len(getattr(cv, "test_fold", range(n_given))) != n_given:
+        raise InputError(
+            f"cv has folds for {len(cv.test_fold):,} rows, and {table.name} has {n_given:,}. Give "
+            "one for each row, even if it has no target."
+        )
     try:
         if hasattr(cv, "split") and not isinstance(cv, str) and not hasattr(cv, "test_fold"):
             features = np.empty((len(table.y), 0)) if table.frame is None else table.frame
             pairs = list(islice(cv.split(features, table.y, table.keys), MOST_FITS + 1))
         else:  # these count the rows as they were given, with any that have no target
             given = islice(cv.split() if hasattr(cv, "test_fold") else cv, MOST_FITS + 1)
-            pairs = [tuple(_among(table.positions, side) for side in pair) for pair in given]
+            rows = np.arange(n_given)
+            pairs = [
+                tuple(_among(table.positions, rows[list(side)]) for side in pair) for pair in given
+            ]
         every = np.arange(len(table.y))
         splits = tuple((every[train], every[test]) for train, test in pairs)
     except Exception as error:
@@ -68,9 +79,8 @@ def with_splits(table: Table, cv: Any) -> Table:
     return replace(table, splits=splits)
 
 
-def _among(positions: Index, side: Any) -> Index:
-    """Where the rows that a user's indices or mask name are, among those that the table kept."""
-    rows = np.flatnonzero(side) if np.asarray(side).dtype == bool else np.asarray(side, np.intp)
+def _among(positions: Index, rows: Index) -> Index:
+    """Where some rows of the source are, among those that the table kept."""
     return np.asarray(positions.searchsorted(rows[np.isin(rows, positions)]))
 
 
