@@ -159,7 +159,7 @@ class Lane:
 
 
 def _split_key(job: Job, table: Table, splitter: Splitter, split: int) -> Hashable:
-    return table.digest, splitter, split, job.takes_table
+    return table.digest, splitter, split, job.takes_table and table.frame_digest
 
 
 def _timed_fit(

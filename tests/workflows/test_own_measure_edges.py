@@ -140,3 +140,11 @@ def test_a_rescored_tuning_says_that_its_best_is_optimistic(frame):
     svrbench.tune(data=frame, **{**L1, "models": "l1,l2"}, trials=2, inner_folds=2)
     assert "optimistic" not in repr(svrbench.report())
     assert "optimistic" in repr(svrbench.report(score="mae"))
+
+
+def test_two_tables_that_differ_only_in_their_names_get_their_own_columns(frame):
+    pipeline = make_pipeline(make_column_transformer(("passthrough", ["a"])), Ridge())
+    tables = [frame, frame.rename(columns={"a": "b", "b": "a"})]
+    _, found = sweep(tables, models=[pipeline], cv=KFold(2))
+    expected = [cross_val_predict(pipeline, t[["a", "b"]], t.y, cv=KFold(2)) for t in tables]
+    np.testing.assert_allclose(found.prediction, np.concatenate(expected))
