@@ -33,7 +33,7 @@ def of(comparison: Comparison) -> Iterator[Chart]:
         caption = f"Accuracy against sparsity. No entry beats one on the front in both.{hidden}"
         yield Chart("sparsity", caption, partial(_sparsity, comparison))
     if sample := comparison.runs[0].results[0].sample:
-        caption = f"{comparison.labels[0]}, on {len(sample)} test rows of the first split."
+        caption = f"{comparison.labels[0]}, on {len(sample)} of its test rows."
         yield Chart("predictions", caption, partial(_predictions, comparison))
 
 
