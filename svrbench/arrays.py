@@ -39,3 +39,10 @@ def check_values(values: Rows, what: str, columns: Sequence[str] | None = None) 
         f"{what} has the value {value:g} in {place}. Values must be finite and within "
         f"±{LARGEST_VALUE:g}: correct it, or change the column's units."
     )
+
+
+def check_weights(weights: Array) -> None:
+    """Refuse a `sample_weight` with an entry that is not finite or is negative, or with only 0s."""
+    check_values(weights, "sample_weight")
+    if weights.min() < 0 or not weights.any():
+        raise InputError("sample_weight must have no negative entry, and not be all zero.")

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Model
 from svrbench.api.plugin import Plugin
-from svrbench.arrays import Array, Index, Rows, check_values
+from svrbench.arrays import Array, Index, Rows, check_values, check_weights
 from svrbench.errors import InputError, unknown
 from svrbench.evaluation.results import Status
 from svrbench.gram.function_kernel import as_floats, as_rows, between, needs_floats, shape_of, take
@@ -268,7 +268,5 @@ def _weights(sample_weight: Any, rows: int) -> Array | None:
         weights = np.full(rows, weights)
     if weights.shape != (rows,):
         raise InputError(f"sample_weight has shape {weights.shape}; it must be ({rows},).")
-    check_values(weights, "sample_weight")
-    if weights.min() < 0 or not weights.any():
-        raise InputError("sample_weight must have no negative entry, and not be all zero.")
+    check_weights(weights)
     return weights

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from svrbench.api.kernel import Kernel
-from svrbench.arrays import Array, check_values
+from svrbench.arrays import Array, check_values, check_weights
 from svrbench.errors import InputError
 from svrbench.registry.plugin_files import add_plugin_files
 from svrbench.saved import archive
@@ -67,15 +67,11 @@ class FittedModel(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the same model, parameters and columns on other rows, as cross-validation does."""
         columns = self.model.preprocessor.read(X, {}).columns
-        arrays = [a if a is None else np.asarray(a, float).ravel() for a in (y, sample_weight)]
-        for name, values in zip(("y", "sample_weight"), arrays, strict=True):
-            if values is not None:
-                if len(values) != len(columns[0].values):
-                    raise InputError(f"{name} must have one number for each row of X.")
-                check_values(values, name)
-        if (weights := arrays[1]) is not None and (weights.min() < 0 or not weights.any()):
-            raise InputError("sample_weight must have no negative entry, and not be all zero.")
-        self.refitted_ = refitted(self.model, columns, *arrays)
+        rows, weights = len(columns[0].values), None
+        check_values(targets := _one_per_row(y, "y", rows), "y")
+        if sample_weight is not None:
+            check_weights(weights := _one_per_row(sample_weight, "sample_weight", rows))
+        self.refitted_ = refitted(self.model, columns, targets, weights)
         return self
 
     def save(self, path: str | Path) -> None:
@@ -89,6 +85,13 @@ class FittedModel(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+
+def _one_per_row(values: Any, name: str, rows: int) -> Array:
+    array = np.asarray(values, float).ravel()
+    if len(array) != rows:
+        raise InputError(f"{name} must have one number for each row of X.")
+    return array
 
 
 def load(
