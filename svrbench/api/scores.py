@@ -121,6 +121,9 @@ MSE = Score("mse", _of_errors(lambda a, p: (a - p) ** 2), title="MSE")
 RMSE = Score("rmse", _of_errors(_absolute, lambda e, w: math.sqrt(_mean(e**2, w))), title="RMSE")
 MAE = Score("mae", _of_errors(_absolute), title="MAE")
 
+ALWAYS_LOGGED = (R2, MSE, RMSE, MAE)
+"""Every run has these, whichever score ranks it."""
+
 SCORES = (
     *(R2, RMSE, MSE, MAE),
     Score("mape", _of_errors(_relative), title="MAPE"),

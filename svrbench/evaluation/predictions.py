@@ -39,18 +39,14 @@ class Predictions:
         return score(self.actual, self.predicted, self.weights)
 
 
-def pooled(score: Score, folds: Sequence[Predictions]) -> float:
-    """The score of all the folds' predictions taken together."""
-    return score(*_joined(folds))
-
-
 def jackknife(score: Score, folds: Sequence[Predictions]) -> list[float]:
     """Each fold's contribution to the pooled score: values whose mean is that score.
 
     They are the pseudo-values of the jackknife that leaves out one fold at a time. So their spread
     gives the standard error even where one fold has no score, as a single row has no R².
     """
-    arrays, total = _joined(folds), pooled(score, folds)
+    arrays = _joined(folds)
+    total = score(*arrays)
     ends = np.cumsum([len(fold.actual) for fold in folds])
     without = []
     for fold, end in zip(folds, ends, strict=True):
@@ -84,7 +80,8 @@ def with_scores(
         chosen = slice(start, start + (folds or 0))
         if len(one_round := [own for own in predictions[chosen] if own]) == folds:
             constants = [own.of_constant(own.constant) for own in one_round]
-            totals = {POOLED + name: pooled(each, one_round) for name, each in scores.items()}
+            joined = _joined(one_round)
+            totals = {POOLED + name: each(*joined) for name, each in scores.items()}
             parts = jackknife(score, one_round), jackknife(score, constants)
             for metrics, own_part, constant_part in zip(found[chosen], *parts, strict=True):
                 metrics |= totals

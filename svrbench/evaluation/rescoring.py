@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from svrbench.api.scores import MAE, MSE, R2, RMSE, Score
+from svrbench.api.scores import ALWAYS_LOGGED, Score
 from svrbench.errors import InputError, describe
 from svrbench.evaluation.predictions import Predictions, with_scores
 from svrbench.evaluation.results import JACKKNIFE, POOLED
@@ -16,7 +16,7 @@ def rescored(run: Run, score: Score, predictions: Sequence[Predictions | None]) 
     A search keeps the winner that it found, but its inner scores are of no use for the new ranking.
     """
     stale = {"constant_score", "inner_score", "inner_se"}
-    stale |= set() if score in (R2, MSE, RMSE, MAE) else {score.name, POOLED + score.name}
+    stale |= set() if score in ALWAYS_LOGGED else {score.name, POOLED + score.name}
     results = [
         replace(
             r,

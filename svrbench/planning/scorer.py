@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from svrbench.api.scores import MAE, MSE, R2, RMSE
+from svrbench.api.scores import ALWAYS_LOGGED, MSE
 from svrbench.errors import describe
 from svrbench.evaluation.predictions import Predictions, with_scores
 from svrbench.evaluation.results import Result, Status
@@ -38,7 +38,7 @@ class Scorer:
             return list(results)
         model, is_weighted = case.model.instance, case.source.table.weights is not None
         try:
-            others = (R2, MSE, RMSE, MAE, model.score(), *model.other_scores())
+            others = (*ALWAYS_LOGGED, model.score(), *model.other_scores())
             usable = [score for score in others if not is_weighted or score.takes_weights]
             usable = [] if self._only_ranking else usable
             predictions = self.predictions(case, results)
