@@ -9,7 +9,7 @@ from svrbench.api.kernel import Kernel
 from svrbench.arrays import Array
 from svrbench.conformance.parameters import variants
 from svrbench.errors import ConformanceError, InputError
-from svrbench.saved.archive import kernel_record
+from svrbench.saved.kernel_record import kernel_record
 
 _ROUNDING = 1e-6  # of the largest value: lets through a kernel that computes in float32
 

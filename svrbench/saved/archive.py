@@ -15,7 +15,8 @@ from svrbench.data.raw import MOST_CELLS
 from svrbench.data.schema import ColumnSchema, Layout, Schema
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
-from svrbench.registry import installed
+from svrbench.saved.kernel_record import kernel_from_record, with_tuples
+from svrbench.saved.kernel_record import kernel_record as kernel_record
 from svrbench.saved.migration import from_format_1
 from svrbench.saved.model import KernelModel
 from svrbench.training.preparation import Encoding
@@ -45,21 +46,6 @@ def save(model: KernelModel, path: str | Path) -> None:
                 np.save(member, getattr(model, name), allow_pickle=False)
 
 
-def kernel_record(kernel: Kernel) -> dict[str, Any]:
-    """The kernel as plain values. One that they would not bring back is refused."""
-    try:
-        params = json.loads(json.dumps(kernel.values()))
-        is_faithful = _built(type(kernel), params) == kernel
-    except (TypeError, ValueError):
-        is_faithful = False
-    if not is_faithful:
-        raise InputError(
-            f"The kernel {kernel.name!r} cannot be saved. Its parameters must be all that it "
-            "holds, and be numbers, text, None or tuples of these."
-        )
-    return {"name": kernel.name, "package": installed().package_of(type(kernel)), "params": params}
-
-
 def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
     """The model in a file. `plugins` has its kernel class, if no installed package does."""
     try:
@@ -80,7 +66,7 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
             preprocessor = _recipe(header["recipe"])
             width = sum(encoding.width for encoding in preprocessor.encodings) or 1
             rows, coefficients = _arrays(archive, width, header["about"]["n_train"])
-        kernel = _kernel(header["kernel"], plugins)
+        kernel = kernel_from_record(header["kernel"], plugins)
         intercept = float(header["intercept"])
         return KernelModel(kernel, preprocessor, rows, coefficients, intercept, header["about"])
     except SvrbenchError:
@@ -111,36 +97,9 @@ def _arrays(archive: zipfile.ZipFile, width: int, most_rows: int) -> list[Array]
 
 def _recipe(record: dict[str, Any]) -> Preprocessor:
     layout, columns = record["schema"]["layout"], record["schema"]["columns"]
-    schema = Schema(Layout(**_frozen(layout)), tuple(ColumnSchema(**_frozen(c)) for c in columns))
-    return Preprocessor(schema, tuple(Encoding(**_frozen(each)) for each in record["encodings"]))
-
-
-def _kernel(record: dict[str, Any], plugins: Sequence[type[Kernel]]) -> Kernel:
-    name, package = record["name"], record["package"]
-    given = [plugin for plugin in plugins if plugin.name == name]
-    if not given and not installed().knows("kernel", name):
-        remedy = f"Install the package {package}" if package else "Give its file to --plugin"
-        raise InputError(
-            f"The model needs the kernel {name!r}, which is not here. {remedy}, or pass its "
-            f"class to svrbench.load as plugins=[…]. {' '.join(installed().faults)}".strip()
-        )
-    cls = installed().find("kernel", given[0] if given else name)
-    if reason := cls.unavailable():
-        raise InputError(reason)
-    if strange := record["params"].keys() - cls.parameters().keys():
-        raise InputError(
-            f"The model's kernel {name!r} has the parameter {min(strange)!r}, and the one here "
-            "does not. Install the version of it that the model was fitted with."
-        )
-    return _built(cls, record["params"])
-
-
-def _built(cls: type[Kernel], params: dict[str, Any]) -> Kernel:
-    return cls(**_frozen(params))
-
-
-def _frozen(value: Any) -> Any:
-    """JSON's lists as the tuples that they were."""
-    if isinstance(value, dict):
-        return {name: _frozen(item) for name, item in value.items()}
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    schema = Schema(
+        Layout(**with_tuples(layout)), tuple(ColumnSchema(**with_tuples(c)) for c in columns)
+    )
+    return Preprocessor(
+        schema, tuple(Encoding(**with_tuples(each)) for each in record["encodings"])
+    )
