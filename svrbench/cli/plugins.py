@@ -52,6 +52,9 @@ def list_plugins(as_json: bool) -> None:
     for item in described:
         if not item["available"]:
             say(f"{item['name']}: {item['reason']}")
+    for plugin in (entry.plugin for entry in entries):
+        if (name := installed().name_of(plugin)) != plugin.name:
+            say(f"{name}: another {plugin.kind} has taken the name {plugin.name!r}.")
 
 
 @plugins.command()
@@ -119,11 +122,13 @@ def check(names: tuple[str, ...]) -> None:
 
 
 def _described(entry: "Entry") -> dict[str, Any]:
+    from svrbench.registry import installed
+
     plugin = entry.plugin
     reason = plugin.unavailable()
     return {
         "kind": plugin.kind,
-        "name": plugin.name,
+        "name": installed().name_of(plugin),
         "aliases": plugin.aliases,
         "summary": (inspect.getdoc(plugin) or "").partition("\n")[0],
         "package": entry.package,

@@ -58,7 +58,7 @@ def checks(*plugins: Any) -> list[Check]:
 
     Examples
     --------
-    >>> @pytest.mark.parametrize("check", svrbench.checks(Matern), ids=str)
+    >>> @pytest.mark.parametrize("check", svrbench.checks(MyKernel), ids=str)
     ... def test_conformance(check):
     ...     check()
     """

@@ -13,10 +13,13 @@ import pluggy
 
 from svrbench.api.plugin import Plugin
 from svrbench.errors import InputError, describe, unknown
+from svrbench.messages import note
 from svrbench.registry import hooks
 from svrbench.registry.lone_file import module_of
+from svrbench.registry.reserved import RESERVED
 
 KINDS = ("model", "kernel", "backend", "dataset")
+CORE = hooks.GROUP  # the package of the built-in plugins
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,22 @@ class Entry:
     plugin: type[Plugin]
     package: str
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether svrbench itself brought it."""
+        return self.package == CORE
+
 
 class Registry:
     """The plugins that these entry points bring.
 
+    Another plugin may take a built-in one's name, unless that is `RESERVED`. The built-in plugin
+    is then shadowed, and answers only to `built_in` and to its full name, as in "svrbench/matern".
+
     Attributes
     ----------
     entries
-        Those that loaded, in order.
+        Those that loaded, in order, shadowed or not.
     faults
         A sentence for each that did not, naming its package.
     files
@@ -45,9 +56,10 @@ class Registry:
         self.faults: list[str] = []
         self.files: list[Path] = []
         self._by_name: dict[tuple[str, str], Entry] = {}
+        self._noted: set[tuple[str, str]] = set()
         # Our own package goes first, so that installing another never changes what "rbf" means.
         owned = [(point.dist.name if point.dist else point.module, point) for point in points]
-        for package, point in sorted(owned, key=lambda pair: (pair[0] != hooks.GROUP, pair[0])):
+        for package, point in sorted(owned, key=lambda pair: (pair[0] != CORE, pair[0])):
             try:
                 self._load(point.load(), package)
             except (Exception, SystemExit) as error:
@@ -72,17 +84,33 @@ class Registry:
         return next((name for name in found if Path(name) not in self.files), None)
 
     def plugins(self, kind: str) -> list[type[Any]]:
-        """Every plugin of one kind."""
-        return [entry.plugin for entry in self.entries if entry.plugin.kind == kind]
+        """Every plugin of one kind that is not shadowed."""
+        of_kind = (entry.plugin for entry in self.entries if entry.plugin.kind == kind)
+        return [plugin for plugin in of_kind if self.name_of(plugin) == plugin.name]
+
+    def entry(self, kind: str, name: str) -> Entry | None:
+        """The entry that this name or alias stands for, whatever its case."""
+        return self._by_name.get((kind, name.strip().casefold()))
+
+    def built_in(self, kind: str, name: str) -> type[Any]:
+        """The built-in plugin with this name, even if it is shadowed."""
+        return self.find(kind, full_name(name))
+
+    def name_of(self, plugin: type[Any]) -> str:
+        """The name that selects `plugin`: its own, or its full name if it is shadowed."""
+        built_in = self.entry(plugin.kind, full_name(plugin.name))
+        is_built_in = built_in is not None and built_in.plugin is plugin
+        is_shadowed = is_built_in and self.entry(plugin.kind, plugin.name) is not built_in
+        return full_name(plugin.name) if is_shadowed else str(plugin.name)
 
     def knows(self, kind: str, name: str) -> bool:
         """Whether `find` would find this name."""
-        return (kind, name.strip().casefold()) in self._by_name
+        return self.entry(kind, name) is not None
 
     def called(self, name: str) -> list[type[Any]]:
         """The plugins of any kind with this name, or all that the package of this name brings."""
         found = [self.find(kind, name) for kind in KINDS if self.knows(kind, name)]
-        found += [e.plugin for e in self.entries if _normal(e.package) == _normal(name)]
+        found += [e.plugin for e in self.entries if same_package(e.package, name)]
         if not found:
             known = [text for entry in self.entries for text in (entry.package, entry.plugin.name)]
             raise InputError(
@@ -91,13 +119,31 @@ class Registry:
         return list(dict.fromkeys(found))
 
     def find(self, kind: str, name: Any) -> type[Any]:
-        """The plugin with this name or alias, whatever its case. A class stands for itself."""
+        """The plugin with this name or alias, whatever its case. A class stands for itself.
+
+        The first time that it is found in place of a built-in plugin, a note says so.
+        """
         if not isinstance(name, str):
-            return checked(kind, name)
-        if not self.knows(kind, name):
+            plugin = checked(kind, name)
+            self._note_shadowing(plugin, plugin.name)
+            return plugin
+        if (entry := self.entry(kind, name)) is None:
             error = unknown(kind, name, [plugin.name for plugin in self.plugins(kind)])
             raise InputError(" ".join([str(error), *self.faults]))
-        return self._by_name[kind, name.strip().casefold()].plugin
+        self._note_shadowing(entry.plugin, name)
+        return entry.plugin
+
+    def _note_shadowing(self, plugin: type[Plugin], name: str) -> None:
+        built_in = self.entry(plugin.kind, full_name(name))
+        if built_in is None or built_in.plugin is plugin:
+            return
+        if (key := (plugin.kind, built_in.plugin.name)) not in self._noted:
+            self._noted.add(key)
+            origins = (f"from {entry.package}" for entry in self.entries if entry.plugin is plugin)
+            note(
+                f"Note: the {plugin.kind} {name!r} is the one {next(origins, 'that you passed')}. "
+                f"For the built-in one, write {full_name(built_in.plugin.name)}."
+            )
 
     def _load(self, module: object, package: str) -> None:
         # A manager for each module: pluggy calls all implementations at once, and one that
@@ -126,13 +172,27 @@ class Registry:
 
     def _add(self, entry: Entry) -> None:
         plugin = entry.plugin
-        keys = [(plugin.kind, name.casefold()) for name in (plugin.name, *plugin.aliases)]
-        for key in keys:
-            if key in self._by_name:
-                owner = self._by_name[key].package
-                raise InputError(f"The {key[0]} name {key[1]!r} is taken by {owner}. Rename it.")
+        names = [name.casefold() for name in (plugin.name, *plugin.aliases)]
+        for name in names:
+            owner = self.entry(plugin.kind, name)
+            if owner and (not owner.is_built_in or (plugin.kind, name) in RESERVED):
+                raise InputError(
+                    f"The {plugin.kind} name {name!r} is taken by {owner.package}. Rename it."
+                )
+        names += [full_name(name) for name in names if entry.is_built_in]
+        keys = [(plugin.kind, name) for name in names]
         self._by_name.update(dict.fromkeys(keys, entry))
         self.entries.append(entry)
+
+
+def full_name(name: str) -> str:
+    """The name of a built-in plugin that no other plugin can take."""
+    return f"{CORE}/{name.strip()}"
+
+
+def same_package(one: str, other: str) -> bool:
+    """Whether two names of packages differ only in their case and punctuation."""
+    return _normal(one) == _normal(other)
 
 
 def _normal(package: str) -> str:

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from svrbench.api.kernel import Kernel
 from svrbench.errors import InputError
 from svrbench.registry import installed
+from svrbench.registry.loader import CORE, checked, full_name, same_package
 
 
 def kernel_record(kernel: Kernel) -> dict[str, Any]:
@@ -27,14 +28,7 @@ def kernel_record(kernel: Kernel) -> dict[str, Any]:
 def kernel_from_record(record: dict[str, Any], plugins: Sequence[type[Kernel]]) -> Kernel:
     """Build the kernel that `record` describes, from `plugins` or an installed package."""
     name, package = record["name"], record["package"]
-    given = [plugin for plugin in plugins if plugin.name == name]
-    if not given and not installed().knows("kernel", name):
-        remedy = f"Install the package {package}" if package else "Give its file to --plugin"
-        raise InputError(
-            f"The model needs the kernel {name!r}, which is not here. {remedy}, or pass its "
-            f"class to svrbench.load as plugins=[…]. {' '.join(installed().faults)}".strip()
-        )
-    cls = installed().find("kernel", given[0] if given else name)
+    cls = _built_in(name) if package == CORE else _users_own(name, package, plugins)
     if reason := cls.unavailable():
         raise InputError(reason)
     if strange := record["params"].keys() - cls.parameters().keys():
@@ -43,6 +37,40 @@ def kernel_from_record(record: dict[str, Any], plugins: Sequence[type[Kernel]]) 
             "does not. Install the version of it that the model was fitted with."
         )
     return _built(cls, record["params"])
+
+
+def _built_in(name: str) -> type[Kernel]:
+    if not installed().knows("kernel", full_name(name)):
+        raise InputError(
+            f"The model needs the built-in kernel {name!r}, which this svrbench lacks. Upgrade "
+            f"svrbench. {' '.join(installed().faults)}".strip()
+        )
+    return installed().built_in("kernel", name)
+
+
+def _users_own(name: str, package: str | None, plugins: Sequence[type[Kernel]]) -> type[Kernel]:
+    """Find a kernel that `package` brought or, if that is None, a file or a class.
+
+    A class or a file that the user gives may stand for any package, and a kernel that had no
+    package may have one by now. A built-in kernel of the same name is never the one.
+    """
+    registry = installed()
+    if given := [plugin for plugin in plugins if plugin.name == name]:
+        checked("kernel", given[0])
+        return given[0]
+    entry = registry.entry("kernel", name)
+    if entry and not entry.is_built_in:
+        owner = registry.package_of(entry.plugin)
+        if package is None or owner is None or same_package(owner, package):
+            return cast(type[Kernel], entry.plugin)
+    origin = f"the package {package}" if package else "a file or a class"
+    namesake = f" The {name!r} of {entry.package} is another kernel." if entry else ""
+    remedy = f"Install the package {package}, in a version that has it; give" if package else "Give"
+    raise InputError(
+        f"The model needs the kernel {name!r} from {origin}, which is not here.{namesake} {remedy} "
+        f"its file to --plugin, or pass its class to svrbench.load as plugins=[…]. "
+        f"{' '.join(registry.faults)}".strip()
+    )
 
 
 def _built(cls: type[Kernel], params: dict[str, Any]) -> Kernel:

@@ -2,6 +2,8 @@
 
     python tests/released/make.py PATH_OF_THAT_CHECKOUT
 
+That checkout's example package must be installed too.
+
 The files stand for what users of that release have stored, so they are never made again with
 newer code. All the data is generated here.
 """
@@ -161,6 +163,24 @@ def make_models():
     (HERE / "predictions.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
+def make_materns(checkout):
+    """Save a model with each `matern` that users had before there was a built-in one."""
+    folder = HERE / "materns"
+    folder.mkdir(exist_ok=True)
+    extras = checkout / "examples/svrbench-extras/svrbench_extras"
+    shutil.copy(extras / "matern.py", folder / "package.txt")
+    page = (checkout / "docs/plugins.md").read_text("utf-8")
+    source = re.search(r"```python\n(.*?)\n\ntable =", page, re.S)[1]
+    (folder / "file.txt").write_text(source, "utf-8")
+    exec(source, names := {"__name__": "__main__"})  # a class is recorded as a file's kernel is
+    table = PLAIN.copy()
+    for origin, kernel in ("package", "matern"), ("file", names["Matern"]):
+        model = svrbench.fit(data=PLAIN, target="y", kernel=kernel, progress=False)
+        model.save(folder / f"{origin}.svr")
+        table[origin] = model.predict(PLAIN)
+    written(table, folder / "predictions.csv")
+
+
 def make_store():
     """Archive mlruns/, with each database as SQL in which {FOLDER} stands for this folder."""
     Path("broken.py").write_text(FAILING_BACKEND)
@@ -218,8 +238,9 @@ def copy_examples(checkout):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    copy_examples(Path(sys.argv[1]))
+    copy_examples(checkout := Path(sys.argv[1]).resolve())
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         make_store()
         make_models()
+        make_materns(checkout)
         make_specs()

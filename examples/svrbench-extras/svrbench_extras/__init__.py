@@ -2,14 +2,14 @@
 
 import svrbench
 from svrbench_extras.borehole import Borehole
+from svrbench_extras.inverse_multiquadric import InverseMultiquadric
 from svrbench_extras.kernel_ridge import KernelRidge
-from svrbench_extras.matern import Matern
 from svrbench_extras.piqp import Piqp
 
 
 @svrbench.hookimpl
 def svrbench_kernels() -> list[type[svrbench.Kernel]]:
-    return [Matern]
+    return [InverseMultiquadric]
 
 
 @svrbench.hookimpl

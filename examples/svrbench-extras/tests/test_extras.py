@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from sklearn.gaussian_process.kernels import Matern as TheirMatern
-from svrbench_extras.matern import Matern
+from sklearn.gaussian_process.kernels import RationalQuadratic
+from svrbench_extras.inverse_multiquadric import InverseMultiquadric
 
 import svrbench
 
@@ -11,10 +11,9 @@ def test_it_keeps_the_contract(check):
     check()
 
 
-@pytest.mark.parametrize("nu", [0.5, 1.5, 2.5])
-def test_matern_is_scikit_learns(nu):
+def test_the_kernel_is_scikit_learns_rational_quadratic_at_one_half():
     x = np.random.default_rng(0).normal(size=(30, 3))
-    np.testing.assert_allclose(Matern(length=2, nu=nu)(x, x), TheirMatern(2, nu=nu)(x))
+    np.testing.assert_allclose(InverseMultiquadric(2)(x, x), RationalQuadratic(2, alpha=0.5)(x))
 
 
 def test_a_sweep_certifies_the_kernel_on_the_backend(tmp_path, monkeypatch):
@@ -22,7 +21,7 @@ def test_a_sweep_certifies_the_kernel_on_the_backend(tmp_path, monkeypatch):
     table = svrbench.sweep(
         data="borehole",
         models="l1,kernel-ridge",
-        kernels="matern",
+        kernels="imq",
         backends="piqp,native",
         tracking_uri=f"sqlite:///{tmp_path}/runs.db",
     ).set_index("backend")

@@ -30,7 +30,7 @@ class GammaKernel(ProfileKernel):
 
 @dataclass(frozen=True)
 class DecayKernel(GammaKernel):
-    """exp(−gamma · distance), whose width may be given as `sigma` instead."""
+    """A kernel that decays with gamma · distance. Its width may be given as `sigma` instead."""
 
     definite = True
 
@@ -53,7 +53,11 @@ class DecayKernel(GammaKernel):
 
     def profile(self, value: Any) -> Any:
         gamma = self.gamma if self.sigma is None else self.gamma_of_sigma(self.sigma)
-        return np.exp(-(value * gamma))
+        return self.decay(value * gamma)
+
+    def decay(self, scaled: Any) -> Any:
+        """The kernel's value at `scaled` = gamma · distance."""
+        return np.exp(-scaled)
 
 
 def _variance(x: Rows, weights: Array | None) -> float:

@@ -1,0 +1,24 @@
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from svrbench import Baseline, Kernel, param
+
+
+@dataclass(frozen=True)
+class Ridge(Baseline):
+    """Linear ridge regression, whose penalty `alpha` is by default chosen by leave-one-out."""
+
+    name = "ridge"
+    uses_kernel = False
+    requires = ("sklearn.linear_model",)
+
+    alpha: float | Literal["auto"] = param("auto", above=0, search=(1e-4, 1e4))
+
+    def regressor(self, kernel: Kernel | None) -> Any:
+        from sklearn import linear_model
+
+        if self.alpha == "auto":
+            return linear_model.RidgeCV(alphas=np.logspace(-6, 6, 25))
+        return linear_model.Ridge(self.alpha)

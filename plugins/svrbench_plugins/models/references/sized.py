@@ -1,0 +1,58 @@
+"""scikit-learn regressors with a setting that depends on the training rows.
+
+They stand apart from their plugins, so that listing plugins does not import scikit-learn.
+"""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from svrbench import Array
+
+
+class SizedBoosting(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """HistGradientBoostingRegressor with these `settings`.
+
+    A `max_leaf_nodes` of "auto" is 0.7 √rows, from 4 to 255.
+    """
+
+    def __init__(self, max_leaf_nodes: int | str, settings: dict[str, Any]) -> None:
+        self.max_leaf_nodes, self.settings = max_leaf_nodes, settings
+
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        leaves = self.max_leaf_nodes
+        if leaves == "auto":
+            leaves = min(max(round(0.7 * math.sqrt(len(y))), 4), 255)
+        # The penalty on a leaf competes with the sum of its weights, so their unit must not matter.
+        weights = None if sample_weight is None else sample_weight / np.mean(sample_weight)
+        regressor = HistGradientBoostingRegressor(max_leaf_nodes=leaves, **self.settings)
+        self.regressor_ = regressor.fit(X, y, sample_weight=weights)
+        return self
+
+    def predict(self, X: Array) -> Any:
+        return self.regressor_.predict(X)
+
+
+class SizedPls(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """PLSRegression with no more components than the rank of the centred rows.
+
+    Further components would be fitted to rounding errors. It leaves the features' scales alone.
+    """
+
+    def __init__(self, n_components: int) -> None:
+        self.n_components = n_components
+
+    def fit(self, X: Array, y: Array) -> Self:
+        # Differences from one row span the same space, and are exactly 0 in a constant column.
+        components = min(self.n_components, int(np.linalg.matrix_rank(X - X[0])))
+        regressor = PLSRegression(components, scale=False) if components else DummyRegressor()
+        self.regressor_ = regressor.fit(X, y)
+        return self
+
+    def predict(self, X: Array) -> Any:
+        return self.regressor_.predict(X)
