@@ -1,17 +1,19 @@
 """Dataclass fields as parameters: their types, their ranges, and reading them from text."""
 
 import dataclasses
+import itertools
 import math
 import operator
 import types
 import typing
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from numbers import Real
 from typing import Any, Literal
 
+from svrbench.api.value_text import literal, tuple_items, unquoted
 from svrbench.errors import InputError
 
 _LIMITS = {
@@ -39,7 +41,8 @@ def param(
     default
         The field's default value.
     above, at_least, below, at_most
-        The limits on a number. Words are limited by a `Literal` in the annotation.
+        The limits on a number, or on each number of a tuple. Words are limited by a `Literal` in
+        the annotation.
     search
         The range that `tune` searches: on a log scale, if it spans a factor of ten. Where a
         kernel's default is a word, this is in multiples of the number that `resolve` makes of it.
@@ -61,6 +64,11 @@ class Parameter:
     search: tuple[float, float] | None = None
 
     @property
+    def tuple_kinds(self) -> list[Any]:
+        """Those of its types that are tuples, such as `tuple[float, ...]`."""
+        return [kind for kind in self.kinds if tuple in (kind, typing.get_origin(kind))]
+
+    @property
     def valid(self) -> str:
         """The valid values, in words."""
         limits = " and ".join(f"{word} {limit:g}" for word, limit in self.limits.items())
@@ -69,6 +77,7 @@ class Parameter:
             for kind in self.kinds
             if kind in _KINDS
         ]
+        kinds += map(self._valid_tuple, self.tuple_kinds)
         return " or ".join(kinds + [repr(word) for word in self.words]) or "anything"
 
     def read(self, value: Any, owner: str = "") -> Any:
@@ -89,12 +98,51 @@ class Parameter:
                 return value if isinstance(value, int) else int(number)
             if float in self.kinds:
                 return number
+        if (items := self._read_tuple(value, owner)) is not None:
+            return items
         if str in self.kinds and word is not None:
             return value
-        if any(kind not in _KINDS and kind is not types.NoneType for kind in self.kinds):
+        if any(kind not in (*_KINDS, types.NoneType, *self.tuple_kinds) for kind in self.kinds):
             return value  # a type that only its owner can judge
         subject = f"{self.name} of {owner}" if owner else self.name
-        raise InputError(f"{subject} must be {self.valid}, not {value!r}.")
+        advice = " Put each tuple in brackets, as in (1,2),(3,4)." * bool(self.tuple_kinds)
+        raise InputError(f"{subject} must be {self.valid}, not {value!r}.{advice}")
+
+    def _read_tuple(self, value: Any, owner: str) -> tuple[Any, ...] | None:
+        """`value` as the first of its tuple types that fits, or None if none has its shape."""
+        if not (kinds := self.tuple_kinds):
+            return None
+        is_text = isinstance(value, str)
+        items = tuple_items(value) if is_text else getattr(value, "tolist", lambda: value)()
+        if not isinstance(items, list | tuple):
+            return None
+        refusals = []
+        for hints, is_repeated in map(_item_hints, kinds):
+            if is_repeated or len(hints) == len(items):
+                pairs = enumerate(zip(itertools.cycle(hints), items), 1)
+                try:
+                    return tuple(self._read_item(n, *pair, is_text, owner) for n, pair in pairs)
+                except InputError as refusal:
+                    refusals.append(refusal)
+        if refusals:
+            raise refusals[0]
+        return None
+
+    def _read_item(self, place: int, hint: Any, item: Any, is_text: bool, owner: str) -> Any:
+        if hint is Any:
+            return literal(item) if is_text else item
+        parameter = self._of_type(hint, f"item {place} of {self.name}")
+        return parameter.read(unquoted(item) if is_text else item, owner)
+
+    def _valid_tuple(self, kind: Any) -> str:
+        hints, is_repeated = _item_hints(kind)
+        items = [self._of_type(hint, self.name).valid for hint in hints]
+        return f"a tuple ({', '.join(items + ['…'] * is_repeated)})"
+
+    def _of_type(self, hint: Any, name: str) -> "Parameter":
+        """A parameter with the same limits and another type."""
+        kinds, words = _kinds_and_words(hint)
+        return replace(self, name=name, kinds=kinds, words=words)
 
 
 @cache
@@ -107,16 +155,13 @@ def parameters_of(cls: type) -> dict[str, Parameter]:
     for item in dataclasses.fields(cls):
         if not item.init:
             continue
-        hint = hints.get(item.name, item.type)
-        is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
-        options = typing.get_args(hint) if is_union else (hint,)
-        literals = [option for option in options if typing.get_origin(option) is Literal]
+        kinds, words = _kinds_and_words(hints.get(item.name, item.type))
         found[item.name] = Parameter(
             name=item.name,
             # Not `is MISSING`: a class that was sent by value has its own copy of that.
             default=item.default_factory() if callable(item.default_factory) else item.default,
-            kinds=tuple(option for option in options if option not in literals),
-            words=tuple(word for literal in literals for word in typing.get_args(literal)),
+            kinds=kinds,
+            words=words,
             limits=item.metadata.get("limits", {}),
             search=item.metadata.get("search"),
         )
@@ -130,6 +175,24 @@ def read_fields(instance: Any, owner: str = "") -> None:
         value = getattr(instance, name)
         if value is not parameter.default:
             object.__setattr__(instance, name, parameter.read(value, owner))
+
+
+def _kinds_and_words(hint: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Split an annotation into the types that it allows, and the values of its `Literal`s."""
+    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+    options = typing.get_args(hint) if is_union else (hint,)
+    literals = [option for option in options if typing.get_origin(option) is Literal]
+    kinds = tuple(option for option in options if option not in literals)
+    return kinds, tuple(word for each in literals for word in typing.get_args(each))
+
+
+def _item_hints(kind: Any) -> tuple[list[Any], bool]:
+    """The annotations of a tuple's items, and whether there is one for any number of items.
+
+    `tuple[float]` counts as `tuple[float, ...]`, for which it is a common slip.
+    """
+    hints = [hint for hint in typing.get_args(kind) if hint is not ...] or [Any]
+    return hints, len(hints) == 1
 
 
 def _number(value: Any) -> float | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, get_origin
+from typing import Any
 
 from svrbench.api.parameters import Parameter
 from svrbench.api.plugin import Plugin
@@ -44,9 +44,12 @@ def _meaning(
 
 
 def _holds_tuple(parameter: Parameter, values: tuple[Any, ...]) -> bool:
-    """Whether `values` is one value of `parameter`, and not several that are each a tuple."""
-    takes_tuple = any(tuple in (kind, get_origin(kind)) for kind in parameter.kinds)
-    return takes_tuple and not all(isinstance(value, tuple) for value in values)
+    """Whether `values` is one value of `parameter`, and not several tuples or words of its own."""
+    are_several = all(
+        isinstance(value, tuple) or (isinstance(value, str) and value in parameter.words)
+        for value in values
+    )
+    return bool(parameter.tuple_kinds) and not are_several
 
 
 def _can_range(plugin: type[Plugin], parameter: Parameter) -> bool:

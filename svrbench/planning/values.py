@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from svrbench.api.value_text import split_values
 from svrbench.errors import InputError
 
 _SPACINGS: dict[str, Any] = {"log": np.geomspace, "lin": np.linspace}
@@ -49,7 +50,7 @@ def read_params(params: Any, prefix: str = "") -> dict[str, tuple[Any, ...]]:
 def _values(name: str, given: Any) -> tuple[Any, ...]:
     """Return the values in a list, a tuple or a text with commas; or the one value `given`."""
     if isinstance(given, str):
-        given = [item.strip() for item in given.split(",") if item.strip()]
+        given = list(filter(None, split_values(given)))
     given = given.tolist() if isinstance(given, np.ndarray) else given
     items = list(given) if isinstance(given, Iterable) else [given]
     if not items:

@@ -67,7 +67,7 @@ class Registry:
 
     def add_file(self, path: Path) -> None:
         """Add the plugins of a Python file. Any fault in it is an error."""
-        if path in self.files:
+        if path.expanduser().resolve() in (file.expanduser().resolve() for file in self.files):
             return
         earlier = len(self.faults)
         try:
