@@ -63,9 +63,9 @@ def certify(problem: Problem, beta: Array) -> Certificate:
     beta, infeasibility = _project(problem, beta)
     # Constants in y and in Kβ belong to the intercept. Left in, a large one would drown the sums.
     product = problem.gram.dot(beta)
-    y_mean, product_mean = problem.y.mean(), product.mean()
+    product_mean = product.sum() / len(product)
     product -= product_mean
-    residual = problem.y - y_mean - product
+    residual = problem.centred - product
     offset = best_offset(residual, *problem.penalties)
     residual -= offset
     loss, gap = loss_sums(beta, residual, problem.gram.rounding(), *problem.penalties)
@@ -82,9 +82,9 @@ def certify(problem: Problem, beta: Array) -> Certificate:
         beta=beta,
         product=product + product_mean,
         residual=residual,
-        intercept=float(y_mean - product_mean + offset),
+        intercept=float(problem.mean - product_mean + offset),
         gap=gap / scale if 0 < scale <= primal < math.inf else 0.0 if gap == 0 else math.inf,
-        objective=quadratic + float((beta * (penalty - problem.y + y_mean)).sum()),
+        objective=quadratic + float((beta * (penalty - problem.centred)).sum()),
         primal=primal,
         infeasibility=infeasibility,
     )
@@ -96,9 +96,10 @@ def _capped_loss(problem: Problem, beta: Array, residual: Array, loss: float) ->
     No model can lower the loss of a far outlier by much. Counted in full, it would make the gap of
     any answer look small, even that of one which ignores all the other rows.
     """
-    cap = problem.tube + _FARTHEST * problem.spread
-    if (np.abs(residual) <= cap).all():
+    farthest = _FARTHEST * problem.spread
+    if np.abs(residual).max() <= farthest:
         return loss
+    cap = problem.tube + farthest
     capped = np.clip(residual, -cap, cap)
     return min(loss, loss_sums(beta, capped, problem.gram.rounding(), *problem.penalties)[0])
 

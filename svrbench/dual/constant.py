@@ -3,7 +3,7 @@
 import numpy as np
 
 from svrbench.arrays import Array
-from svrbench.dual.spread import robust_spread
+from svrbench.dual.spread import robust_spread, value_range
 from svrbench.gram.matrix import Gram
 
 _NEGLIGIBLE = 1e-3  # a range this small, as a share of another, counts as none
@@ -34,12 +34,12 @@ NARROW_KERNEL = (
 
 def why_constant(gram: Gram, y: Array, tube: float, beta: Array, product: Array) -> str:
     """The reason why the model `beta`, with `product` = Kβ, is a constant; or "" if it is not."""
-    y_range = np.ptp(y)
+    y_range = value_range(y)
     if y_range == 0:
         return _CONSTANT_TARGET
     diagonal = gram.diagonal()
     own = diagonal * beta  # the part of a training row's prediction that a new row would not get
-    if np.ptp(product - own) < _NEGLIGIBLE * np.ptp(own):
+    if value_range(product - own) < _NEGLIGIBLE * value_range(own):
         return NARROW_KERNEL
     if not is_flat(product, y):
         return ""
@@ -55,4 +55,5 @@ def why_constant(gram: Gram, y: Array, tube: float, beta: Array, product: Array)
 
 def is_flat(predicted: Array, y: Array) -> bool:
     """Whether predictions vary by next to nothing against the targets, outliers aside."""
-    return bool(np.ptp(predicted) <= _NEGLIGIBLE * robust_spread(y))
+    spread = value_range(predicted) / _NEGLIGIBLE
+    return spread <= value_range(y) and spread <= robust_spread(y)  # the first test is quicker

@@ -86,6 +86,16 @@ class Problem:
         return self.tube, self.ridge, self.lower, self.upper
 
     @cached_property
+    def mean(self) -> float:
+        """The mean of the targets."""
+        return float(self.y.mean())
+
+    @cached_property
+    def centred(self) -> Array:
+        """The targets less their mean."""
+        return self.y - self.mean
+
+    @cached_property
     def spread(self) -> float:
         """How much the targets vary, outliers aside."""
         return robust_spread(self.y)
@@ -103,7 +113,7 @@ class Problem:
         from svrbench.dual.loss import loss_sums
 
         zeros = np.zeros(len(self.y))
-        loss, _ = loss_sums(zeros, self.y - self.y.mean(), zeros, *self.penalties)
+        loss, _ = loss_sums(zeros, self.centred, zeros, *self.penalties)
         with np.errstate(divide="ignore"):
             reach = 2 * np.sqrt(2 * loss / self.ridge)
         return np.maximum(self.lower, -reach), np.minimum(self.upper, reach)

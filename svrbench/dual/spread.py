@@ -18,9 +18,14 @@ def robust_spread(y: Array) -> float:
     return _order_statistic(distances, 0.75) if len(distances) else 0.0
 
 
+def value_range(values: Array) -> float:
+    """The greatest value less the least. `np.ptp` takes a noticeable part of a small fit's time."""
+    return float(values.max() - values.min())
+
+
 def check_precision(y: Array, box: float) -> None:
     """Refuse a target that no coefficient within `box` reaches, and that rounds away the others."""
-    if (span := np.ptp(y) / _MOST_SPREADS) > box and span > robust_spread(y):
+    if (span := value_range(y) / _MOST_SPREADS) > box and span > robust_spread(y):
         farthest = int(np.abs(y - _order_statistic(y, 0.5)).argmax())
         raise InputError(
             f"The target of training row {farthest + 1} is so far from the others that rounding "
