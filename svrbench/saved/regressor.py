@@ -1,11 +1,10 @@
-"""A saved model as a scikit-learn regressor. The commands avoid it, as the import is slow."""
+"""A saved model as a scikit-learn regressor."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
 
 from svrbench.api.kernel import Kernel
 from svrbench.arrays import Array, check_values, check_weights
@@ -13,9 +12,10 @@ from svrbench.errors import InputError
 from svrbench.registry.plugin_files import add_plugin_files
 from svrbench.saved import archive
 from svrbench.saved.model import KernelModel, refitted
+from svrbench.saved.regressor_protocol import RegressorProtocol
 
 
-class FittedModel(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class FittedModel(RegressorProtocol):
     """A fitted scikit-learn regressor that predicts from a table as users have it.
 
     `svrbench.fit` makes one, and `svrbench.load` reads one.
@@ -78,13 +78,8 @@ class FittedModel(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Write it to one file, which `svrbench.load` and `svrbench predict` read."""
         archive.save(self.current, path)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
-        return tags
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"model": self.model}
 
 
 def _one_per_row(values: Any, name: str, rows: int) -> Array:
