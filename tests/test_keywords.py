@@ -52,6 +52,9 @@ def test_other_text_stays(text):
 def test_every_flag_becomes_a_keyword_that_python_takes(command):
     taken = {item.name for item in dataclasses.fields(TuneSpec)} | {"plugin", "dry_run"}
     taken |= inspect.signature(svrbench.report).parameters.keys()
-    options = [each for each in main.commands[command].params if isinstance(each, click.Option)]
+    options = [
+        each for each in main.commands[command].load().params if isinstance(each, click.Option)
+    ]
+    assert options
     for flag in (flag for option in options for flag in (*option.opts, *option.secondary_opts)):
         assert with_keywords(flag).partition("=")[0] in taken, "add it to svrbench/keywords.py"

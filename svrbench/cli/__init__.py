@@ -5,21 +5,34 @@ import gc
 import io
 import sys
 import traceback
+from importlib import import_module
 from typing import Any
 
 import click
 
-from svrbench.cli.fit import fit
-from svrbench.cli.plugins import plugins
-from svrbench.cli.predict import predict
 from svrbench.cli.repeats import refuse_repeats
-from svrbench.cli.report import report
-from svrbench.cli.schema import schema
-from svrbench.cli.sweep import sweep
-from svrbench.cli.tune import tune
-from svrbench.cli.ui import ui
 from svrbench.errors import SvrbenchError
 from svrbench.messages import on_command_line, printable
+
+# In the order of the work. Each command is defined in the module of its name.
+_SUMMARIES = {
+    "sweep": "Fit every combination, certify it and log it to MLflow.",
+    "tune": "Search for the best parameters, and score them on unseen rows.",
+    "fit": "Fit one combination on all rows, and save it.",
+    "predict": 'Apply a saved model to a table, and add a column "prediction".',
+    "report": "Say which combination wins, and how sure that is.",
+    "schema": "Print how a file would be read, as TOML.",
+    "ui": "Open the runs in MLflow's UI, served on 127.0.0.1.",
+    "plugins": "List, write and check models, kernels, backends and data sets.",
+}
+
+
+class _Deferred(click.Command):
+    """Stands for a command in the list of `--help`, so that only one that runs is imported."""
+
+    def load(self) -> click.Command:
+        command: click.Command = vars(import_module(f"{__name__}.{self.name}"))[str(self.name)]
+        return command
 
 
 class _Commands(click.Group):
@@ -30,12 +43,13 @@ class _Commands(click.Group):
     """
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order of the work
+        return list(self.commands)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, arguments = super().resolve_command(ctx, args)
+        command = command.load() if isinstance(command, _Deferred) else command
         if command and not ctx.resilient_parsing:  # as it is when a shell completes a word
             refuse_repeats(command, arguments, ctx)
         return name, command, arguments
@@ -62,7 +76,7 @@ def _print_lines(text: str) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[sweep, tune, fit, predict, report, schema, ui, plugins],
+    commands=[_Deferred(name, help=summary) for name, summary in _SUMMARIES.items()],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="svrbench", prog_name="svrbench")

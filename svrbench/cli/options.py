@@ -3,11 +3,11 @@
 import csv
 import dataclasses
 from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 import click
 
+from svrbench.cli.plugin_option import plugin_option
 from svrbench.errors import InputError
 from svrbench.planning.options import OutputOptions, flag_of
 
@@ -72,25 +72,9 @@ def _params(_ctx: click.Context, _option: click.Parameter, given: Sequence[str])
     return params
 
 
-def _add_files(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> None:
-    for path in given:
-        from svrbench.registry import installed
-
-        installed().add_file(Path(path))
-
-
 SPEC = [click.argument("spec", required=False, metavar="[SPEC.toml]")]
 DRY_RUN = [click.option("--dry-run", is_flag=True, help="List the combinations, and fit nothing.")]
-PLUGIN_FILES = [
-    flag(
-        "--plugin",
-        "FILE.py",
-        "Add the plugins that a Python file defines; repeatable.",
-        multiple=True,
-        callback=_add_files,
-        expose_value=False,
-    )
-]
+PLUGIN_FILES = [plugin_option]
 STORED = [
     *flags(OutputOptions, without=("out", "predictions", "experiment")),
     flag("--experiment", "NAME", "The MLflow experiment. [the last one used]"),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from svrbench.cli.options import PLUGIN_FILES, options
+from svrbench.cli.plugin_option import plugin_option
 from svrbench.messages import printable
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def plugins() -> None:
 
 @plugins.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the valid ranges too.")
-@options(PLUGIN_FILES)
+@plugin_option
 def list_plugins(as_json: bool) -> None:
     """Show each plugin, its parameters and whether it can run."""
     from svrbench.cli.terminal import print_faults, print_table, say
@@ -78,7 +78,7 @@ def new(folder: str, kind: str) -> None:
 
 @plugins.command()
 @click.argument("names", nargs=-1, metavar="[NAME]...")
-@options(PLUGIN_FILES)
+@plugin_option
 def check(names: tuple[str, ...]) -> None:
     """Check that plugins keep their contracts.
 

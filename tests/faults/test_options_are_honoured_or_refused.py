@@ -31,7 +31,8 @@ def one_value_flags(command=main, words=""):
     for option in command.params:
         if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
             yield words, option.opts[0]
-    for name, subcommand in getattr(command, "commands", {}).items():
+    for name in getattr(command, "commands", {}):
+        _, subcommand, _ = command.resolve_command(click.Context(command), [name])
         yield from one_value_flags(subcommand, f"{words} {name}")
 
 

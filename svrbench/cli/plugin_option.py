@@ -1,0 +1,23 @@
+"""`--plugin FILE.py`. It is apart from the other flags, whose options take a while to import."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+
+def _add_files(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> None:
+    for path in given:
+        from svrbench.registry import installed
+
+        installed().add_file(Path(path))
+
+
+plugin_option = click.option(
+    "--plugin",
+    metavar="FILE.py",
+    help="Add the plugins that a Python file defines; repeatable.",
+    multiple=True,
+    callback=_add_files,
+    expose_value=False,
+)
