@@ -1,6 +1,6 @@
-"""Time `native` on an outside package's kernel, against LIBSVM on its precomputed matrix.
+"""Time `native` on a kernel that LIBSVM lacks, against LIBSVM on its precomputed matrix.
 
-It needs `examples/svrbench-extras`. The peer's time includes the matrix, from SciPy and NumPy.
+The peer's time includes the matrix, from SciPy and NumPy.
 """
 
 import numpy as np
@@ -22,8 +22,8 @@ def race(name: str, C: float) -> None:
         return svm.SVR(kernel="precomputed", C=C, cache_size=CACHE_MB).fit(matrix, y)
 
     theirs, fitted = timed(peer)
-    tol = gap(fitted, x, y, Penalty(tube=0.1, box=C), "matern", length=length)
-    svr = SVR(kernel="matern", kernel_params={"length": length}, C=C, tol=tol)
+    tol = gap(fitted, x, y, Penalty(tube=0.1, box=C), "matern", gamma=1 / length)
+    svr = SVR(kernel="matern", gamma=1 / length, C=C, tol=tol)
     ours, _ = timed(lambda: svr.fit(x, y))
     print(f"{name:12} C={C:<3} LIBSVM {theirs:.2f} s, native {ours:.2f} s: {theirs / ours:.1f}x")
 

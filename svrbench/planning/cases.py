@@ -254,7 +254,7 @@ def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
     """Why the case is skipped, if it is."""
     for choice in case.choices:
         if reason := choice.refusal or choice.plugin.unavailable():
-            return reason
+            return reason + _shared_name_advice(case, choice)
     for choice in reversed(case.choices):
         kind, limit = choice.plugin.kind, choice.plugin.practical_rows
         if limit is not None and case.train_rows > limit and choice.plugin not in insisted:
@@ -264,6 +264,13 @@ def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
                 f"{case.train_rows:,}. Use {instead}, or insist with --{kind} {choice.name}."
             )
     return ""
+
+
+def _shared_name_advice(case: Case, refusing: Choice) -> str:
+    """Say how to set a parameter for one plugin alone, if another shares the one refused."""
+    name = refusing.refusal.partition(" ")[0]
+    keys = [f"{choice.name}.{name}" for choice in case.choices if name in choice.values]
+    return f" To set it for one plugin only, write {' or '.join(keys)}." if len(keys) > 1 else ""
 
 
 def _check_score(case: Case, *, is_search: bool) -> None:

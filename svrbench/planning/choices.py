@@ -37,12 +37,16 @@ def select(kind: str, names: Sequence[Any]) -> list[Plugin]:
     if not names:
         return [cls() for cls in registry.plugins(kind) if cls.in_default_sweep]
     selected: list[Plugin] = []
+    # A class that is passed takes the place, among all, of another plugin of its name.
+    passed = {getattr(item, "name", None): _class_of(item) for item in names}
     for name in names:
         if _is_all(name):
-            selected += [cls() for cls in registry.plugins(kind)]
+            selected += [
+                cls() for cls in registry.plugins(kind) if passed.get(cls.name, cls) is cls
+            ]
             continue
         is_instance = isinstance(name, Plugin)
-        cls = registry.find(kind, type(name) if is_instance else name)
+        cls = registry.find(kind, _class_of(name))
         if reason := cls.unavailable():
             raise InputError(reason)
         selected.append(name if is_instance else cls())
@@ -148,6 +152,11 @@ def check_size(fits: int) -> None:
             f"This comes to {fits:,} fits, and the limit is {MOST_FITS:,}. "
             "Use fewer values, plugins, trials or repeats."
         )
+
+
+def _class_of(item: Any) -> Any:
+    """The class of a plugin instance. A name or a class is returned as it is."""
+    return type(item) if isinstance(item, Plugin) else item
 
 
 def _is_all(name: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import score_of
+from svrbench.api.value_text import split_values
 from svrbench.planning.choices import keys_for
 from svrbench.planning.options import PLUGIN_LISTS, Grid, Spec, flag_of
 from svrbench.planning.spec import passed_classes
@@ -108,7 +109,9 @@ def _unregistered(spec: Spec) -> list[type]:
 
 
 def _can_be_typed(values: tuple[Any, ...]) -> bool:
-    return not any(isinstance(value, tuple | list) or "," in str(value) for value in values)
+    """Whether `--param` would split the text of these values back into the same."""
+    texts = [*map(str, values)]
+    return split_values(",".join(texts)) == texts
 
 
 def _is_default(value: Any, default: Any) -> bool:
@@ -125,4 +128,5 @@ def _needs_target(spec: Spec) -> bool:
 
 
 def _named(source: Any) -> str:
-    return str(getattr(source, "name", source) if isinstance(source, Plugin | type) else source)
+    cls = source if isinstance(source, type) else type(source)
+    return installed().name_of(cls) if issubclass(cls, Plugin) else str(source)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,12 +18,14 @@ def is_estimator(model: Any) -> bool:
     return hasattr(model, "get_params") and not isinstance(model, Plugin | type)
 
 
-def with_baselines(models: Iterable[Any], seen: Counter[str]) -> tuple[Any, ...]:
+def with_baselines(models: Sequence[Any], seen: Counter[str]) -> tuple[Any, ...]:
     """The models, with each estimator as a baseline that is named after its class.
 
     `seen` counts the names that were given out, so that those of several grids differ too.
+    Beside the model "ridge", a `Ridge()` is called "ridge-2".
     """
     converted = []
+    seen |= Counter({model.strip().casefold() for model in models if isinstance(model, str)})
     for model in models:
         if is_estimator(model):
             stem = _name_of(model)

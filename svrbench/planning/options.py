@@ -24,7 +24,7 @@ class Grid:
     """Plugins and parameter values, to be crossed. An empty list of plugins means the default."""
 
     models: tuple[Any, ...] = option((), "A,B", "Models, or all. [l1,l2,glmm,sklearn]")
-    kernels: tuple[Any, ...] = option((), "A,B", "Kernels, or all. [the six built in]")
+    kernels: tuple[Any, ...] = option((), "A,B", "Kernels, or all. [every built-in but matern]")
     backends: tuple[Any, ...] = option((), "A,B", "Backends, or all. [every built-in but libsvm]")
     params: Params = option(
         {},

@@ -5,7 +5,7 @@ import itertools
 import reprlib
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
@@ -48,7 +48,7 @@ def build_spec(cls: type[_Spec], path: str | Path | None = None, **options: Any)
         stored.pop(name, None)
     overridden = {name: () for name in PLUGIN_LISTS if name in given}
     params = given.get("params", {})
-    replaced = {*params, *(key for name in overridden for key in _unselected(name, given[name]))}
+    replaced = {*params, *(_unselected(cls, stored, given) if stored else ())}
     stored["grids"] = tuple(
         dataclasses.replace(grid, **overridden, params=_without(grid.params, replaced))
         for grid in stored.get("grids", ())
@@ -98,15 +98,25 @@ def _with_tuples_read(spec: _Spec) -> _Spec:
     return dataclasses.replace(read_spec, grids=tuple(map(read, spec.grids)))
 
 
-def _unselected(option: str, names: Sequence[Any]) -> set[str]:
-    """The parameters that a file may set for plugins which this flag leaves out."""
+def _unselected(cls: type, stored: Mapping[str, Any], given: Mapping[str, Any]) -> set[str]:
+    """The parameters that the file `stored` may set for plugins which the flags leave out."""
 
     def keys(plugins: Iterable[Any]) -> set[str]:
         return {key for p in plugins for n in p.parameters() for key in (n, f"{p.name}.{n}")}
 
-    kind = option.removesuffix("s")
-    others = (entry.plugin for entry in installed().entries if entry.plugin.kind != kind)
-    return keys(installed().plugins(kind)) - keys([*select(kind, names), *others])
+    offered: list[Any] = []
+    kept: list[Any] = installed().plugins("dataset")
+    for option in PLUGIN_LISTS:
+        kind = option.removesuffix("s")
+        if option in given:
+            offered += installed().plugins(kind)
+            kept += select(kind, given[option])
+        else:
+            for grid in stored.get("grids") or [Grid()]:
+                kept += select(
+                    kind, getattr(grid, option) or stored.get(option, getattr(cls, option))
+                )
+    return keys(offered) - keys(kept)
 
 
 def _without(params: Mapping[str, Any], names: set[str]) -> dict[str, Any]:

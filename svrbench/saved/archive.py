@@ -15,8 +15,7 @@ from svrbench.data.raw import MOST_CELLS
 from svrbench.data.schema import ColumnSchema, Layout, Schema
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
-from svrbench.saved.kernel_record import kernel_from_record, with_tuples
-from svrbench.saved.kernel_record import kernel_record as kernel_record
+from svrbench.saved.kernel_record import kernel_from_record, kernel_record, with_tuples
 from svrbench.saved.migration import from_format_1
 from svrbench.saved.model import KernelModel
 from svrbench.training.preparation import Encoding

@@ -17,7 +17,7 @@ from svrbench.planning.cases import Case, plan, varied
 from svrbench.planning.options import FitSpec, SavingSpec
 from svrbench.planning.spec import build_spec
 from svrbench.saved import archive
-from svrbench.saved.archive import kernel_record
+from svrbench.saved.kernel_record import kernel_record
 from svrbench.saved.model import KernelModel, fit_columns
 from svrbench.tracking.autologging import no_autologging
 from svrbench.tracking.location import chosen_uri
