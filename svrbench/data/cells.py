@@ -1,23 +1,45 @@
-"""One column's cells as its source gave them, with the views of them that reading needs."""
+"""One column's cells as its source gave them, and the two ways to get their values.
 
-from collections.abc import Callable, Collection, Hashable
+Arrow converts a `Plain` column all at once. Any other is held as its distinct `Words`, each of
+which is parsed once.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from svrbench.arrays import Array, Index
-from svrbench.data.schema import USUAL_MISSING, Mark
+from svrbench.data.notation import MARKS, ORDERS, WAYS, parse
+from svrbench.data.schema import USUAL_MISSING, Kind
 from svrbench.threads import cached_in_threads
 from svrbench.writing import FORMULA_GUARD
 
 Mask = NDArray[np.bool_]
-_Parsed = TypeVar("_Parsed")
-_FIRST = 50  # cells. They settle most questions about a column at no cost.
+FIRST = 50  # cells. They settle most questions about a column at no cost.
+_PLAIN_TYPES = {".": pa.float64(), ",": pa.float64(), "local": pa.timestamp("us")}
+_PLAIN_TYPES["zoned"] = pa.timestamp("us", "UTC")
+
+
+@dataclass(frozen=True, eq=False)
+class Plain:
+    """The values of typed cells, or of text that has only bare numbers or ISO dates.
+
+    Of text, it also holds the decimal `mark` that occurs, and the usual marks of `missing` values.
+    """
+
+    kind: Literal["number", "date"]
+    values: Array
+    mark: str | None = None
+    missing: Collection[str] = ()
 
 
 class Words:
@@ -26,20 +48,40 @@ class Words:
     def __init__(self, array: Any) -> None:
         encoded = pc.dictionary_encode(array).combine_chunks()
         texts = pc.utf8_trim_whitespace(encoded.dictionary)
-        self.texts = pc.replace_substring_regex(texts, FORMULA_GUARD, r"\1")
+        self.texts: list[str] = pc.replace_substring_regex(texts, FORMULA_GUARD, r"\1").to_pylist()
         self._codes = encoded.indices.fill_null(len(texts)).to_numpy()
         self.counts: Index = np.bincount(self._codes, minlength=len(texts) + 1)[:-1]
-        self._parsed: dict[Hashable, Any] = {}
 
-    def parsed(self, parse: Callable[..., _Parsed], *arguments: Hashable) -> _Parsed:
-        """`parse(texts, *arguments)`, which is computed once for both sniffing and reading."""
-        if (key := (parse, *arguments)) not in self._parsed:
-            self._parsed[key] = parse(self.texts, *arguments)
-        return cast("_Parsed", self._parsed[key])
+    @cached_in_threads
+    def _parsed(self) -> tuple[dict[str, Array], list[str]]:
+        values, units = defaultdict[str, Array](lambda: np.full(len(self.counts), np.nan)), []
+        for at, parsed in enumerate(map(parse, self.texts)):
+            units.append(parsed.unit)
+            for way, value in parsed.values.items():
+                values[way][at] = value
+        return dict(values), units
+
+    @property
+    def units(self) -> list[str]:
+        """The currency and unit beside each text's number."""
+        return self._parsed[1]
+
+    def values(self, kind: Kind, way: str | None) -> Array:
+        """Each text's value, or NaN. With no `way`, all that can read it must agree on it."""
+        if way in (*MARKS, *ORDERS):
+            return self._parsed[0].get(way, np.full(len(self.texts), np.nan))
+        readings = np.array([self.values(kind, each) for each in WAYS[kind]])
+        lowest, highest = np.fmin.reduce(readings), np.fmax.reduce(readings)
+        if way is None:
+            return np.where(lowest == highest, lowest, np.nan)
+        # Beside a format, the dates that every order reads alike may stand too.
+        stamps = pd.to_datetime(self.texts, format=way, utc=True, errors="coerce")
+        evident = np.where((readings == lowest).all(axis=0), lowest, np.nan)
+        return np.where(stamps.isna(), evident, _typed(pa.array(stamps)).values)
 
     def marked(self, marks: Collection[str]) -> Mask:
         """Which texts are among `marks`, which are in lower case."""
-        return among(pc.utf8_lower(self.texts), marks)
+        return np.array([text.lower() in marks for text in self.texts], bool)
 
     def spread(self, values: NDArray[Any], empty: Any = np.nan) -> NDArray[Any]:
         """From a value for each text to a value for each row."""
@@ -47,95 +89,90 @@ class Words:
 
 
 @dataclass(frozen=True, eq=False)
-class Bare:
-    """Plain numbers as `texts` and as `values`, their decimal `mark`, and the `missing` marks."""
-
-    texts: Any
-    mark: Mark | None
-    values: Array
-    missing: list[str]
-
-
-@dataclass(frozen=True, eq=False)
 class Cells:
     """An Arrow column of any type.
 
     One that mixes text with typed numbers has `numerals`: itself, with those numbers written free
-    of any decimal mark. `is_wording` if its source declares that its text is no number or date.
+    of any decimal mark.
     """
 
     array: Any
     numerals: "Cells | None" = None
-    is_wording: bool = False
-    _bare: dict[frozenset[str], Bare | None] = field(default_factory=dict, init=False)
 
     @property
     def is_text(self) -> bool:
         """Whether the cells are text, whose meaning their type does not give."""
         return self.array.type in (pa.string(), pa.large_string())
 
-    @property
-    def is_dated(self) -> bool:
-        """Whether their type is one of dates or timestamps."""
-        return bool(pa.types.is_timestamp(self.array.type) or pa.types.is_date(self.array.type))
-
     def take(self, rows: Index) -> "Cells":
         """The cells in `rows`, which ascend."""
         is_start = not len(rows) or rows[-1] == len(rows) - 1
         array = self.array[: len(rows)] if is_start else self.array.take(rows)
-        return replace(self, array=array, numerals=self.numerals and self.numerals.take(rows))
+        return Cells(array, self.numerals and self.numerals.take(rows))
+
+    def matches(self, pattern: str) -> Mask:
+        """Which cells of text match the regular expression, but for spaces around it."""
+        return _matches(self.array, pattern)
+
+    def any_matches(self, pattern: str) -> bool:
+        """Whether any cell `matches`."""
+        return bool(_matches(self.array[:FIRST], pattern).any() or self.matches(pattern).any())
 
     @cached_in_threads
     def words(self) -> Words:
         """The cells as text, with each distinct one held once."""
         return Words(self.array if self.is_text else self.array.cast(pa.large_string()))
 
-    def bare(self, marks: Collection[str] = USUAL_MISSING) -> Bare | None:
-        """The text as plain numbers and `marks`, if it is. Arrow converts those all at once."""
-        if (key := frozenset(marks)) not in self._bare:
-            self._bare[key] = _bare(self.array, key) if self.is_text else None
-        return self._bare[key]
+    @cached_in_threads
+    def plain(self) -> Plain | None:
+        """The column's values, if Arrow can convert all its cells."""
+        for has_gaps, form in product((False, True), _PLAIN_TYPES):  # the cheapest first
+            with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                if not self.is_text:
+                    return None if pa.types.is_dictionary(self.array.type) else _typed(self.array)
+                _converted(self.array[:FIRST], form, has_gaps)  # a long cast is slow to fail
+                return _converted(self.array, form, has_gaps)
+        return None
 
 
-def matches(texts: Any, pattern: str) -> Mask:
-    """Which of `texts` match all of the regular expression."""
-    return np.array(pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False), bool)
+def _matches(texts: Any, pattern: str) -> Mask:
+    found = pc.match_substring_regex(texts, rf"^\s*(?:{pattern})\s*$")
+    return np.array(found.fill_null(False), bool)
 
 
-def any_matches(texts: Any, pattern: str) -> bool:
-    """Whether any of `texts` matches all of the regular expression."""
-    return any(matches(part, pattern).any() for part in (texts[:_FIRST], texts))
+def _typed(array: Any) -> Plain:
+    """Dates as days since 1970, durations as seconds, and any other type as numbers."""
+    is_date = pa.types.is_timestamp(array.type) or pa.types.is_date(array.type)
+    if is_date or pa.types.is_duration(array.type):
+        unit = pa.timestamp("us") if is_date else pa.duration("us")
+        microseconds = _typed(array.cast(unit, safe=False).cast(pa.int64())).values
+        return (
+            Plain("date", microseconds / 86_400e6)
+            if is_date
+            else Plain("number", microseconds / 1e6)
+        )
+    return Plain("number", np.asarray(array.cast(pa.float64(), safe=False)))
 
 
-def among(texts: Any, others: Collection[str]) -> Mask:
-    """Which of `texts` are among `others`."""
-    return np.array(pc.is_in(texts, pa.array([*others], texts.type)), bool)
-
-
-def _bare(texts: Any, marks: Collection[str]) -> Bare | None:
-    for gaps, mark in ((), "."), ((), ","), (marks, "."), (marks, ","):  # the cheapest first
-        with suppress(pa.ArrowInvalid):
-            _as_bare(texts[:_FIRST], mark, gaps)  # a long cast is slow to fail
-            return _as_bare(texts, mark, gaps)
-    return None
-
-
-def _as_bare(texts: Any, mark: Any, gaps: Collection[str]) -> Bare:
-    found = []
-    if gaps:
+def _converted(texts: Any, form: str, has_gaps: bool) -> Plain:
+    missing = []
+    if has_gaps:
         texts = pc.ascii_trim_whitespace(texts)
-        is_missing = among(pc.ascii_lower(texts), gaps)
-        found = pc.unique(texts.filter(is_missing)).to_pylist()
-        texts = pc.if_else(is_missing, None, texts) if found else texts
-    chunks = texts.chunks if mark == "." else map(_with_marks_swapped, texts.chunks)
-    values = pa.chunked_array([chunk.cast(pa.float64()) for chunk in chunks], pa.float64())
-    parts = texts[:_FIRST], texts
-    has_mark = any(pc.any(pc.match_substring(part, mark)).as_py() for part in parts)
-    return Bare(texts, mark if has_mark else None, values.to_numpy(), found)
+        is_missing = pc.is_in(pc.ascii_lower(texts), pa.array(USUAL_MISSING, texts.type))
+        missing = pc.unique(texts.filter(is_missing)).to_pylist()
+        texts = pc.if_else(is_missing, None, texts)
+    if form == ",":
+        texts = pa.chunked_array(map(_with_marks_swapped, texts.chunks), texts.type)
+    typed = _typed(texts.cast(_PLAIN_TYPES[form]))
+    parts = (texts[:FIRST], texts) if form in MARKS else ()
+    has_mark = any(pc.any(pc.match_substring(part, ".")).as_py() for part in parts)
+    return Plain(typed.kind, typed.values, form if has_mark else None, missing)
 
 
 def _with_marks_swapped(chunk: Any) -> Any:
     """Points for commas, and commas for points. It is done on the bytes, for speed."""
     *structure, data = chunk.buffers()
-    swapped = pa.py_buffer(bytes(data or b"").translate(bytes.maketrans(b".,", b",.")))
+    codes = np.frombuffer(data or b"", np.uint8)
+    is_mark = (codes == ord(".")) | (codes == ord(","))
+    swapped = pa.py_buffer(codes ^ (is_mark * np.uint8(ord(".") ^ ord(","))))
     return pa.Array.from_buffers(chunk.type, len(chunk), [*structure, swapped], -1, chunk.offset)

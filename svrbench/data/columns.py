@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 
 from svrbench.arrays import Array, Index
-from svrbench.data import dates
-from svrbench.data.cells import Cells, Mask, Words
-from svrbench.data.numbers import Quantities
+from svrbench.data.cells import Cells, Mask, Plain, Words
+from svrbench.data.notation import factor
 from svrbench.data.schema import ColumnSchema, Kind, lowered
 
 
@@ -57,7 +57,7 @@ def label(text: str, match_case: bool) -> str:
 
 def categories(words: Words, schema: ColumnSchema) -> Column:
     """The category of each distinct text."""
-    texts = zip(words.texts.to_pylist(), words.marked(schema.missing_marks), strict=True)
+    texts = zip(words.texts, words.marked(schema.missing_marks), strict=True)
     column = Column(schema.name, "category", np.arange(len(words.texts), dtype=float))
     return column.relabelled(None if gap else label(text, schema.match_case) for text, gap in texts)
 
@@ -72,35 +72,37 @@ def read_cells(cells: Cells, schema: ColumnSchema) -> tuple[Column, Mask]:
         return replace(column, values=cells.words.spread(column.values)), invalid
 
     cells = cells.numerals if cells.numerals and kind == "number" else cells
-    if (values := _converted(cells, schema)) is not None:
-        marks = bare.missing if (bare := cells.bare(schema.missing_marks)) else []
+    if cells.plain and kind == "date" and pa.types.is_duration(cells.array.type):
+        values, marks = cells.plain.values / 86_400, set[str]()  # a time of day
+    elif cells.plain and cells.plain.kind == kind and _is_enough(cells, cells.plain, schema):
+        values, marks = cells.plain.values, {*cells.plain.missing}
     else:
         words, is_missing = cells.words, cells.words.marked(schema.missing_marks)
-        if kind == "date":
-            values = words.parsed(dates.parse, schema.dates)
-        else:
-            values = words.parsed(Quantities).values(schema)
-        values = np.select([is_missing, words.marked(lowered(schema.zero))], [np.nan, 0], values)
+        is_zero, values = words.marked(lowered(schema.zero)), _values(words, schema)
+        values = np.select([is_missing, is_zero], [np.nan, 0], values)
         if schema.invalid == "error":
             invalid = words.spread(np.isnan(values) & ~is_missing, False)
-        values, marks = words.spread(values), words.texts.filter(is_missing).to_pylist()
+        values, marks = words.spread(values), {*compress(words.texts, is_missing)}
     if "" in schema.zero:
         values = np.where(cells.array.is_null(), 0, values)
     for mark in schema.missing:  # −999 also stands for −999.0
         with suppress(ValueError):
             if (is_mark := values == float(mark)).any():
-                values, marks = np.where(is_mark, np.nan, values), [*marks, mark]
-    return Column(name, kind, values, marks=tuple(sorted({*marks} - {""}))), invalid
+                values, marks = np.where(is_mark, np.nan, values), {*marks, mark}
+    return Column(name, kind, values, marks=tuple(sorted(marks - {""}))), invalid
 
 
-def _converted(cells: Cells, schema: ColumnSchema) -> Array | None:
-    """The values of a column that Arrow can convert as a whole, or None for any other."""
-    array, is_duration = cells.array, pa.types.is_duration(cells.array.type)
-    if schema.kind == "date":
-        return dates.in_days(array) if cells.is_dated or is_duration else None
-    if is_duration:
-        return np.asarray(array.to_pandas().dt.total_seconds(), float)
-    if not (cells.is_text or cells.is_dated or pa.types.is_dictionary(array.type)):
-        return np.asarray(array.cast(pa.float64(), safe=False).to_numpy())
-    bare = None if schema.unit or schema.zero else cells.bare(schema.missing_marks)
-    return bare.values if bare and bare.mark in (None, schema.decimal) else None
+def _is_enough(cells: Cells, plain: Plain, schema: ColumnSchema) -> bool:
+    """Whether the plain values are those that the schema asks for. Typed ones always are."""
+    has_own_rules = schema.unit or schema.zero or "%" in (schema.dates or "")
+    agrees = plain.mark in (None, schema.decimal) and lowered(plain.missing) <= schema.missing_marks
+    return not cells.is_text or (agrees and not has_own_rules)
+
+
+def _values(words: Words, schema: ColumnSchema) -> Array:
+    """Each text's value, or NaN if it is not in the column's notation."""
+    values = words.values(schema.kind, schema.way)
+    factors = {unit: factor(unit, schema.unit, schema.multipliers) for unit in {*words.units}}
+    is_bare_zero = (values == 0) & (np.array(words.units, object) == "")  # it needs no unit
+    values = np.where(is_bare_zero, 0, values * [factors[unit] for unit in words.units])
+    return values / 100 if schema.unit == "%" else values  # a spreadsheet stores 5% as 0.05

@@ -1,6 +1,6 @@
 """From a source and the user's options to a regression task, and to further rows of one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -44,10 +44,9 @@ def load(
     if not features:
         raise InputError(f"{title} has no column left to predict from. {'; '.join(told)}")
     if options.split_kind != "random":
-        keys, origin = read_keys(source, schema, options)
-        keys = np.arange(count, dtype=float) if keys is None else keys
+        keys, origin = read_keys(sheet, options)
         told.append(f"split by {options.split_kind}, {origin}")
-    weights = read_weights(source, schema, options.weights) if options.weights else None
+    weights = read_weights(sheet, options.weights) if options.weights else None
     told += [f"each row weighted by {protected(str(options.weights))}"] * (weights is not None)
     rows = y.values, y.name, schema, hash_of(y.values), sheet.kept, keys
     frame = framer(sheet, schema.named("feature")) if framer else None
@@ -57,10 +56,14 @@ def load(
 
 
 def read_like(
-    source: TableSource, options: ReadOptions, training: Schema, needed: Mapping[str, float]
+    source: TableSource,
+    options: ReadOptions,
+    training: Schema,
+    needed: Mapping[str, float],
+    categories: Collection[str] = (),
 ) -> Sheet:
     """Read the `needed` columns as in training, where each had values up to the given size."""
-    schema, title = sniff(source, options, training), source.title
+    schema, title = sniff(source, options, training, categories), source.title
     if absent := [name for name in needed if not schema.names.find(name)]:
         raise InputError(
             f"The model needs the column{'s' * (len(absent) > 1)} {listed(map(repr, absent))}, and "
@@ -86,7 +89,9 @@ def followed_by(
     values = {table.target: table.y} | {column.name: column.values for column in table.columns}
     largest = {name: np.fmax.reduce(np.abs(own)) for name, own in values.items()}
     # These options describe the training file, and reach the test rows through its schema.
-    sheet = read_like(test, replace(options, schema=None, categorical=()), table.schema, largest)
+    options = replace(options, schema=None, categorical=())
+    categories = {label for column in table.columns for label in column.labels}
+    sheet = read_like(test, options, table.schema, largest, categories)
     if not (count := len(sheet.kept)):
         raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
     columns = tuple(own.followed_by(sheet.column(own.name)) for own in table.columns)
@@ -94,7 +99,7 @@ def followed_by(
     told = [f"testing on the {count:,} rows of {test.title}", *notes.layout_notes(sheet)]
     note = "; ".join([*told, *notes.row_notes(sheet)])
     if options.weights and table.weights is not None:
-        weights = np.append(table.weights, read_weights(test, sheet.schema, options.weights))
+        weights = np.append(table.weights, read_weights(sheet, options.weights))
         table = replace(table, weights=weights)
     if framer:
         frames = table.frame, framer(sheet, list(table.features))

@@ -119,6 +119,11 @@ class ReadOptions(ColumnOptions, FileOptions, SplitOptions):
         return cls(**{k: shaped(k, value) for k, value in options.items() if value is not None})
 
     @property
+    def is_for_one_table(self) -> bool:
+        """Whether no other table shares these options, as test data or a sweep's `data` may."""
+        return self.test_data is None and len(getattr(self, "data", ())) < 2
+
+    @property
     def layout(self) -> dict[str, Any]:
         """The fields of a `Layout` that it sets."""
         names = "sheet", "header", "separator", "encoding"

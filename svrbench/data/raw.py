@@ -20,6 +20,8 @@ class RawTable:
 
     Attributes
     ----------
+    title
+        What messages call it.
     header
         The header's cells, or None without one.
     rows
@@ -34,19 +36,17 @@ class RawTable:
         Whether the header only counts the columns, as an array's does.
     is_sparse
         Whether a column that is not there is all zeros.
-    has_quotes
-        Whether it is text in which some cells may have been quoted.
     """
 
+    title: str
     header: Sequence[str] | None
     columns: Sequence[Cells]
     rows: Index
-    uneven: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    uneven: Mapping[int, list[str]] = field(default_factory=dict)
     blank: Sequence[int] = ()
     target: str | None = None
     is_numbered: bool = False
     is_sparse: bool = False
-    has_quotes: bool = False
 
     def without(self, skipped: Collection[int]) -> Self:
         """The table less the rows with these numbers."""
@@ -56,16 +56,6 @@ class RawTable:
             return replace(self, uneven=uneven)
         columns = [cells.take(kept) for cells in self.columns]
         return replace(self, columns=columns, rows=self.rows[kept], uneven=uneven)
-
-    def without_blank_rows(self) -> Self:
-        """The table less the rows whose cells are all empty."""
-        if not all(cells.array.null_count for cells in self.columns):
-            return self
-        is_blank = np.ones(len(self.rows), bool)
-        for cells in self.columns:
-            is_blank &= cells.array.is_null().to_numpy()
-        blank, last = self.rows[is_blank], self.rows[~is_blank].max(initial=0)
-        return replace(self.without(set(blank.tolist())), blank=blank[blank < last].tolist())
 
     def texts(self, position: int) -> list[str]:
         """One row's cells as text."""

@@ -1,27 +1,31 @@
 """Read a table by its schema. Nothing here guesses: a cell that does not fit is a problem."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from itertools import compress
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from svrbench.arrays import LARGEST_VALUE, Index
-from svrbench.data import dates
 from svrbench.data.cells import Cells
 from svrbench.data.columns import Column, read_cells
-from svrbench.data.formats.delimited import uneven_problem
-from svrbench.data.numbers import Quantities
+from svrbench.data.notation import WAYS, parse
 from svrbench.data.raw import RawTable
-from svrbench.data.schema import Schema
+from svrbench.data.schema import ColumnSchema, Schema
 from svrbench.data.source import TableSource
 from svrbench.errors import InputError, refuse_all
 from svrbench.threads import in_threads
 from svrbench.wording import counted, joined
 
 _MOST_STRAYS = 5
+_TWO_WAYS = "can be read in two ways"
+_CHOICES = {
+    "number": " or ".join(f"--decimal {mark!r}" for mark in WAYS["number"]),
+    "date": " or ".join(f"--dates {order}" for order in WAYS["date"]),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,80 +62,86 @@ class Sheet:
         shown = repr(str(cell)[:40]) if cell.is_valid else "an empty cell"
         return f"In {self.title}, {shown} in row {self.raw.rows[row]} of column {name!r}"
 
+    def read_column(self, at: int, schema: ColumnSchema) -> tuple[Column, list[str]]:
+        """The kept rows of one column under this schema, and their problems."""
+        cells = self.raw.columns[at]
+        try:
+            column, invalid = read_cells(cells, schema)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            raise InputError(
+                f"Column {schema.name!r} holds {cells.array.type}, and not numbers, dates or text. "
+                "Convert it, or leave it out with --drop."
+            ) from error
+        if len(self.kept) < len(invalid):
+            column, invalid = column.take(self.kept), invalid[self.kept]
+            if column.labels:  # some may have been only in the other rows
+                used = set(np.unique(column.values).tolist())
+                names = enumerate(column.labels)
+                column = column.relabelled(name if code in used else None for code, name in names)
+        problems = _explain(self, at, schema, np.flatnonzero(invalid)) if invalid.any() else []
+        if len(huge := np.flatnonzero(np.abs(column.values) > LARGEST_VALUE)):
+            advice = f"Correct it{_as_gaps(cells.take(self.kept[huge]).words.texts)}"
+            problems.append(f"{self.cell(at, huge[0])} is beyond ±{LARGEST_VALUE:g}. {advice}.")
+        return column, problems
+
 
 def read(source: TableSource, schema: Schema, positions: Iterable[int] | None = None) -> Sheet:
     """Read the columns at `positions`, or else the target and the features."""
     raw, roles = source.cells(schema.layout), [column.role for column in schema.columns]
-    problems = [*schema.doubts, *uneven_problem(source.title, raw.uneven, len(raw.columns))]
+    problems, kept = [*schema.doubts, *_uneven(raw)], np.arange(len(raw.rows))
     if absent := len(roles) - len(raw.columns):  # a sparse file leaves out its zeros
         zeros = Cells(pa.chunked_array([np.zeros(len(raw.rows))]))
         raw = replace(raw, columns=[*raw.columns, *[zeros] * absent])
-    kept = np.arange(len(raw.rows))
     if "target" in roles:
         y, invalid = read_cells(raw.columns[at := roles.index("target")], schema.columns[at])
         kept = np.flatnonzero(~np.isnan(y.values) | invalid)
     sheet = Sheet(source.title, schema, raw, kept, {}, problems)
     used = [at for at, role in enumerate(roles) if role in ("target", "feature")]
-    wanted = used if positions is None else positions
-    for at, column, found in in_threads(lambda at: _read_column(sheet, at), wanted, len(kept)):
+    wanted = used if positions is None else [*positions]
+    found = in_threads(lambda at: sheet.read_column(at, schema.columns[at]), wanted, len(kept))
+    for at, (column, own) in zip(wanted, found, strict=True):
         sheet.columns[at] = column
-        sheet.problems.extend(found)
+        sheet.problems.extend(own)
     return sheet
 
 
-def _read_column(sheet: Sheet, at: int) -> tuple[int, Column, list[str]]:
-    try:
-        column, invalid = read_cells(sheet.raw.columns[at], sheet.schema.columns[at])
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(
-            f"Column {sheet.schema.names.all[at]!r} holds {sheet.raw.columns[at].array.type}, and "
-            "not numbers, dates or text. Convert it, or leave it out with --drop."
-        ) from error
-    if len(sheet.kept) < len(invalid):
-        column, invalid = column.take(sheet.kept), invalid[sheet.kept]
-        if column.labels:  # some may have been only in the other rows
-            used = set(np.unique(column.values).tolist())
-            labels = (name if code in used else None for code, name in enumerate(column.labels))
-            column = column.relabelled(labels)
-    problems = _explain(sheet, at, np.flatnonzero(invalid)) if invalid.any() else []
-    if len(huge := np.flatnonzero(np.abs(column.values) > LARGEST_VALUE)):
-        texts = sheet.raw.columns[at].take(sheet.kept[huge]).words.texts
-        problems.append(
-            f"{sheet.cell(at, huge[0])} is beyond ±{LARGEST_VALUE:g}. Correct it{_as_gaps(texts)}."
-        )
-    return at, column, problems
+def _uneven(raw: RawTable) -> list[str]:
+    """A message, if there are rows that have another number of cells than the rest."""
+    others = f", and {len(raw.uneven):,} rows in all are uneven" * (len(raw.uneven) > 1)
+    return [
+        f"Row {row} of {raw.title} has {counted(len(raw.uneven[row]), 'cell')}, where the others "
+        f"have {len(raw.columns)}{others}. Correct it, and put quotes around any cell with a "
+        "separator in it; or list it in a schema's skip_rows."
+        for row in sorted(raw.uneven)[:1]
+    ]
 
 
-def _explain(sheet: Sheet, at: int, rows: Index) -> list[str]:
-    """Why the cells in these rows of a column do not fit its schema, and the way out."""
-    schema, cells = sheet.schema.columns[at], sheet.raw.columns[at].take(sheet.kept[rows])
-    key, ways = ("dates", [*dates.ORDERS]) if schema.kind == "date" else ("decimal", [",", "."])
-    is_open, problems = np.zeros(len(rows), bool), []
-    for way in ways if getattr(schema, key) is None else ():
-        settled: Any = {key: way}
-        is_open |= ~read_cells(cells, replace(schema, **settled))[1]
-    if is_open.any():
-        choices = " or ".join(f"--{key} {way if key == 'dates' else repr(way)}" for way in ways)
-        problems.append(
-            f"{sheet.cell(at, rows[is_open][0])} can be read in two ways. Give {choices}, or set "
-            "it for this column in a schema."
-        )
-    if count := int(np.count_nonzero(~is_open)):
-        strays = cells.take(np.flatnonzero(~is_open)).words.texts
-        fault = f"is not a {schema.kind}" + (f" when read {schema.dates}" if schema.dates else "")
-        if schema.kind == "number" and Quantities(strays[:1]).under[schema.decimal][0]:
-            fault = f"is in another unit than {schema.unit or 'the other cells'}"
-        if count > 1:
-            fault += f", and the same holds for {counted(count - 1, 'more cell')}"
+def _explain(sheet: Sheet, at: int, schema: ColumnSchema, rows: Index) -> list[str]:
+    """For each reason that the cells in these rows do not fit the schema, a way out."""
+    words, problems = sheet.raw.columns[at].take(sheet.kept[rows]).words, []
+    faults = np.array([_fault(text, schema) for text in words.texts], object)
+    for fault in dict.fromkeys(faults):
+        own = rows[words.spread(faults == fault, False)]
         advice = 'Correct it; or set invalid = "missing" for the column in a schema'
-        advice += _as_gaps(strays)
-        if count == len(sheet.kept):
+        advice += _as_gaps([*compress(words.texts, faults == fault)])
+        if fault == _TWO_WAYS:
+            advice = f"Give {_CHOICES[schema.kind]}, or set it for this column in a schema"
+        elif len(own) == len(sheet.kept):
             advice = f"The column must hold {schema.kind}s"
-        problems.append(f"{sheet.cell(at, rows[~is_open][0])} {fault}. {advice}.")
+        more = f", and the same holds for {counted(len(own) - 1, 'more cell')}" * (len(own) > 1)
+        problems.append(f"{sheet.cell(at, own[0])} {fault}{more}. {advice}.")
     return problems
 
 
-def _as_gaps(texts: Any) -> str:
+def _fault(text: str, schema: ColumnSchema) -> str:
+    kind, values, _ = parse(text)
+    if kind == schema.kind and schema.way is None and len({*values.values()}) > 1:
+        return _TWO_WAYS
+    if kind == schema.kind == "number" and schema.way in (None, *values):
+        return f"is in another unit than {schema.unit or 'the other cells'}"
+    return f"is not a {schema.kind}" + (f" when read {schema.dates}" if schema.dates else "")
+
+
+def _as_gaps(texts: Sequence[str]) -> str:
     """The advice to take these texts for missing values, if they are few."""
-    is_few = len(texts) <= _MOST_STRAYS
-    return f"; or give --na-values {shlex.quote(joined(texts.to_pylist()))}" if is_few else ""
+    return f"; or give --na-values {shlex.quote(joined(texts))}" * (len(texts) <= _MOST_STRAYS)

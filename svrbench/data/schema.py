@@ -48,7 +48,7 @@ class Layout:
 class ColumnSchema:
     """How to read one column. docs/schemas.md describes the fields.
 
-    Without a `decimal` or an order of `dates`, only cells that need none can be read.
+    Without a `decimal` or an order of `dates`, a cell that has two readings is refused.
     """
 
     name: str
@@ -63,6 +63,11 @@ class ColumnSchema:
     not_missing: tuple[str, ...] = ()
     zero: tuple[str, ...] = ()
     invalid: Literal["error", "missing"] = "error"
+
+    @property
+    def way(self) -> str | None:
+        """How its values are written: its order of `dates`, or its `decimal` mark."""
+        return self.dates if self.kind == "date" else self.decimal
 
     @property
     def missing_marks(self) -> set[str]:

@@ -62,11 +62,7 @@ class TableSource:
 
     def cells(self, layout: Layout) -> RawTable:
         """The table that `layout` marks out."""
-        layout = replace(layout, skip_rows=layout.skip_rows or None)
-        if layout not in self._tables and layout.skip_rows:
-            whole = self.cells(replace(layout, skip_rows=None))
-            self._tables[layout] = whole.without(set(layout.skip_rows))
-        elif layout not in self._tables:
+        if layout not in self._tables:
             with self.explained():
                 self._tables[layout] = self._load(layout)
         return self._tables[layout]
@@ -87,6 +83,8 @@ class TableSource:
     def _load(self, layout: Layout) -> RawTable:
         if self.frame is not None:
             return self.frame
+        if layout.skip_rows is not None:
+            return self.cells(replace(layout, skip_rows=None)).without(set(layout.skip_rows))
         if layout.format == "workbook":
             return self.workbook.read(layout)
         if layout.format == "parquet":

@@ -159,6 +159,15 @@ def test_a_point_that_may_group_thousands_is_settled_or_refused(prices):
     assert table_of(text("50.5", "60", "70"), decimal=".").y[2] == 1.455
 
 
+def test_addresses_are_not_numbers_with_units():
+    assert column_of(*(f"{i} {'ABCDEFGH'[i % 8]} Street" for i in range(1, 40))) is None
+
+
+def test_a_given_format_reads_no_date_in_another_order():
+    with pytest.raises(InputError, match=r"'25/12/2024' in row 4 .* not a date when read %y/%m/%d"):
+        column_of("24/01/15", "99/01/16", "25/12/2024", dates="%y/%m/%d")
+
+
 def test_codes_that_start_like_a_currency_stay_categories():
     assert column_of("CAD101", "CAD102", "CAD101").labels == ("cad101", "cad102")
 

@@ -7,6 +7,7 @@ import pytest
 
 import svrbench
 from svrbench import InputError, read_table
+from tables import table_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*left out")
 
@@ -106,3 +107,37 @@ def test_the_advice_for_an_infinite_cell_names_it():
 def test_the_data_cannot_start_at_the_header():
     with pytest.raises(InputError, match="first_row must be below the header"):
         read_table(saved("c,d / p,u / q,v"), schema={"first_row": 1})
+
+
+SHOPS = "town,kind,y / New York,big,1 / Oslo,small,5 / Rio de Janeiro,big,2 / Oslo,small,7"
+
+
+@pytest.mark.parametrize("last", ["Oslo,big", "Oslo", "Os", "Rio de Jan", "New York,sm"])
+def test_a_last_row_that_is_cut_short_is_no_footnote(last):
+    with pytest.raises(InputError, match=r"Row 6 of t\.csv has .* skip_rows"):
+        read_table(saved(f"{SHOPS} / {last}"))
+    assert len(read_table("t.csv", schema={"skip_rows": [6]})) == 4
+
+
+@pytest.mark.parametrize(
+    "last", [" / Confidential", "Source: us, 2024", "* estimated", "From our own survey", "```"]
+)
+def test_a_footnote_below_a_column_of_words_is_left_out(last):
+    assert list(read_table(saved(f"{SHOPS} / {last}")).y) == [1, 5, 2, 7]
+
+
+def test_a_test_row_of_a_trained_category_stays_though_it_adds_up():
+    train = Path(saved("brand,a,y / Shell,1,5 / BP,2,7 / Total,3,4 / Total,5,1 / BP,1,1"))
+    rows = "brand,a,y / Shell,1,5 / BP,2,7 / {},3,12"
+    counts = [
+        table_of(train, "y", test_data=saved(rows.format(last), "test.csv")).test_rows
+        for last in ("Total", "Grand total")
+    ]
+    assert counts == [3, 2]
+
+
+@pytest.mark.parametrize("word", ["Total", "all"])
+def test_the_total_of_a_long_table_is_left_out(word):
+    y = [row % 7 + 1 for row in range(60_000)]
+    lines = ["shop,y", *(f"{'pq'[value % 2]},{value}" for value in y), f"{word},{sum(y)}"]
+    assert list(read_table(saved("\n".join(lines))).y) == y

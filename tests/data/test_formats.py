@@ -110,6 +110,16 @@ def test_a_workbook_with_notes_a_title_and_a_total():
         table_of(path, sheet="date")
 
 
+def test_a_flag_that_does_not_apply_to_the_only_file_is_refused():
+    with pytest.raises(InputError, match=r"format of t\.csv is text\. Leave out sheet="):
+        table_of(CLEAN, sheet="data")
+    book = workbook(old=CELLS[:4], data=CELLS)
+    with pytest.raises(InputError, match=r"format of t\.xlsx is workbook\. Leave out separator="):
+        read_table(book, separator=";")
+    assert len(table_of(book, sheet="data", test_data="t.csv").y) == 10
+    assert len(table_of([book, "t.csv"], sheet="data").y) == 5
+
+
 def test_an_old_workbook():
     book = xlwt.Workbook()
     sheet, dated = book.add_sheet("one"), xlwt.easyxf(num_format_str="DD/MM/YYYY")

@@ -58,7 +58,7 @@ def dry_run(path, target, *flags):
 def advice_in(message):
     """The flags that the message gives, or else a schema with the key that it names."""
     if columns := re.findall(r"""column '(\w+)'.* set (invalid = "missing")""", message):
-        lines = (f"{name} = {{ {key} }}" for name, key in columns)
+        lines = (f"{name} = {{ {key} }}" for name, key in dict(columns).items())
         Path("s.toml").write_text("\n".join(["[columns]", *lines]))
         return ["--schema", "s.toml"]
     return shlex.split(re.search(r"(?:add|give) (--\S+ \S*[^\s.])", message)[1])

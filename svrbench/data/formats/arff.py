@@ -55,9 +55,8 @@ def read(title: str, text: str) -> RawTable:
                 f"{len(attributes)} attributes. Correct it, and put quotes around any with a space."
             )
     columns = zip(attributes, zip(*rows.values(), strict=True), strict=True)
-    arrays = (pa.chunked_array([_typed(title, *column)]) for column in columns)
-    cells = [Cells(array, is_wording=True) for array in arrays]
-    return RawTable([_unquoted(declared[0]) for declared in attributes], cells, np.array([*rows]))
+    cells = [Cells(pa.chunked_array([_typed(title, *column)])) for column in columns]
+    return RawTable(title, [_unquoted(name) for name, *_ in attributes], cells, np.array([*rows]))
 
 
 def _typed(title: str, declared: list[str], tokens: Any) -> Any:

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,12 @@ from svrbench.data.cells import Cells
 from svrbench.data.raw import MOST_COLUMNS, RawTable, check_size
 from svrbench.data.schema import Layout
 from svrbench.errors import InputError
-from svrbench.wording import counted
 
 SPACES = " "
 """As a separator: any run of spaces and tabs."""
 
-_HEAD_BYTES, _FEWEST_ROWS = 2**21, 10
-_MOST_UNEVEN, _MOST_COMMENTS = 1_000, 5_000
+_HEAD_BYTES, _LONGEST_ROW, _FEWEST_ROWS = 2**21, 2**22, 10
+_MOST_UNEVEN, _MOST_COMMENTS = 100_000, 5_000
 
 
 def head(text: bytes, separator: str, quoted: bool, rows: int) -> tuple[list[list[str]], list[int]]:
@@ -79,56 +79,39 @@ def read(title: str, text: bytes, layout: Layout) -> RawTable:
         # Arrow sees a quote only at the very start of a cell.
         cell = b'(?m)(^|%s) *+("(?:[^"]++|"")*+")' % re.escape(layout.separator.encode())
         body = pa.py_buffer(re.sub(cell, rb"\1\2", body.to_pybytes()))
-    table, odd = _split(body, layout.separator, quoted, width, threads=True)
-    if odd:  # only a single thread knows the rows' numbers
-        table, odd = _split(body, layout.separator, quoted, width, threads=False)
-
-    uneven = {
-        first + row.number - 1: row.text.split(layout.separator)
-        for row in odd
-        if row.text.strip(f" \t{layout.separator}")
-    }
-    if table is None:
-        raise InputError(*uneven_problem(title, uneven, width))
+    table, odd = _split(body, layout.separator, quoted, width)
     check_size(title, len(table), width)
-    numbers = np.delete(np.arange(len(table) + len(odd)), [row.number - 1 for row in odd]) + first
-    columns = [*map(Cells, table.columns)]
-    return RawTable(header, columns, numbers, uneven, has_quotes=quoted).without_blank_rows()
+
+    numbers = np.delete(np.arange(len(table) + len(odd)), [*odd]) + first
+    uneven = {first + at: cells for at, cells in odd.items() if any(cells)}
+    blank = {first + at for at in odd} - uneven.keys()
+    if all(column.null_count for column in table.columns):
+        is_blank = np.all([column.is_null() for column in table.columns], axis=0)
+        blank |= {*numbers[is_blank].tolist()}
+    raw = RawTable(title, header, [*map(Cells, table.columns)], numbers, uneven)
+    raw = raw.without(blank) if blank else raw
+    last = max([*raw.rows[-1:], *uneven], default=0)
+    return replace(raw, blank=sorted(row for row in blank if row < last))
 
 
-def uneven_problem(title: str, uneven: Mapping[int, Sequence[str]], width: int) -> list[str]:
-    """A message, if there are rows that have another number of cells than the rest."""
-    if not uneven:
-        return []
-    row = min(uneven)
-    others = f", and {len(uneven):,} rows in all are uneven" if len(uneven) > 1 else ""
-    return [
-        f"Row {row} of {title} has {counted(len(uneven[row]), 'cell')}, where the others have "
-        f"{width}{others}. Correct it, and put quotes around any cell with a separator in it; or "
-        "list it in a schema's skip_rows."
-    ]
-
-
-def _split(body: Any, separator: str, quoted: bool, width: int, *, threads: bool) -> Any:
-    """The rows that have `width` cells, or None if too many do not; and those that do not."""
-    names, odd, uneven = [str(position) for position in range(width)], [], 0
+def _split(body: Any, separator: str, quoted: bool, width: int) -> tuple[Any, dict[int, list[str]]]:
+    """The rows that have `width` cells; and the cells of each other row, by its place from 0."""
+    names, odd = [str(position) for position in range(width)], {}
 
     def set_aside(row: Any) -> str:
-        nonlocal uneven
-        odd.append(row)
-        uneven += bool(row.text.strip(f" \t{separator}"))  # any number may be empty
-        return "error" if uneven > _MOST_UNEVEN else "skip"
+        odd[row.number - 1] = [cell.strip() for cell in row.text.split(separator)]
+        return "skip" if len(odd) < _MOST_UNEVEN else "error"
 
-    try:
-        table = arrow_csv.read_csv(
+    def split(handler: Any, **speed: Any) -> Any:
+        return arrow_csv.read_csv(
             body,
-            arrow_csv.ReadOptions(column_names=names, use_threads=threads, block_size=2**22),
+            arrow_csv.ReadOptions(column_names=names, **speed),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 quote_char='"' if quoted else False,
                 newlines_in_values=quoted,
                 ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
+                invalid_row_handler=handler,
             ),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -137,11 +120,11 @@ def _split(body: Any, separator: str, quoted: bool, width: int, *, threads: bool
                 check_utf8=False,
             ),
         )
-    except pa.ArrowInvalid:
-        if uneven <= _MOST_UNEVEN:
-            raise
-        return None, odd
-    return table, odd
+
+    try:
+        return split(None), odd
+    except pa.ArrowInvalid:  # some row is uneven, or very long. Only one thread knows its number.
+        return split(set_aside, use_threads=False, block_size=_LONGEST_ROW), odd
 
 
 def _single_spaced(body: Any, quoted: bool) -> Any:

@@ -33,7 +33,7 @@ def of_frame(title: str, values: Any) -> RawTable:
         names, series = [*names, f"{INDEX}0__"], [*series, frame.index.to_series()]
     is_numbered = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     columns = [_cells(_arrow(column)) for column in series]
-    return RawTable(names, columns, np.arange(len(frame)) + 1, is_numbered=is_numbered)
+    return RawTable(title, names, columns, np.arange(len(frame)) + 1, is_numbered=is_numbered)
 
 
 def of_pair(title: str, features: Any, target: Any) -> RawTable:
@@ -48,7 +48,7 @@ def of_pair(title: str, features: Any, target: Any) -> RawTable:
     names, name = x.header or (), str(getattr(target, "name", None) or "y").strip()
     while name in names:
         name += "'"
-    return RawTable([*names, name], [*x.columns, y.columns[0]], x.rows, target=name)
+    return RawTable(title, [*names, name], [*x.columns, y.columns[0]], x.rows, target=name)
 
 
 def of_new_rows(title: str, values: Any) -> RawTable:
@@ -67,7 +67,8 @@ def read_parquet(title: str, content: bytes) -> RawTable:
     file = ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us")
     check_size(title, file.metadata.num_rows, len(file.schema_arrow.names))
     table = file.read()
-    return RawTable(table.column_names, [*map(_cells, table.columns)], np.arange(len(table)) + 1)
+    columns = [*map(_cells, table.columns)]
+    return RawTable(title, table.column_names, columns, np.arange(len(table)) + 1)
 
 
 def read_libsvm(title: str, content: bytes) -> RawTable:

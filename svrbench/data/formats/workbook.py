@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from functools import cache
@@ -20,8 +20,8 @@ from svrbench.data.schema import Layout
 from svrbench.errors import InputError
 from svrbench.unpacking import check_unpacked, check_zip
 
-Rows = dict[int, list[Any]]
-"""The rows that are not empty, by their number. An empty cell is "", or lies beyond the list."""
+Rows = dict[int, dict[int, Any]]
+"""The cells that are not empty: by their row's number, and then by their column's position."""
 
 _MOST_EMPTY_CELLS = 5_000_000
 # These parts hold no cells, and come to a few megabytes at most.
@@ -34,8 +34,7 @@ class Workbook:
     def __init__(self, title: str, content: bytes) -> None:
         self._title, self._content, self._is_sparse = title, content, False
         if is_zipfile(file := io.BytesIO(content)):
-            archive = ZipFile(file)
-            check_zip(title, archive)
+            check_zip(title, archive := ZipFile(file))
             for member in archive.infolist():
                 if member.filename.endswith(_READ_WHOLE):
                     check_unpacked(f"{member.filename} in {title}", member.file_size, _MOST_MARKUP)
@@ -46,60 +45,54 @@ class Workbook:
         self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
         self._rows = cache(self._load)
 
-    def head(self, sheet: str, rows: int) -> list[list[str]]:
+    def head(self, sheet: str, count: int) -> list[list[str]]:
         """The first rows of a sheet, as text."""
-        found = self._rows(sheet)
-        last = min(max(found, default=0), min(found, default=0) + rows)
-        return [[*map(_text, found.get(number, ()))] for number in range(1, last + 1)]
+        rows = self._rows(sheet)
+        last = min(max(rows, default=0), min(rows, default=0) + count)
+        return [_texts(rows.get(number, {})) for number in range(1, last + 1)]
 
     def read(self, layout: Layout) -> RawTable:
         """The table on the layout's sheet."""
-        assert layout.first_row
-        found = self._rows(str(layout.sheet))
-        numbers = sorted(number for number in found if number >= layout.first_row)
-        if not numbers:
+        rows = self._rows(str(layout.sheet))
+        if not (numbers := sorted(n for n in rows if n >= (layout.first_row or 1))):
             raise InputError(f"{self._title} has a header, but no rows below it.")
-        header = [*map(_text, found[layout.header])] if isinstance(layout.header, int) else None
-        rows = [found[number] for number in numbers]
-        width = max(map(len, [*rows, header or ()]))
-        used = {at for row in rows for at, cell in enumerate(row) if cell != ""}
-        check_size(self._title, len(rows), len(used))
-        empty = Cells(pa.chunked_array([pa.nulls(len(rows), pa.string())]))
-        columns = [
-            _cells([row[at] if at < len(row) else "" for row in rows]) if at in used else empty
-            for at in range(width)
-        ]
+        header = _texts(rows[layout.header]) if isinstance(layout.header, int) else None
+        used = {at for number in numbers for at in rows[number]}
+        check_size(self._title, len(numbers), len(used))
+        found = {at: _cells([rows[number].get(at) for number in numbers]) for at in used}
+        empty = _cells([None] * len(numbers))
+        columns = [found.get(at, empty) for at in range(max(max(used) + 1, len(header or ())))]
         blank = np.setdiff1d(np.arange(numbers[0], numbers[-1]), numbers)[:100].tolist()
-        return RawTable(header, columns, np.array(numbers), blank=blank)
+        return RawTable(self._title, header, columns, np.array(numbers), blank=blank)
 
     def _load(self, name: str) -> Rows:
-        rows, merged = (self._load_sparse if self._is_sparse else self._load_dense)(name)
+        cells, merged = (self._load_sparse if self._is_sparse else self._load_dense)(name)
+        rows: Rows = {}
+        for number, at, cell in cells:
+            if cell not in ("", None):
+                rows.setdefault(number, {})[at] = cell
         for top, bottom, left in merged:  # a cell merged downwards holds for each of its rows
-            for number in range(top + 1, min(bottom, max(rows, default=0)) + 1):
-                if number in rows and left < len(rows.get(top, ())):
-                    _put(rows, number, left, rows[top][left])
+            for number in range(top + 1, bottom + 1) if left in rows.get(top, ()) else ():
+                rows.get(number, {})[left] = rows[top][left]
         return rows
 
-    def _load_dense(self, name: str) -> tuple[Rows, list[tuple[int, int, int]]]:
+    def _load_dense(self, name: str) -> tuple[Iterable[Any], list[tuple[int, int, int]]]:
         is_excel = b"opendocument" not in self._content[:100]  # only there does it read merges
         sheet = self._book.get_sheet_by_name(name, load_merged_cells=is_excel)
         lines = enumerate(sheet.to_python(skip_empty_area=False), start=1)
+        cells = ((number, at, cell) for number, row in lines for at, cell in enumerate(row))
         ranges = sheet.merged_cell_ranges if is_excel else []
-        merged = [(top + 1, bottom + 1, left) for (top, left), (bottom, _) in ranges]
-        return {number: row for number, row in lines if row.count("") < len(row)}, merged
+        return cells, [(top + 1, bottom + 1, left) for (top, left), (bottom, _) in ranges]
 
-    def _load_sparse(self, name: str) -> tuple[Rows, list[tuple[int, int, int]]]:
+    def _load_sparse(self, name: str) -> tuple[Iterable[Any], list[tuple[int, int, int]]]:
         """openpyxl is ten times as slow as calamine, but keeps no room for the empty cells."""
         from openpyxl import load_workbook
 
         with warnings.catch_warnings(action="ignore"):  # of features that it does not keep
             sheet = load_workbook(io.BytesIO(self._content), data_only=True)[name]
-        rows: Rows = {}
-        for (number, column), cell in getattr(sheet, "_cells", {}).items():
-            if cell.value is not None:
-                _put(rows, number, column - 1, cell.value)
-        ranges = sheet.merged_cells.ranges if rows else []
-        return rows, [(each.min_row, each.max_row, each.min_col - 1) for each in ranges]
+        cells = [(c.row, c.column - 1, c.value) for c in getattr(sheet, "_cells", {}).values()]
+        ranges = sheet.merged_cells.ranges if cells else []
+        return cells, [(each.min_row, each.max_row, each.min_col - 1) for each in ranges]
 
 
 def _is_mostly_empty(archive: ZipFile, member: str) -> bool:
@@ -112,10 +105,8 @@ def _is_mostly_empty(archive: ZipFile, member: str) -> bool:
     return bool(columns * int(corner[2]) > _MOST_EMPTY_CELLS + archive.getinfo(member).file_size)
 
 
-def _put(rows: Rows, number: int, position: int, value: Any) -> None:
-    row = rows.setdefault(number, [])
-    row += [""] * (position + 1 - len(row))
-    row[position] = value
+def _texts(row: dict[int, Any]) -> list[str]:
+    return [_text(row.get(at, "")) for at in range(max(row, default=-1) + 1)]
 
 
 def _text(cell: Any) -> str:
@@ -132,9 +123,8 @@ def _numeral(cell: Any) -> str:
 
 def _cells(values: Sequence[Any]) -> Cells:
     """A column of numbers or of durations keeps its type, and any other becomes text."""
-    values = [None if value == "" else value for value in values]
     kinds = set(map(type, values)) - {type(None)}
-    if kinds <= {int, float} or kinds == {timedelta}:
+    if kinds and (kinds <= {int, float} or kinds == {timedelta}):
         return Cells(pa.chunked_array([values], None if timedelta in kinds else pa.float64()))
     values = [v.total_seconds() if isinstance(v, timedelta) else v for v in values]
 

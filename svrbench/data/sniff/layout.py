@@ -8,7 +8,7 @@ from charset_normalizer import from_bytes
 
 from svrbench.data.formats import delimited
 from svrbench.data.schema import Layout, Names
-from svrbench.data.sniff.header import Head, sniff_header
+from svrbench.data.sniff.header import Clues, Head, Row, sniff_header
 from svrbench.data.source import TableSource
 from svrbench.errors import InputError
 
@@ -17,23 +17,22 @@ _SEPARATORS = "\t;|, "  # a comma or a space is also found inside cells, so thos
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": delimited.SPACES}
 
 
-def sniff_layout(source: TableSource, given: Layout, clues: Head, training: Layout) -> Layout:
-    """The `given` layout, with the rest filled in. `clues` is a `Head` that has no rows yet."""
-    if source.frame is not None or source.content.startswith(b"PAR1"):
+def sniff_layout(source: TableSource, given: Layout, clues: Clues, training: Layout) -> Layout:
+    """The `given` layout, less what does not apply to the format, with the rest filled in."""
+    title, content = source.title, source.content
+    if source.frame is not None or content.startswith(b"PAR1"):
         return Layout("parquet" if source.frame is None else "frame")
     count = _HEAD_ROWS + (given.first_row or 0) + (given.header if type(given.header) is int else 0)
-    if source.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        sheet = _sheet(source, given.sheet, clues)
-        head = replace(clues, rows=source.workbook.head(sheet, count))
-        layout = Layout("workbook", sheet=sheet, skip_rows=given.skip_rows)
-        return sniff_header(source.title, head, given, layout)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        sheet, head = _sheet(source, given.sheet, clues, count)
+        layout = replace(given, format="workbook", sheet=sheet, encoding=None, separator=None)
+        return sniff_header(title, head, layout)
 
-    encoding = given.encoding or _encoding(source.content, training.encoding)
-    text = source.utf8(encoding) if encoding else b""
-    if not encoding or text[:100].count(b"\0") > 1:
+    encoding = given.encoding or _encoding(content, training.encoding)
+    if not encoding or (text := source.utf8(encoding))[:100].count(b"\0") > 1:
         raise InputError(
-            f"{source.title} is not a text table, a workbook or a Parquet file. If it is text, "
-            "give its --encoding."
+            f"{title} is not a text table, a workbook or a Parquet file. If it is text, give its "
+            "--encoding."
         )
     if (kind := given.format or _text_format(text[:_HEAD_BYTES])) in ("arff", "libsvm"):
         return Layout(kind, encoding)
@@ -44,14 +43,15 @@ def sniff_layout(source: TableSource, given: Layout, clues: Head, training: Layo
 
     quoted, heads = training.quoted if given.quoted is None else given.quoted, []
     for separator in stated or _SEPARATORS + (training.separator or ""):
-        rows, offsets = delimited.head(text, separator, quoted is not False, count)
-        rows = [[], *rows[1:]] if declared else rows
-        starts = [text[at : at + 1] for at in offsets]
-        heads.append(replace(clues, rows=rows, separator=separator, starts=starts))
+        lines, offsets = delimited.head(text, separator, quoted is not False, count)
+        lines = [[], *lines[1:]] if declared else lines
+        starts = (text[at : at + 1].decode("latin-1") for at in offsets)
+        rows = [Row(number, cells, next(starts), clues) for number, cells in enumerate(lines, 1)]
+        heads.append(Head(rows, separator))
     head = max(heads, key=_evenness)
+    layout = replace(given, format="text", encoding=encoding, separator=head.separator, sheet=None)
     row_names = given.row_names or training.row_names
-    layout = Layout("text", encoding, head.separator, quoted, skip_rows=given.skip_rows)
-    return sniff_header(source.title, head, replace(given, row_names=row_names), layout)
+    return sniff_header(title, head, replace(layout, quoted=quoted, row_names=row_names))
 
 
 def _encoding(content: bytes, trained: str | None) -> str | None:
@@ -79,32 +79,32 @@ def _evenness(head: Head) -> tuple[bool, ...]:
 
     It should give known names, rows of nothing but values, rows with some values, and even rows.
     """
-    full = [row for row in head.body if len(row) == head.width]
-    is_even = len(full) >= 0.8 * len(head.body)
-    named = (row for row in head.rows if head.has_known_names(row))
-    is_named = is_even and any(len(row) >= head.width - (len(row) > 1) for row in named)
-    has_values = head.width > 1 and bool(head.value_columns)
+    full = [*filter(head.fits, head.body)]
+    is_even, has_values = len(full) >= 0.8 * len(head.body), bool(head.value_columns)
+    wide = (row for row in head.rows if len(row.cells) >= head.width - (len(row.cells) > 1))
+    is_named = is_even and any(row.has_known_names for row in wide)
     if head.width < 2 or not (is_even or has_values):
         return (is_named,)
-    is_clean = is_even and not any(map(head.words, full))
+    is_clean = is_even and not any(row.words for row in full)
     # A comma may be a decimal mark, unless it also splits a row of names.
-    has_names = any(len(row) == head.width and not head.values(row) for row in head.rows)
-    is_clear = is_clean and (head.separator != "," or has_names)
+    has_names = (head.fits(row) and not row.values for row in head.rows)
+    is_clear = is_clean and (head.separator != "," or any(has_names))
     return is_named, is_clean, is_clear, has_values and is_even, has_values, is_even
 
 
-def _sheet(source: TableSource, wanted: str | None, clues: Head) -> str:
+def _sheet(source: TableSource, wanted: str | None, clues: Clues, count: int) -> tuple[str, Head]:
     """The sheet that was named or numbered, or else the first visible one that has the table."""
     book, merits = source.workbook, {}
+    sheets = book.visible or book.names
     if wanted:
         names, numbered = Names(book.names), {str(n): name for n, name in enumerate(book.names, 1)}
-        if wanted in numbered and not names.find(wanted):
-            return numbered[wanted]
-        return book.names[names.position(wanted, source.title, "sheet")]
-    for name in book.visible or book.names:
-        head = replace(clues, rows=book.head(name, _HEAD_ROWS))
-        is_named = not head.known or any(map(head.has_known_names, head.rows))
-        merits[name] = len(head.rows) > 3 and bool(head.value_columns), is_named, bool(head.rows)
-        if all(merits[name]):
+        wanted = wanted if names.find(wanted) else numbered.get(wanted, wanted)
+        sheets = [book.names[names.position(wanted, source.title, "sheet")]]
+    for name in sheets:
+        rows = [Row(n, c, "".join(c)[:1], clues) for n, c in enumerate(book.head(name, count), 1)]
+        is_named = not clues.names or any(row.has_known_names for row in rows)
+        is_table = bool((head := Head(rows)).value_columns) and len(rows) > 3
+        merits[name, head] = is_table, is_named, bool(rows)
+        if is_table and is_named:
             break
     return max(merits, key=merits.__getitem__)

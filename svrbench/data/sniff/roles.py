@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from svrbench.data.cells import Cells, any_matches
+from svrbench.data.cells import Cells
 from svrbench.data.columns import read_cells
-from svrbench.data.dates import check_order
 from svrbench.data.formats.typed import INDEX
+from svrbench.data.notation import ORDERS
 from svrbench.data.options import ReadOptions
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import ColumnSchema, Layout, Names, Schema, simplified
@@ -26,16 +27,16 @@ _INHERITED = ("role", "kind", "match_case", "missing", "not_missing", "zero", "i
 Keys = Mapping[str, Any]
 
 
-def column_names(title: str, raw: RawTable, layout: Layout, training: Schema | None) -> Names:
+def column_names(raw: RawTable, layout: Layout, training: Schema | None) -> Names:
     """The header's names. A column with none goes by its number, and an empty margin by ""."""
     if training and (raw.header is None or raw.is_numbered):
-        return Names(_placed(title, raw, layout, training))
+        return Names(_placed(raw, layout, training))
     header = [re.sub(FORMULA_GUARD, r"\1", cell.strip()) for cell in raw.header or ()]
     header = header if layout.is_typed else [" ".join(cell.split()) for cell in header]
     width, spare = len(raw.columns), raw.columns[len(header) :] if header else []
     if layout.format == "text" and (any(header[width:]) or not all(map(_is_blank, spare))):
         raise InputError(
-            f"The header of {title} has {len(header)} names, but its rows have {width} cells. "
+            f"The header of {raw.title} has {len(header)} names, but its rows have {width} cells. "
             "Give each column one name, or say where the names are with --header. If each row "
             "starts with its own name, set row_names = true in a schema."
         )
@@ -46,8 +47,7 @@ def column_names(title: str, raw: RawTable, layout: Layout, training: Schema | N
     for at in used:  # numbered as in the file, so that a column which is empty shifts no other
         number = str(at - used[0] + 1)
         header[at] = header[at] or (f"column {number}" if number in taken else number)
-    absent = training.named("feature") if training and raw.is_sparse else []
-    return Names([*header, *(name for name in absent if name not in taken)])
+    return Names(header)
 
 
 def priors(names: Names, training: Schema | None) -> Priors:
@@ -59,13 +59,14 @@ def priors(names: Names, training: Schema | None) -> Priors:
 
 
 def stated(
-    title: str, raw: RawTable, names: Names, options: ReadOptions, keys: Keys, priors: Priors
+    raw: RawTable, names: Names, options: ReadOptions, keys: Keys, priors: Priors
 ) -> list[dict[str, Any]]:
     """For each column, the keys that are not to be guessed.
 
     They come from training, from flags for all columns, from the `keys` of the user's schema, and
     from flags that name the column. Each of these replaces the ones before it.
     """
+    title = raw.title
     general = {key: value for key in ("decimal", "dates") if (value := getattr(options, key))}
     columns = [
         {"name": name, **{key: getattr(prior, key) for key in _INHERITED if prior}, **general}
@@ -81,7 +82,8 @@ def stated(
     state(options.categorical, kind="category")
     for column in columns:
         column["missing"] = tuple(dict.fromkeys([*column.get("missing", ()), *options.na_values]))
-        check_order(column.get("dates"))
+    for dates in {column["dates"] for column in columns if "dates" in column} - {*ORDERS}:
+        _check_format(dates)
     if any(priors):  # training has settled the roles
         return columns
 
@@ -92,11 +94,8 @@ def stated(
     if len({names.position(name, title) for name in targets}) > 1:
         raise InputError(f"{title} is given several targets: {listed(targets)}. Give it one.")
     weights = [options.weights] if options.weights else []
-    for flag, chosen in (
-        ("--features", options.features),
-        ("--drop", options.drop),
-        ("--weights", weights),
-    ):
+    flags = {"--features": options.features, "--drop": options.drop, "--weights": weights}
+    for flag, chosen in flags.items():
         if targets and names.find(targets[0]) in map(names.find, chosen):
             raise InputError(f"{targets[0]!r} is the target. Take it out of {flag}.")
     for column in columns if options.features else ():
@@ -126,10 +125,10 @@ def with_roles(
     return decided
 
 
-def doubts(title: str, raw: RawTable, layout: Layout, columns: Sequence[ColumnSchema]) -> list[str]:
+def doubts(raw: RawTable, layout: Layout, columns: Sequence[ColumnSchema]) -> list[str]:
     """What must be settled of the columns in use: free text, and codes such as −999 in a file."""
     used = [at for at, column in enumerate(columns) if column.role in ("feature", "target")]
-    found = []
+    title, found = raw.title, []
     if words := [columns[at].name for at in used if columns[at].kind == "text"]:
         found.append(
             f"In {title}, most values of {listed(words)} are distinct words, or there are over "
@@ -148,6 +147,15 @@ def doubts(title: str, raw: RawTable, layout: Layout, columns: Sequence[ColumnSc
     return found
 
 
+def _check_format(dates: str) -> None:
+    try:
+        pd.to_datetime(["x"], format=dates if "%" in dates else "%Q", errors="coerce")
+    except (ValueError, re.error) as error:
+        raise InputError(
+            f"dates must be {', '.join(ORDERS)} or a format such as %d.%m.%y, not {dates!r}."
+        ) from error
+
+
 def _gap_codes(cells: Cells, column: ColumnSchema) -> list[str]:
     """The lowest and the highest value, if it is a usual code for a gap that recurs far out."""
     values, found = read_cells(cells, column)[0].values, []
@@ -159,7 +167,7 @@ def _gap_codes(cells: Cells, column: ColumnSchema) -> list[str]:
     return found
 
 
-def _placed(title: str, raw: RawTable, layout: Layout, training: Schema) -> list[str]:
+def _placed(raw: RawTable, layout: Layout, training: Schema) -> list[str]:
     """Name columns by their count: as the features, or as the training table's columns."""
     features, all_but_target = training.named("feature"), training.named("feature", "ignore")
     orders = features, all_but_target, training.named("feature", "ignore", "target")
@@ -172,23 +180,23 @@ def _placed(title: str, raw: RawTable, layout: Layout, training: Schema) -> list
             readings.append(dict(zip(places, names, strict=True)))
     if not readings:
         raise InputError(
-            f"The columns of {title} have no names. There are {width}, and the model takes "
+            f"The columns of {raw.title} have no names. There are {width}, and the model takes "
             f"{len(features)}: {listed(features)}. Give those, in order or by name."
         )
     marks = [column.decimal for column in training.columns if column.role == "feature"]
     if marks == [","] and layout.separator == "," != training.layout.separator and width > 1:
-        raise InputError(f"{title} has no header, so its commas may be decimal marks. Add one.")
+        raise InputError(f"{raw.title} has no header, so its commas may be decimal marks. Add one.")
     if layout.format == "text" and not readings[-1].items() <= readings[0].items():
         raise InputError(
-            f"{title} has no header and an empty outer column, so its columns can be placed in "
-            "two ways. Add a header, or remove that column if it is only a margin."
+            f"{raw.title} has no header and an empty outer column, so its columns can be placed "
+            "in two ways. Add a header, or remove that column if it is only a margin."
         )
     return [readings[0].get(at, "") for at in range(len(raw.columns))]
 
 
 def _is_blank(cells: Cells) -> bool:
     is_null: bool = cells.array.null_count == len(cells.array)
-    return is_null or (cells.is_text and not any_matches(cells.array, r"(?s).*\S.*"))
+    return is_null or (cells.is_text and not cells.any_matches(r"(?s)\S.*"))
 
 
 def _labels(cells: Cells, column: ColumnSchema) -> bool:
