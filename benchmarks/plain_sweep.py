@@ -15,7 +15,6 @@ from sklearn.svm import SVR
 
 split = np.load(sys.argv[1])
 x, y, x_test, y_test = (split[name] for name in ("x_train", "y_train", "x_test", "y_test"))
-y_test = (y_test - split["y_offset"]) / split["y_unit"]
 gamma = 1 / (x.shape[1] * x.var())
 
 KERNELS = {

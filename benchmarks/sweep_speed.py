@@ -4,7 +4,6 @@ Each side runs in an empty folder, from the start of Python to its exit, and the
 """
 
 import argparse
-from dataclasses import asdict
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -40,7 +39,8 @@ def ours(folder: str, _split: Split) -> tuple[float, pd.Series]:
 
 
 def plain(folder: str, split: Split) -> tuple[float, pd.Series]:
-    np.savez(Path(folder, "split.npz"), **asdict(split))
+    arrays = {name: getattr(split, name) for name in ("x_train", "y_train", "x_test")}
+    np.savez(Path(folder, "split.npz"), **arrays, y_test=split.target.fitted(split.y_test))
     script = Path(__file__).resolve().with_name("plain_sweep.py")
     seconds, _ = run_python([script, "split.npz", "answers.npz"], folder)
     gaps = {}

@@ -6,6 +6,7 @@ from .api.dataset import Dataset as Dataset
 from .api.kernel import FeatureKernel as FeatureKernel
 from .api.kernel import Kernel as Kernel
 from .api.kernel import ProfileKernel as ProfileKernel
+from .api.kernel import SumKernel as SumKernel
 from .api.model import Baseline as Baseline
 from .api.model import Model as Model
 from .api.parameters import param as param

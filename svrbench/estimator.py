@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Model
 from svrbench.api.plugin import Plugin
+from svrbench.api.training_options import OPTIONS
 from svrbench.arrays import Array, Index, Rows, check_values, check_weights
 from svrbench.errors import InputError, unknown
 from svrbench.evaluation.results import Status
@@ -23,6 +24,7 @@ from svrbench.messages import warn
 from svrbench.registry import installed
 from svrbench.training.dual_fit import TOL
 from svrbench.training.train import TrainingSet, train
+from svrbench.training.widths.source import WidthSource, check_count
 
 _SHORTCUTS = {
     "model": ("C", "epsilon", "lam"),
@@ -49,6 +51,9 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Passed to the model, if it has them. Here and below, None leaves the plugin's own default.
     gamma, sigma, degree, coef0
         Passed to the kernel, if it has them. For `poly`, `coef0` defaults to scikit-learn's 0.
+    widths
+        What each feature is divided by, in a kernel of a distance: "equal", "learned" from the
+        training rows, or one number for each feature.
     cache_size, max_iter
         Passed to the backend, if it has them. A `max_iter` of -1 leaves the backend's own limit.
     tol
@@ -66,6 +71,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         The relative duality gap of the backend's answer.
     kernel_
         The kernel plugin with its data-dependent defaults filled in, or None without a plugin.
+    widths_
+        Of shape (features,) or, for a sum of kernels, (terms, features). None if they are equal.
     """
 
     _needs_floats = True
@@ -83,6 +90,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         sigma: float | None = None,
         degree: int | None = None,
         coef0: float | None = None,
+        widths: Any = "equal",
         tol: float = 1e-5,
         cache_size: float | None = None,
         max_iter: int = -1,
@@ -102,6 +110,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.sigma = sigma
         self.degree = degree
         self.coef0 = coef0
+        self.widths = widths
         self.tol = tol
         self.cache_size = cache_size
         self.max_iter = max_iter
@@ -128,8 +137,10 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if len(y) != shape[0]:
             raise InputError(f"X has {shape[0]} rows and y has {len(y)}. Give one y for each.")
         check_values(y, "y")
-        data = TrainingSet(X, y, _weights(sample_weight, len(y)), self._kernel(X))
+        weights = _weights(sample_weight, len(y))
+        data = TrainingSet(X, y, weights, self._kernel(X), self._widths(shape))
         self.kernel_ = data.kernel
+        self.widths_ = data.widths and data.widths.squeezed
         trained = train(data, model, backend, tol=tol)
         if trained.message:
             category = UserWarning if trained.status is Status.OPTIMAL else ConvergenceWarning
@@ -219,6 +230,14 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             return lambda rows: convex(Gram(between(self.kernel, X, X), rows), None)
         kernel: Kernel = self._plugin("kernel")
         return kernel
+
+    def _widths(self, shape: tuple[int, ...]) -> WidthSource | None:
+        if (setting := OPTIONS["widths"].read(self.widths)) == "equal":
+            return None
+        if self._precomputed or self._is_function:
+            raise InputError("widths needs a kernel of a distance by name, such as kernel='rbf'.")
+        check_count(setting, shape[1], "X")
+        return WidthSource(setting, np.arange(shape[1]))
 
     def _rows(self, X: Any, *, reset: bool) -> Rows:
         if self._is_function:

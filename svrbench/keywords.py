@@ -33,6 +33,7 @@ _VALUES = {
     "dates": r"(?:day|month|year)-first\b",
     "scale": r"(?:both|x|none)\b",
     "split": r"(?:random|time|group)\b",
+    "target-transform": r"(?:none|sqrt|log|auto)\b",
     "search": r"(?:bayes|random)\b",
     "figure-format": r"(?:svg|pdf)\b",
 }

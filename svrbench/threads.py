@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from functools import cached_property
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from loky import cpu_count
@@ -18,6 +18,20 @@ def cached_in_threads(method: Callable[[Any], _Result]) -> cached_property[_Resu
     cached = cached_property(method)
     vars(cached)["lock"] = nullcontext()
     return cached
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Within this block, linear algebra runs on one thread, and so rounds alike on any number."""
+    limit: AbstractContextManager[Any] = _blas().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def in_threads(

@@ -18,8 +18,9 @@ def short(value: object) -> str:
 
 
 def settings(params: Mapping[str, object], shown: Iterable[str]) -> str:
-    """As in "C=10 gamma=0.1", for those of `shown` that have a value."""
-    return " ".join(f"{n}={short(params[n])}" for n in shown if params.get(n) is not None)
+    """As in "C=10 gamma=0.1", for those of `shown` that have a value other than none."""
+    given = (name for name in shown if str(params.get(name)).casefold() != "none")
+    return " ".join(f"{name}={short(params[name])}" for name in given)
 
 
 def joined(names: Iterable[str]) -> str:

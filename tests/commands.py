@@ -9,6 +9,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import psutil
 from click.testing import CliRunner
 from mlflow import MlflowClient
@@ -49,6 +50,11 @@ def client(uri=None):
 def stored_runs(uri=None, experiment="svrbench"):
     store = client(uri)
     return store.search_runs([store.get_experiment_by_name(experiment).experiment_id])
+
+
+def run_table(run_id, name):
+    """A run's artifact in CSV."""
+    return pd.read_csv(client().download_artifacts(run_id, name))
 
 
 def journal_records(folder="."):

@@ -1,6 +1,7 @@
 """The contracts of kernels."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -92,6 +93,37 @@ class FeatureKernel(Kernel):
         from svrbench.gram.pairwise import FeatureMap
 
         return FeatureMap(self.features, self.name)
+
+
+@dataclass(frozen=True)
+class SumKernel(Kernel):
+    """A weighted sum of other kernels. Learned widths give each its own widths and weight."""
+
+    @abstractmethod
+    def terms(self) -> Sequence[tuple[float, Kernel]]:
+        """Each kernel of the sum after its weight, which is positive."""
+
+    @property
+    def definite(self) -> bool | None:
+        return all(kernel.definite for _, kernel in self.terms()) or None
+
+    def __call__(self, a: Array, b: Array) -> Array:
+        return self.pairwise().matrix(a, b)
+
+    def pairwise(self) -> "Pairwise":
+        from svrbench.gram.pairwise import Term, WeightedSum
+
+        return WeightedSum([Term(w, kernel.pairwise()) for w, kernel in self.terms()], self.name)
+
+
+def terms_of(kernel: Kernel) -> Sequence[tuple[float, Kernel]]:
+    """The terms of a sum. Any other kernel is its own one term."""
+    return kernel.terms() if isinstance(kernel, SumKernel) else [(1.0, kernel)]
+
+
+def is_of_distance(kernel: Kernel) -> bool:
+    """Whether each term is a function of the distance between two rows, and so takes widths."""
+    return all(isinstance(k, ProfileKernel) and k.metric != "dot" for _, k in terms_of(kernel))
 
 
 def _dense(rows: Rows) -> Array:

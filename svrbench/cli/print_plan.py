@@ -52,6 +52,12 @@ def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
     from svrbench.workflows.tune import inner_folds, most_fits
 
     print_data(cases)
+    fits = f"{inner_folds(spec, cases[0])} folds: up to {counted(most_fits(spec, cases), 'fit')}"
+    if spec.is_race:
+        names = dict.fromkeys(case.name.rpartition("-")[0].removesuffix("-none") for case in cases)
+        say(f"Candidates: {', '.join(names)}. The most promising get the most trials.")
+        say(f"{counted(len(cases), 'combination')} on {_splits(cases)}, with {fits}")
+        return
     searched: dict[str, Mapping[str, object]] = {
         choice.name: axes(choice)
         for case in cases
@@ -62,8 +68,7 @@ def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
         say(f"{name}: {settings(ranges, ranges) or 'nothing to search; --param gives a range'}")
     say(
         f"{counted(len(cases), 'combination')} on {_splits(cases)}, each with "
-        f"{counted(spec.trials, 'trial')} of {inner_folds(spec, cases[0])} folds: "
-        f"up to {counted(most_fits(spec, cases), 'fit')}"
+        f"{counted(spec.trials, 'trial')} of {fits}"
     )
 
 

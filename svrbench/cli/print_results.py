@@ -16,6 +16,7 @@ from svrbench.planning.cases import Case, varied
 from svrbench.planning.options import DEFAULT_EXPERIMENT, Spec, TuneSpec
 from svrbench.secrets import HIDDEN, shown_address
 from svrbench.wording import counted, more_splits, settings
+from svrbench.workflows.references import against_references
 from svrbench.workflows.run_logger import SweepResult
 
 _MOST_ENTRIES = 24
@@ -62,6 +63,9 @@ def print_outcome(spec: Spec, outcome: SweepResult) -> None:
             say("The fits ran on unlike machines, and times were compared only between like ones.")
         if spec.warm_start:
             say("Times are those of warm starts, and cannot be compared with cold ones.")
+    if is_tuning:
+        for sentence in against_references(outcome):
+            say(sentence)
     if _has_one_split(outcome):
         say("This rests on one split, so small differences may be chance.")
 

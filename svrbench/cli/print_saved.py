@@ -2,11 +2,15 @@
 
 import shlex
 
+import numpy as np
+
 from svrbench.cli.terminal import say
 from svrbench.registry import installed
 from svrbench.secrets import HIDDEN
 from svrbench.wording import counted, settings
 from svrbench.workflows.fit import Saved
+
+_MOST_WIDTHS = 8
 
 
 def print_saved(path: str, saved: Saved) -> None:
@@ -17,10 +21,15 @@ def print_saved(path: str, saved: Saved) -> None:
         f"\nSaved {case.name} {settings(case.params, own)} to {path}. It was fitted on "
         f"{counted(model.about['n_train'], 'row')}, and keeps {len(model.rows):,} of them."
     )
+    if case.options.widths == "learned":
+        widths = model.widths_by_name
+        narrowest = sorted(widths, key=lambda name: np.min(widths[name]))[:_MOST_WIDTHS]
+        parts = (f"{n} {'/'.join(f'{w:.2g}' for w in np.ravel(widths[n]))}" for n in narrowest)
+        say(f"Its {'narrowest ' * (len(widths) > _MOST_WIDTHS)}widths: {', '.join(parts)}.")
     if saved.warning:
         say(f"Warning: {saved.warning}")
     predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv"]
-    if not installed().package_of(type(model.kernel)):
+    if not installed().package_of(type(model.plugin)):
         predict += [word for file in installed().files for word in ("--plugin", str(file))]
     say(f"Use it:           {shlex.join(predict)}", wrap=False)
     if saved.logging_error:

@@ -26,8 +26,9 @@ _TASK = DataOptions, ColumnOptions, Grid, ScoreOptions, SearchOptions, SaveOptio
 def tune(spec: str | None, dry_run: bool, **given: Any) -> None:
     """Search for the best parameters, and score them on unseen rows.
 
-    Each model and kernel gets the same trials and folds. With --repeats or --folds, this is
-    nested cross-validation.
+    With no --model and no --kernel, svrbench's own candidates race each other, and the best is
+    compared with ridge regression and gradient boosting. Those that you name get equal trials and
+    folds. With --repeats or --folds, this is nested cross-validation.
 
     \b
     Examples:

@@ -35,8 +35,11 @@ def rank(runs: Iterable[Run]) -> list[Run]:
     if not is_ranked_by_inner_score(entries):
         return sorted(entries, key=lambda run: -run.score.sign * (run.mean(run.score.name) or 0))
     entries.sort(key=lambda run: -run.score.sign * (run.mean("inner_score") or 0))
-    winner = pick(entries, _inner_score, sparse=all(run.search["sparse"] for run in entries))
-    return sorted(entries, key=lambda run: run is not winner)
+    # With no kernel there are no support vectors, so such an entry keeps the place of its score.
+    svrs = [run for run in entries if run.kernel.name != "none"]
+    winner = pick(svrs, _inner_score, sparse=all(run.search["sparse"] for run in entries))
+    places = iter(sorted(svrs, key=lambda run: run is not winner))
+    return [next(places) if run in svrs else run for run in entries]
 
 
 def is_ranked_by_inner_score(runs: Sequence[Run]) -> bool:

@@ -72,6 +72,8 @@ class Result:
         For the winner of a search: its values of the searched parameters, and every trial's row.
     predicted
         For each test row, in the target's own units.
+    widths
+        If they were learnt: the position of each column, and its width in each term of the kernel.
     """
 
     status: Status
@@ -84,6 +86,7 @@ class Result:
     chosen: Mapping[str, Any] = field(default_factory=dict)
     trials: Sequence[Mapping[str, Any]] = ()
     predicted: Array | None = field(default=None, compare=False)
+    widths: Sequence[tuple[int, Sequence[float]]] = field(default=(), compare=False)
 
     @property
     def hardware(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from svrbench.api.training_options import is_default_option
 from svrbench.data.splits import Splitter
 from svrbench.evaluation.results import CaseResults, Result
 
@@ -21,8 +22,9 @@ class PluginValues:
 
     @property
     def own_values(self) -> dict[str, Any]:
-        """The parameters by their own names, which do not depend on the other plugins."""
-        return {column.rpartition(".")[2]: value for column, value in self.values.items()}
+        """The parameters by their own names, less any training option that changes nothing."""
+        own = {column.rpartition(".")[2]: value for column, value in self.values.items()}
+        return {name: value for name, value in own.items() if not is_default_option(name, value)}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from svrbench.api.training_options import TrainingOptions
+
 
 @dataclass(frozen=True)
 class Job:
@@ -13,6 +15,7 @@ class Job:
     tol: float
     warm: bool
     recount: bool
+    options: TrainingOptions
 
     @property
     def takes_table(self) -> bool:

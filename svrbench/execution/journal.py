@@ -2,7 +2,7 @@
 
 It is a SQLite table, `fits`, with a `key` and a `result` in JSON. Format 2 adds a `checksum` of the
 two, which is NULL in the records that were written in format 1, and the test rows'
-`predicted` values, as little-endian float64 in base64.
+`predicted` values, as little-endian float64 in base64. Format 3 adds any learned `widths`.
 """
 
 import json
@@ -21,7 +21,7 @@ from xxhash import xxh3_64_digest
 from svrbench.errors import TrackingError
 from svrbench.evaluation.results import Result, Status
 
-FORMAT = 2
+FORMAT = 3
 _RESERVE_BYTES = 2**21  # room for the fits that are finishing when the disk fills
 _INSERT = "INSERT INTO fits VALUES (?, CAST(? AS TEXT), ?)"
 _LATEST = """
@@ -98,15 +98,17 @@ class Journal:
             if version > FORMAT:
                 raise TrackingError(f"{self._path} is from a newer svrbench. Upgrade svrbench.")
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            if version < FORMAT:
-                self._db.executescript(f"""
+            if version < 2:
+                self._db.executescript("""
                     BEGIN IMMEDIATE;
                     CREATE TABLE IF NOT EXISTS fits (key TEXT NOT NULL, result TEXT NOT NULL);
                     CREATE INDEX IF NOT EXISTS fits_by_key ON fits (key);
                     ALTER TABLE fits ADD COLUMN checksum BLOB;
-                    PRAGMA user_version = {FORMAT};
+                    PRAGMA user_version = 2;
                     COMMIT;
                 """)
+            if version < FORMAT:
+                self._db.execute(f"PRAGMA user_version = {FORMAT}")
             self._opened = self._path.stat()
             if not self._reserve.exists() or self._reserve.stat().st_size < _RESERVE_BYTES:
                 self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # zeros might compress

@@ -18,7 +18,8 @@ from svrbench.execution.process import (
     start_resource_trackers,
 )
 from svrbench.execution.time_limit import TimeLimit
-from svrbench.training.preparation import prepare
+from svrbench.training.preparation import Scaling, prepare
+from svrbench.training.widths.source import WidthLearning
 
 _HELD_BYTES = 2e8
 _ROW_BYTES = 1_500  # for the answers that a worker keeps, to start from
@@ -140,7 +141,8 @@ class Lane:
             return self._process
 
     def _warm_up(self, process: WorkerProcess, job: Job) -> None:
-        if cold := [plugin for plugin in job.plugins.values() if type(plugin) not in self._warm]:
+        parts = [*job.plugins.values(), *[WidthLearning()] * (job.options.widths == "learned")]
+        if cold := [part for part in parts if type(part) not in self._warm]:
             process.call(TimeLimit(_SET_UP_SECONDS), "warm_up", cold)
             self._warm.update(map(type, cold))
 
@@ -150,7 +152,7 @@ class Lane:
         """Send a split. A search comes back to its folds, so the worker keeps the latest few."""
         if (key := _split_key(job, table, splitter, split)) in self._held:
             return
-        rows = prepare(table, splitter, split, as_table=job.takes_table)
+        rows = prepare(table, splitter, split, job.options, as_table=job.takes_table)
         size = 8 * (rows.x_train.size + rows.x_test.size) + _ROW_BYTES * len(rows.y_train)
         while self._held and sum(self._held.values()) + size > _HELD_BYTES:
             del self._held[next(iter(self._held))]
@@ -159,7 +161,8 @@ class Lane:
 
 
 def _split_key(job: Job, table: Table, splitter: Splitter, split: int) -> Hashable:
-    return table.digest, splitter, split, job.takes_table and table.frame_digest
+    scaling = Scaling.of(splitter.scale, job.options)
+    return table.digest, splitter, split, scaling, job.takes_table and table.frame_digest
 
 
 def _timed_fit(

@@ -31,8 +31,9 @@ class Task:
     @property
     def gram_key(self) -> Hashable:
         """The same for tasks with the same Gram matrix."""
-        kernel = self.case.kernel
-        return self.case.source.table.digest, self.split, repr(kernel and kernel.instance)
+        case = self.case
+        kernel = repr(case.kernel and case.kernel.instance)
+        return case.source.table.digest, self.split, kernel, case.options
 
 
 class Backlog:
@@ -229,7 +230,7 @@ def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
     except NotApplicableError as error:
         return Result(Status.SKIPPED, str(error))
     plugins = {choice.plugin.kind: choice.instance for choice in case.choices}
-    job = Job(plugins, case.tol, case.warm, case.recount)
+    job = Job(plugins, case.tol, case.warm, case.recount, case.options)
     with machine.reserved(case.memory):
         result = lane.fit(job, case.source.table, case.splitter, task.split)
     return replace(result, machine=machine.environment.description(case.plugins))

@@ -4,7 +4,8 @@ import gc
 import time
 import warnings
 from collections.abc import Callable, Hashable
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -23,17 +24,26 @@ from svrbench.training.dual_fit import warm_up_core
 from svrbench.training.prepared import Split
 from svrbench.training.train import Trained, TrainingSet, train
 from svrbench.training.warm_start_cache import WarmStartCache
+from svrbench.training.widths.source import width_source
 
 _KEPT_TEST_ENTRIES = 20_000_000
 _LONGEST_MESSAGE = 1_000
 
 
+class _Held:
+    """A split as fits with one setting of widths see it: those widths, and the fits' answers."""
+
+    def __init__(self, split: Split, widths: str | tuple[float, ...]) -> None:
+        self.split, self.starts = split, WarmStartCache()
+        self.widths = width_source(widths, split.columns)
+
+
 class _Shared:
     """What the fits with one kernel on one split share: its training and its test matrix."""
 
-    def __init__(self, kernel: Kernel | None, split: Split) -> None:
-        self.kernel, self.split = kernel, split
-        self.data = TrainingSet(split.x_train, split.y_train, split.weights, kernel)
+    def __init__(self, kernel: Kernel | None, held: _Held) -> None:
+        self.kernel, self.held, self.split = kernel, held, (split := held.split)
+        self.data = TrainingSet(split.x_train, split.y_train, split.weights, kernel, held.widths)
         self._pairwise: Any = self.data.kernel and self.data.kernel.pairwise()
         self._test_matrix: Array | None = None
         self._test_matrix_time = 0.0
@@ -74,12 +84,12 @@ class Worker:
     """Holds a few splits with their answers, and what the fits with the last kernel can share."""
 
     def __init__(self) -> None:
-        self._splits: dict[Hashable, tuple[Split, WarmStartCache]] = {}
+        self._splits: dict[Hashable, Callable[[Any], _Held]] = {}
         self._shared: _Shared | None = None
 
     def hold(self, key: Hashable, split: Split, kept: list[Hashable]) -> None:
         """Keep `split` under `key`, and let go of any whose key is not in `kept`."""
-        self._splits[key], self._shared = (split, WarmStartCache()), None
+        self._splits[key], self._shared = cache(partial(_Held, split)), None
         self._splits = {key: self._splits[key] for key in kept}
 
     def warm_up(self, plugins: list[Plugin]) -> None:
@@ -97,29 +107,25 @@ class Worker:
 
     def fit(self, job: Job, key: Hashable) -> Result:
         """Fit one job on the split held under `key`, and predict its test rows."""
-        started, predicted = time.time(), None
-        metrics: dict[str, float] = {}
+        started = time.time()
         try:
             with warnings.catch_warnings(action="ignore"):  # the status says what matters
-                status, message, metrics, predicted = self._fit(job, *self._splits[key])
+                result = self._fit(job, self._splits[key](job.options.widths))
         except Exception as error:
             status = Status.SKIPPED if isinstance(error, NotApplicableError) else Status.FAILED
-            message = describe(error)
-        message, seconds = message[:_LONGEST_MESSAGE], time.time() - started
-        return Result(
-            status, message, metrics, started=started, seconds=seconds, predicted=predicted
-        )
+            result = Result(status, describe(error))
+        message, seconds = result.message[:_LONGEST_MESSAGE], time.time() - started
+        return replace(result, message=message, started=started, seconds=seconds)
 
-    def _fit(
-        self, job: Job, split: Split, starts: WarmStartCache
-    ) -> tuple[Status, str, dict[str, float], Array]:
+    def _fit(self, job: Job, held: _Held) -> Result:
         model, kernel, backend = map(job.plugins.get, ("model", "kernel", "backend"))
         assert model is not None
-        if self._shared is None or (self._shared.kernel, self._shared.split) != (kernel, split):
+        split, starts = held.split, held.starts
+        if self._shared is None or (self._shared.kernel, self._shared.held) != (kernel, held):
             self._shared = None  # free the last matrix before building the next
-            self._shared = _Shared(kernel, split)
+            self._shared = _Shared(kernel, held)
         data = self._shared.data
-        family: Any = (model, data.kernel, backend) if job.warm and backend else None
+        family: Any = (model, data.plugin, backend) if job.warm and backend else None
         start = family and starts.nearest(*family)
         trained = train(
             data, model, backend, tol=job.tol, warm_start=start, afresh=True, recount=job.recount
@@ -141,7 +147,10 @@ class Worker:
         }
         message = trained.message or self._shared.why_constant(model, trained, predicted)
         metrics = {name: float(value) for name, value in metrics.items()}
-        return trained.status, message, metrics, predicted * split.y_unit + split.y_offset
+        is_wanted = job.recount and job.options.widths == "learned"  # not for a search's trials
+        widths = data.widths.by_column(split.columns) if data.widths and is_wanted else {}
+        own = split.target.own(predicted)
+        return Result(trained.status, message, metrics, predicted=own, widths=[*widths.items()])
 
 
 def _timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:

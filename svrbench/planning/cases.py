@@ -14,6 +14,7 @@ import numpy as np
 from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import R2, Score, score_of
+from svrbench.api.training_options import OPTIONS, TrainingOptions, settable
 from svrbench.data.splits import Splitter
 from svrbench.errors import InputError, describe
 from svrbench.evaluation.chosen_score import chosen_score
@@ -33,6 +34,7 @@ from svrbench.planning.options import Grid, Spec
 from svrbench.planning.sources import Source, Sources
 from svrbench.planning.spec import check_outputs
 from svrbench.planning.splitting import splitter_for
+from svrbench.training.widths.source import check_count
 
 _COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
 
@@ -79,6 +81,12 @@ class Case:
     def plugins(self) -> list[type[Any]]:
         """The classes of its choices."""
         return [choice.plugin for choice in self.choices]
+
+    @cached_property
+    def options(self) -> TrainingOptions:
+        """The training options of a case that has a value for each parameter."""
+        given = (choice.options for choice in self.choices if choice.instance)
+        return TrainingOptions(**{name: value for own in given for name, value in own.items()})
 
     @cached_property
     def memory(self) -> float:
@@ -130,8 +138,8 @@ class Case:
         changed = [
             self.column(choice, name)
             for choice in self.owners
-            for name, parameter in choice.plugin.parameters().items()
-            if choice.values[name] != parameter.default and not self.search
+            for name, value in choice.values.items()
+            if value != settable(choice.plugin)[name].default and not self.search
         ]
         score = self.score
         return Run(
@@ -163,7 +171,7 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
     grids = [_Selection(spec, grid, sources) for grid in spec.grids or [Grid()]]
     plugins = [plugin for grid in grids for plugin in grid.plugins]
     check_distinct(plugins)
-    check_names(spec.params, plugins)
+    check_names(spec.all_params, plugins)
     score = score and chosen_score(score, {name for p in plugins for name in p.parameters()})
     check_size(spec.repeats * sum(grid.size() for grid in grids))
 
@@ -197,6 +205,8 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
     check_size(sum(case.n_splits for case in cases.values()))
     for case in {(c.source, c.score.title): c for c in cases.values() if not c.skip}.values():
         _check_score(case, is_search=spec.command == "tune")
+    for case in cases.values():
+        _check_options(case)
     return list(cases.values())
 
 
@@ -208,7 +218,9 @@ def varied(cases: Sequence[Case]) -> list[str]:
             for name, value in choice.values.items():
                 values = seen.setdefault((choice.name, case.column(choice, name)), set())
                 values.add(repr(value))
-                if case.search and choice.instance:  # an axis is never a plugin's own value
+                if name in choice.options:  # shown whenever it is set
+                    values.add(repr(OPTIONS[name].default))
+                elif case.search and choice.instance:  # an axis is never a plugin's own value
                     values.add(repr(getattr(choice.instance, name)))
     return list(dict.fromkeys(column for (_, column), values in seen.items() if len(values) > 1))
 
@@ -227,7 +239,7 @@ class _Selection:
             for plugin in named(kind, getattr(grid, f"{kind}s") or getattr(spec, f"{kind}s"))
         }
         self.plugins = [*sources.plugins, *self._models, *self._kernels, *self._backends]
-        self.params = {**spec.params, **grid.params}
+        self.params = {**spec.all_params, **grid.params}
         check_names(grid.params, self.plugins)
 
     def size(self) -> int:
@@ -271,6 +283,20 @@ def _shared_name_advice(case: Case, refusing: Choice) -> str:
     name = refusing.refusal.partition(" ")[0]
     keys = [f"{choice.name}.{name}" for choice in case.choices if name in choice.values]
     return f" To set it for one plugin only, write {' or '.join(keys)}." if len(keys) > 1 else ""
+
+
+def _check_options(case: Case) -> None:
+    """Refuse, before any fit, training options that do not suit this table."""
+    table = case.source.table
+    for choice in case.choices:
+        if isinstance(widths := choice.options.get("widths"), tuple):
+            check_count(widths, len(table.columns), table.name)
+        transform = choice.options.get("target_transform")
+        if transform in ("log", "sqrt") and (lowest := table.y.min()) < 0:
+            raise InputError(
+                f"The target {table.target!r} goes down to {lowest:g}, and a negative number has "
+                f"no {transform}. Leave out --target-transform."
+            )
 
 
 def _check_score(case: Case, *, is_search: bool) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from svrbench.api.plugin import Plugin
+from svrbench.api.training_options import options_of, settable
 from svrbench.errors import InputError, as_written, listed, unknown
 from svrbench.planning.values import Range
 from svrbench.registry import KINDS, installed
@@ -29,6 +30,11 @@ class Choice:
     def name(self) -> str:
         """The plugin's name."""
         return str(self.plugin.name)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those of its values that are training options, and not the plugin's own."""
+        return {name: v for name, v in self.values.items() if name in options_of(self.plugin)}
 
 
 def select(kind: str, names: Sequence[Any]) -> list[Plugin]:
@@ -123,7 +129,7 @@ def check_names(params: Params, plugins: Sequence[Plugin]) -> None:
                 f"No selected plugin has the parameter {key!r}. It belongs to {listed(owners)}."
             )
         prefix = "{}." if "." in key else ""
-        known = [prefix.format(p.name) + name for p in plugins for name in p.parameters()]
+        known = [prefix.format(p.name) + name for p in plugins for name in settable(type(p))]
         raise unknown("parameter", key, known)
 
 
@@ -169,19 +175,21 @@ def keys_for(cls: type[Any], params: Params) -> dict[str, str]:
     keys = {}
     for key in sorted(params, key=lambda key: "." in key):
         owner, _, name = key.rpartition(".")
-        if owner.casefold() in owners and name in cls.parameters():
+        if owner.casefold() in owners and name in settable(cls):
             keys[name] = key
     return keys
 
 
 def choice_of(cls: type[Any], values: dict[str, Any]) -> Choice:
     """The plugin `cls` with these values, or its refusal of them."""
+    known = options_of(cls)
     try:
-        instance = cls(**values)
+        instance = cls(**{name: value for name, value in values.items() if name not in known})
+        options = {name: known[name].read(v) for name, v in values.items() if name in known}
     except ValueError as error:
         plain = {name: _plain(value) for name, value in values.items()}
         return Choice(cls, plain, None, as_written(error))
-    return Choice(cls, instance.values(), instance)
+    return Choice(cls, instance.values() | options, instance)
 
 
 def _plain(value: Any) -> Any:

@@ -35,8 +35,11 @@ class Grid:
 
 @dataclass(frozen=True)
 class ScoreOptions:
-    """What judges the predictions."""
+    """What is fitted, and what judges the predictions."""
 
+    target_transform: Literal["none", "sqrt", "log", "auto"] | None = option(
+        None, "none|sqrt|log|auto", "Fit this function of the target. With auto, tune chooses it."
+    )
     score: Any = option(
         None, "NAME", "r2, rmse, mse, mae, mape, medae, medape or pinball:LEVEL. [the model's own]"
     )
@@ -103,10 +106,23 @@ class Spec(DataOptions, ReadOptions, Grid, ScoreOptions, ExecutionOptions, Outpu
         super().__post_init__()
         if self.test_data is not None and len(self.data) > 1:
             raise InputError("--test-data is the one split of one table. Give one --data.")
+        if self.target_transform and "target_transform" in self.params:
+            raise InputError("target_transform is set twice. Give --target-transform or --param.")
+        if self.target_transform == "auto" and self.command != "tune":
+            raise InputError(
+                f"Only tune can choose a transform. Give {self.command} --target-transform log, or "
+                "compare them in a sweep with --param target_transform=none,sqrt,log."
+            )
         if not self.experiment.strip():
             raise InputError(
                 "The experiment needs a name. Give one to --experiment, or leave it out."
             )
+
+    @property
+    def all_params(self) -> Params:
+        """Its `params`, with the one that has a flag of its own."""
+        own = {"target_transform": (self.target_transform,)} if self.target_transform else {}
+        return {**own, **self.params}
 
     @property
     def selection(self) -> list[Any]:
@@ -136,14 +152,21 @@ class TuneSpec(SavingSpec, SearchOptions):
 
     command: ClassVar[str] = "tune"
 
-    models: tuple[Any, ...] = option(("l1", "l2", "glmm"), "A,B", "Models, or all.")
-    kernels: tuple[Any, ...] = option(("rbf", "laplacian", "linear"), "A,B", "Kernels, or all.")
+    models: tuple[Any, ...] = option((), "A,B", "Models, or all. [with --kernel: l1,l2,glmm]")
+    kernels: tuple[Any, ...] = option(
+        (), "A,B", "Kernels, or all. [with --model: rbf,laplacian,linear]"
+    )
     params: Params = option(
         {},
         "NAME=VALUES",
         "Narrow a range (C=0.1:100), list values (degree=2,3) or fix one (C=10); repeatable.",
     )
     warm_start: bool = option(True, "", "Start each fit from the solution of the nearest one.")
+
+    @property
+    def is_race(self) -> bool:
+        """Whether it names no model and no kernel, and so leaves the candidates to svrbench."""
+        return not (self.models or self.kernels or self.grids)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
+from svrbench.api.model import Baseline
 from svrbench.api.parameters import Parameter
 from svrbench.api.plugin import Plugin
+from svrbench.api.training_options import TRANSFORMS, options_of, settable
 from svrbench.errors import InputError
 from svrbench.planning.cases import Case
 from svrbench.planning.choices import Choice, Chooser, Params, choice_of, keys_for
@@ -16,12 +18,16 @@ from svrbench.planning.values import Range
 
 @dataclass(frozen=True, repr=False)
 class Listed:
-    """An axis along which the given `values` have equal shares."""
+    """An axis along which the given `values` have equal shares.
+
+    If it `is_auto`, a search keeps to the first of them unless its rows are skewed.
+    """
 
     values: tuple[Any, ...]
+    is_auto: bool = False
 
     def __repr__(self) -> str:
-        return ",".join(map(str, self.values))
+        return "auto" if self.is_auto else ",".join(map(str, self.values))
 
     def value(self, position: float) -> Any:
         """The value at a position from 0 to 1."""
@@ -105,13 +111,24 @@ def settled(case: Case, chosen: Mapping[str, Any]) -> Case:
 
 
 class Searcher(Chooser):
-    """Gives a model or a kernel one choice, in which each searched parameter is an `Axis`."""
+    """Gives a model or a kernel one choice, in which each searched parameter is an `Axis`.
+
+    With `fixed_baselines`, a baseline keeps the defaults of the parameters that are not given.
+    """
+
+    def __init__(self, *, fixed_baselines: bool = False) -> None:
+        super().__init__()
+        self._fixed_baselines = fixed_baselines
 
     def choices(self, plugin: Plugin, params: Params) -> list[Choice]:
         if plugin.kind not in ("model", "kernel"):
             return super().choices(plugin, params)
-        keys, parameters = keys_for(type(plugin), params), plugin.parameters()
+        keys, parameters = keys_for(type(plugin), params), settable(type(plugin))
         given = {name: params[key] for name, key in keys.items()}
+        auto = [
+            n for n in TRANSFORMS if n in options_of(type(plugin)) and given.get(n) == ("auto",)
+        ]
+        given |= {name: parameters[name].words for name in auto}
         # Whatever a sweep would say of the ends of each range holds for the range.
         corners = super().choices(
             plugin, {keys[n]: _ends(n, values) for n, values in given.items()}
@@ -128,14 +145,16 @@ class Searcher(Chooser):
                 each = ({**params, keys[name]: (value,)} for value in values)
                 return [choice for fixed in each for choice in self.choices(plugin, fixed)]
         found: dict[str, Axis] = {}
+        is_searched = not (self._fixed_baselines and isinstance(plugin, Baseline))
         for name, parameter in parameters.items():
             if name not in given:
-                if parameter.search and start.values[name] == parameter.default:
+                if is_searched and parameter.search and start.values[name] == parameter.default:
                     found |= _declared(start, parameter, parameter.search)
             elif isinstance(first := given[name][0], Range):
                 found[name] = Interval.of(first, parameter)
             elif len(given[name]) > 1:
-                found[name] = Listed(tuple(dict.fromkeys(map(parameter.read, given[name]))))
+                values = tuple(dict.fromkeys(map(parameter.read, given[name])))
+                found[name] = Listed(values, name in auto)
         return [replace(start, values={**start.values, **found})]
 
 
@@ -149,7 +168,7 @@ def _ends(name: str, values: Sequence[Any]) -> tuple[Any, ...]:
 
 def _sets_score(start: Choice, name: str, values: Sequence[Any]) -> bool:
     """Whether these values ask different questions, as the levels of a quantile do."""
-    if start.plugin.kind != "model":
+    if start.plugin.kind != "model" or name in start.options:
         return False
     return len({replace(start.instance, **{name: v}).score().title for v in values}) > 1
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, get_origin
 
 from svrbench.api.parameters import parameters_of
 from svrbench.api.plugin import Plugin
+from svrbench.api.training_options import settable
 from svrbench.data.options import items, shaped
 from svrbench.errors import InputError, unknown
 from svrbench.files import check_destination
@@ -101,8 +102,8 @@ def _with_tuples_read(spec: _Spec) -> _Spec:
 def _unselected(cls: type, stored: Mapping[str, Any], given: Mapping[str, Any]) -> set[str]:
     """The parameters that the file `stored` may set for plugins which the flags leave out."""
 
-    def keys(plugins: Iterable[Any]) -> set[str]:
-        return {key for p in plugins for n in p.parameters() for key in (n, f"{p.name}.{n}")}
+    def keys(plugins: Iterable[type[Any]]) -> set[str]:
+        return {key for p in plugins for n in settable(p) for key in (n, f"{p.name}.{n}")}
 
     offered: list[Any] = []
     kept: list[Any] = installed().plugins("dataset")
@@ -110,12 +111,11 @@ def _unselected(cls: type, stored: Mapping[str, Any], given: Mapping[str, Any]) 
         kind = option.removesuffix("s")
         if option in given:
             offered += installed().plugins(kind)
-            kept += select(kind, given[option])
+            kept += map(type, select(kind, given[option]))
         else:
             for grid in stored.get("grids") or [Grid()]:
-                kept += select(
-                    kind, getattr(grid, option) or stored.get(option, getattr(cls, option))
-                )
+                names = getattr(grid, option) or stored.get(option, getattr(cls, option))
+                kept += map(type, select(kind, names))
     return keys(offered) - keys(kept)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from svrbench.api.parameters import Parameter
 from svrbench.api.plugin import Plugin
+from svrbench.api.training_options import settable
 from svrbench.errors import InputError
 from svrbench.planning.choices import Params, keys_for
 from svrbench.planning.values import GivenTuple, Range
@@ -28,7 +29,7 @@ def _meaning(
     key: str, given: GivenTuple, plugins: Sequence[type[Plugin]], is_search: bool
 ) -> tuple[Any, ...]:
     values = tuple(given)
-    owners = [(cls, cls.parameters()[name]) for cls in plugins for name in keys_for(cls, {key: ()})]
+    owners = [(cls, settable(cls)[name]) for cls in plugins for name in keys_for(cls, {key: ()})]
     if all(_holds_tuple(parameter, values) for _, parameter in owners):
         return (values,)
     is_searched = is_search and all(_can_range(*owner) for owner in owners)

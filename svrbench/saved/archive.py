@@ -9,20 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.api.kernel import Kernel
+from svrbench.api.kernel import Kernel, terms_of
 from svrbench.arrays import Array
 from svrbench.data.raw import MOST_CELLS
 from svrbench.data.schema import ColumnSchema, Layout, Schema
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
 from svrbench.saved.kernel_record import kernel_from_record, kernel_record, with_tuples
-from svrbench.saved.migration import from_format_1
+from svrbench.saved.migration import migrated
 from svrbench.saved.model import KernelModel
 from svrbench.training.preparation import Encoding
 from svrbench.training.preprocessor import Preprocessor
+from svrbench.training.transforms import TARGET_FUNCTIONS
+from svrbench.training.widths.kernel import Widths
 from svrbench.unpacking import check_unpacked, check_zip
 
-FORMAT = 2
+FORMAT = 3
 _MARK = "svrbench model"
 _HEADER, _ARRAYS = "model.json", ("rows", "coefficients")
 _MOST_HEADER_BYTES = 2**26
@@ -30,10 +32,13 @@ _MOST_HEADER_BYTES = 2**26
 
 def save(model: KernelModel, path: str | Path) -> None:
     """Write the whole file, or leave what was there."""
+    widths = model.widths
     header = {
         "format": _MARK,
         "version": FORMAT,
-        "kernel": kernel_record(model.kernel),
+        "kernel": kernel_record(model.plugin),
+        "widths": widths and {"values": widths.values.tolist(), "factors": widths.factors.tolist()},
+        "target_function": model.target_function,
         "intercept": model.intercept,
         "recipe": asdict(model.preprocessor),
         "about": model.about,
@@ -61,13 +66,16 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
                     f"{path} has format {header['version']}, and this svrbench reads up to "
                     f"{FORMAT}. Upgrade svrbench."
                 )
-            header = from_format_1(header) if header["version"] == 1 else header
+            header = migrated(header)
             preprocessor = _recipe(header["recipe"])
             width = sum(encoding.width for encoding in preprocessor.encodings) or 1
             rows, coefficients = _arrays(archive, width, header["about"]["n_train"])
         kernel = kernel_from_record(header["kernel"], plugins)
-        intercept = float(header["intercept"])
-        return KernelModel(kernel, preprocessor, rows, coefficients, intercept, header["about"])
+        if (function := header["target_function"]) not in TARGET_FUNCTIONS:
+            raise ValueError("its transform of the target is unknown")
+        expansion = rows, coefficients, float(header["intercept"])
+        widths = header["widths"] and _widths(header["widths"], (len(terms_of(kernel)), width))
+        return KernelModel(kernel, preprocessor, *expansion, header["about"], widths, function)
     except SvrbenchError:
         raise
     except OSError as error:
@@ -92,6 +100,13 @@ def _arrays(archive: zipfile.ZipFile, width: int, most_rows: int) -> list[Array]
         raise ValueError("its arrays do not match its columns")
     arrays = (np.load(archive.open(f"{name}.npy"), allow_pickle=False) for name in _ARRAYS)
     return [array.astype(float, copy=False) for array in arrays]
+
+
+def _widths(record: dict[str, Any], shape: tuple[int, int]) -> Widths:
+    values, factors = (np.array(record[name], float) for name in ("values", "factors"))
+    if (values.shape, factors.shape) != (shape, shape[:1]) or not (values > 0).all():
+        raise ValueError("its widths do not match its columns")
+    return Widths(values, factors)
 
 
 def _recipe(record: dict[str, Any]) -> Preprocessor:

@@ -3,7 +3,16 @@
 from typing import Any
 
 
-def from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+def migrated(header: dict[str, Any]) -> dict[str, Any]:
+    """The header in the present format."""
+    if header["version"] == 1:
+        header = _from_format_1(header)
+    if header["version"] <= 2:  # these had no widths and no transforms
+        header = header | {"widths": None, "target_function": "none"}
+    return header
+
+
+def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had no schema. It kept each column's notation with its encoding."""
     preprocessor = header["recipe"]
     encodings = {encoding["name"]: encoding for encoding in preprocessor["encodings"]}

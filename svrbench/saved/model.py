@@ -1,18 +1,22 @@
 """A kernel model with its preprocessing: what `fit` makes, a file holds and a server uses."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from svrbench.api.kernel import Kernel
+from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array
 from svrbench.data.columns import Column
 from svrbench.data.schema import Schema
 from svrbench.errors import FitError, SvrbenchError, describe
 from svrbench.messages import warn
 from svrbench.registry import installed
-from svrbench.training.preparation import target_scale
+from svrbench.training.preparation import Scaling, feature_columns, target_scale
 from svrbench.training.preprocessor import Preprocessor
+from svrbench.training.transforms import in_own_units
+from svrbench.training.widths.kernel import Widths, with_widths
+from svrbench.training.widths.source import width_source
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,19 +25,39 @@ class KernelModel:
 
     Attributes
     ----------
+    plugin, widths
+        The kernel plugin, and its widths unless they are equal. Together they are the `kernel`.
+    target_function
+        The function of the target that f stands for. `predict` undoes it.
     about
-        How it was fitted: `params`, `status`, `gap`, `n_train`, `scale`, `tol` and `versions`.
+        How it was fitted: `params`, `options`, `status`, `gap`, `n_train`, `scale`, `tol` and
+        `versions`.
     plugins
         The model, kernel and backend that fitted it, if that was in this process.
     """
 
-    kernel: Kernel
+    plugin: Kernel
     preprocessor: Preprocessor = field(repr=False)
     rows: Array = field(repr=False)
     coefficients: Array = field(repr=False)
     intercept: float = field(repr=False)
     about: Mapping[str, Any] = field(repr=False)
+    widths: Widths | None = field(default=None, repr=False)
+    target_function: str = "none"
     plugins: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def kernel(self) -> Kernel:
+        """The kernel of f."""
+        return with_widths(self.plugin, self.widths)
+
+    @property
+    def widths_by_name(self) -> dict[str, Any]:
+        """Each column's width or, in a sum of kernels, a tuple of its width in each term."""
+        if self.widths is None or not self.features:
+            return dict.fromkeys(self.features, 1.0)
+        found = self.widths.by_column(feature_columns(self.preprocessor.encodings))
+        return {self.features[at]: own if own[1:] else own[0] for at, own in found.items()}
 
     @property
     def features(self) -> list[str]:
@@ -48,9 +72,9 @@ class KernelModel:
         return self.evaluate(rows.features())
 
     def evaluate(self, features: Array) -> Array:
-        """f, on rows that are already prepared."""
+        """The predictions for rows that are already prepared."""
         sums = self.kernel.pairwise().predict(features, self.rows, self.coefficients)
-        return sums + self.intercept
+        return in_own_units(self.target_function, sums + self.intercept)
 
 
 def fit_columns(
@@ -61,7 +85,7 @@ def fit_columns(
     plugins: Mapping[str, Any],
     about: Mapping[str, Any],
 ) -> tuple[KernelModel, str]:
-    """Preprocess and train on all rows, by the `scale` and `tol` in `about`.
+    """Preprocess and train on all rows, by the `scale`, `options` and `tol` in `about`.
 
     Returns
     -------
@@ -75,10 +99,17 @@ def fit_columns(
     from svrbench.training.train import TrainingSet, train  # a sweep's parent has no use for Numba
 
     name = "-".join(about["params"][kind] for kind in ("model", "kernel", "backend"))
-    preprocessor, x = Preprocessor.learn(schema, columns, weights, about["scale"] != "none")
-    offset, unit = target_scale(y, weights, about["scale"])
+    options = TrainingOptions(**about["options"])
+    scaling = Scaling.of(about["scale"], options)
+    preprocessor, x = Preprocessor.learn(schema, columns, weights, scaling)
+    if isinstance(options.widths, tuple):  # a column that says nothing is left out, with its width
+        given = dict(zip((column.name for column in columns), options.widths, strict=True))
+        kept = tuple(given[encoding.name] for encoding in preprocessor.encodings)
+        options = replace(options, widths=kept or "equal")
+    target = target_scale(y, weights, scaling)
+    widths = width_source(options.widths, feature_columns(preprocessor.encodings))
     try:
-        data = TrainingSet(x, (y - offset) / unit, weights, plugins["kernel"])
+        data = TrainingSet(x, target.fitted(y), weights, plugins["kernel"], widths)
         trained = train(data, plugins["model"], plugins.get("backend"), tol=about["tol"])
     except SvrbenchError:
         raise
@@ -87,15 +118,25 @@ def fit_columns(
     if not trained.status.is_sound:
         raise FitError(f"{name} could not be certified. {trained.message}")
     assert trained.expansion is not None
-    assert data.kernel is not None
+    assert data.plugin is not None
     found = {
         "status": str(trained.status),
         "gap": trained.metrics.get("gap"),
         "n_train": len(data.y),
+        "options": asdict(options),
     }
-    fit = trained.expansion
-    expansion = x[fit.support], unit * fit.coefficients, unit * fit.intercept + offset
-    model = KernelModel(data.kernel, preprocessor, *expansion, {**about, **found}, plugins)
+    fit, unit = trained.expansion, target.unit
+    model = KernelModel(
+        plugin=data.plugin,
+        preprocessor=preprocessor,
+        rows=x[fit.support],
+        coefficients=unit * fit.coefficients,
+        intercept=unit * fit.intercept + target.offset,
+        about={**about, **found},
+        widths=data.widths,
+        target_function=target.function,
+        plugins=plugins,
+    )
     return model, trained.message
 
 
@@ -106,10 +147,10 @@ def refitted(
     params, plugins = model.about["params"], dict(model.plugins)
     for kind in () if plugins else ("model", "kernel", "backend"):
         if params[kind] != "builtin":
-            cls = type(model.kernel) if kind == "kernel" else installed().find(kind, params[kind])
+            cls = type(model.plugin) if kind == "kernel" else installed().find(kind, params[kind])
             values = {p: params.get(f"{cls.name}.{p}", params.get(p)) for p in cls.parameters()}
             plugins[kind] = cls(**{p: v for p, v in values.items() if v is not None})
     # A file of format 1 does not say how it was scaled.
     is_scaled = any(each.offset or each.unit != 1 for each in model.preprocessor.encodings)
-    about = {"scale": "both" if is_scaled else "none", "tol": 1e-6, **model.about}
+    about = {"scale": "both" if is_scaled else "none", "tol": 1e-6, "options": {}, **model.about}
     return fit_columns(model.preprocessor.schema, columns, y, weights, plugins, about)[0]

@@ -26,6 +26,8 @@ class FittedModel(RegressorProtocol):
         With its data-dependent defaults filled in.
     rows, coefficients, intercept
         The prepared support vectors, and their weights in the target's own units.
+    widths
+        Each column's width, by name. In a sum of kernels, it has one for each term.
     about
         How it was fitted: `params`, `status`, `gap`, `n_train` and `versions`.
     features
@@ -42,6 +44,7 @@ class FittedModel(RegressorProtocol):
         return model
 
     kernel = property(lambda self: self.current.kernel)
+    widths = property(lambda self: self.current.widths_by_name)
     rows = property(lambda self: self.current.rows)
     coefficients = property(lambda self: self.current.coefficients)
     intercept = property(lambda self: self.current.intercept)

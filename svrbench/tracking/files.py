@@ -14,8 +14,12 @@ from svrbench.writing import csv_text
 PREDICTIONS = "predictions.parquet"
 
 
-def run_files(run: Run, schema: str, predictions: Sequence[Predictions | None]) -> dict[str, bytes]:
-    """The content of each: the table's `schema`, the test predictions, and any search's trials."""
+def run_files(
+    run: Run, schema: str, features: Sequence[str], predictions: Sequence[Predictions | None]
+) -> dict[str, bytes]:
+    """The content of each: the table's `schema`, the test predictions, any search's trials, and
+    any widths that were learnt for the table's `features`.
+    """
     from pyarrow import parquet
 
     files = {"schema.toml": schema.encode()}
@@ -27,7 +31,14 @@ def run_files(run: Run, schema: str, predictions: Sequence[Predictions | None]) 
         for split, result in enumerate(run.results)
         for number, trial in enumerate(result.trials, start=1)
     ]
-    return files | {"trials.csv": csv_text(pd.DataFrame(trials)).encode()} if trials else files
+    widths = [
+        {"split": split, "column": features[column], "term": term, "width": width}
+        for split, result in enumerate(run.results)
+        for column, own in result.widths
+        for term, width in enumerate(own, start=1)
+    ]
+    tables = {"trials.csv": trials, "widths.csv": widths}
+    return files | {n: csv_text(pd.DataFrame(rows)).encode() for n, rows in tables.items() if rows}
 
 
 def prediction_columns(

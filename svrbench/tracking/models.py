@@ -74,7 +74,7 @@ def _write_model(model: KernelModel, path: Path, scratch: Path) -> Path:
     from mlflow.models import Model
 
     folder, wheels = scratch / "model", scratch / "wheels"  # MLflow needs `folder` to be empty
-    packages = packages_for(type(model.kernel))
+    packages = packages_for(type(model.plugin))
     requirements = [
         *(package.write(wheels).relative_to(scratch).as_posix() for package in packages),
         *sorted({pin for package in packages for pin in package.requirements}),

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from svrbench.api.scores import weighted_median
+from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array, Index
 from svrbench.data.columns import Column
 from svrbench.data.schema import Kind
@@ -15,7 +16,8 @@ from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
 from svrbench.errors import FitError
 from svrbench.threads import in_threads
-from svrbench.training.prepared import Split
+from svrbench.training.prepared import Split, TargetScale
+from svrbench.training.transforms import log_scale, on_log_scale, target_function, transformed
 
 _STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
 
@@ -31,12 +33,26 @@ class TrainingRows:
 
 
 @dataclass(frozen=True)
+class Scaling:
+    """What is standardised ("both", "x" or "none"), and the transforms that come before that."""
+
+    scale: str
+    target_transform: str = "none"
+    feature_transform: str = "none"
+
+    @classmethod
+    def of(cls, scale: str, options: TrainingOptions) -> Self:
+        """With the transforms of `options`."""
+        return cls(scale, options.target_transform, options.feature_transform)
+
+
+@dataclass(frozen=True)
 class Encoding:
     """How one column becomes features.
 
-    A number or a date is (value − `offset`) / `unit`, with `fill` for a missing value. A category
-    gives one feature for each of `levels`, in which None stands for missing. `span` holds the
-    lowest and the highest value in training.
+    A number or a date is (value − `offset`) / `unit`, with `fill` for a missing value. A skewed
+    value may first be put on the `log_scale`. A category gives one feature for each of `levels`, in
+    which None stands for missing. `span` holds the lowest and the highest value in training.
     """
 
     name: str
@@ -46,10 +62,11 @@ class Encoding:
     unit: float = 1.0
     levels: tuple[str | None, ...] = ()
     span: tuple[float, ...] = ()
+    log_scale: tuple[float, ...] = ()
 
     @classmethod
     def learn(
-        cls, column: Column, rows: TrainingRows, standardise: bool, for_any_rows: bool
+        cls, column: Column, rows: TrainingRows, scaling: Scaling, for_any_rows: bool
     ) -> Self | None:
         """The encoding that the training rows give, or None if they say nothing of the column."""
         seen, weights = column.values.take(rows.index), rows.weights
@@ -63,9 +80,12 @@ class Encoding:
                 return None
             fill = weighted_median(seen[known], None if weights is None else weights[known])
             seen[~known] = fill
-        offset, unit = standardiser(seen, weights) if standardise else (0.0, 1.0)
         span = (float(seen.min()), float(seen.max())) if for_any_rows else ()
-        return cls(column.name, column.kind, fill, offset, unit, (), span)
+        scale = log_scale(seen) if scaling.feature_transform == "log" else ()
+        offset, unit = 0.0, 1.0
+        if scaling.scale != "none":
+            offset, unit = standardiser(on_log_scale(seen, scale), weights)
+        return cls(column.name, column.kind, fill, offset, unit, (), span, scale)
 
     @property
     def width(self) -> int:
@@ -73,32 +93,50 @@ class Encoding:
         return len(self.levels) or 1
 
 
-def prepare(table: Table, splitter: Splitter, index: int, *, as_table: bool = False) -> Split:
+def prepare(
+    table: Table,
+    splitter: Splitter,
+    index: int,
+    options: TrainingOptions | None = None,
+    *,
+    as_table: bool = False,
+) -> Split:
     """One split of a table, ready to fit. With `as_table`, nothing is encoded or scaled."""
     train, test = splitter.rows(table, index)
     rows = TrainingRows(train, table.weights_of(train))
     y, sides = table.y[rows.index], (rows.index, test)
-    if as_table:
-        x_train, x_test = map(table.frame_of, sides)
-    else:
-        encodings = learn(table.columns, rows, splitter.scales_features)
-        x_train, x_test = (encode(encodings, table.columns, side) for side in sides)
-    offset, unit = target_scale(y, rows.weights, "none" if as_table else splitter.scale)
-    return Split(x_train, (y - offset) / unit, x_test, table.y[test], offset, unit, rows.weights)
+    scaling = Scaling.of("none" if as_table else splitter.scale, options or TrainingOptions())
+    encodings = [] if as_table else learn(table.columns, rows, scaling)
+    x_train, x_test = (
+        table.frame_of(side) if as_table else encode(encodings, table.columns, side)
+        for side in sides
+    )
+    target = target_scale(y, rows.weights, scaling)
+    columns = feature_columns(encodings)
+    return Split(x_train, target.fitted(y), x_test, table.y[test], target, columns, rows.weights)
 
 
-def target_scale(y: Array, weights: Array | None, scale: str) -> tuple[float, float]:
-    """The offset and the unit in which the training targets `y` are fitted."""
-    return standardiser(y, weights) if scale == "both" else (0.0, 1.0)
+def target_scale(y: Array, weights: Array | None, scaling: Scaling) -> TargetScale:
+    """The scale on which the training targets `y` are fitted."""
+    function = target_function(scaling.target_transform, y)
+    if scaling.scale != "both":
+        return TargetScale(function)
+    return TargetScale(function, *standardiser(transformed(function, y), weights))
 
 
 def learn(
-    columns: Sequence[Column], rows: TrainingRows, standardise: bool, *, for_any_rows: bool = False
+    columns: Sequence[Column], rows: TrainingRows, scaling: Scaling, *, for_any_rows: bool = False
 ) -> list[Encoding | None]:
     """The encoding of each column: for this table's rows, or `for_any_rows`."""
     return in_threads(
-        lambda c: Encoding.learn(c, rows, standardise, for_any_rows), columns, len(rows.index)
+        lambda c: Encoding.learn(c, rows, scaling, for_any_rows), columns, len(rows.index)
     )
+
+
+def feature_columns(encodings: Sequence[Encoding | None]) -> Index:
+    """For each feature that `encode` gives, the position of its column."""
+    counts = [encoding.width if encoding else 0 for encoding in encodings]
+    return np.repeat(np.arange(len(counts)), counts) if any(counts) else np.zeros(1, np.intp)
 
 
 def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows: Index) -> Array:
@@ -121,6 +159,7 @@ def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows
             else:
                 if encoding.fill is not None:
                     values[np.isnan(values)] = encoding.fill
+                values = on_log_scale(values, encoding.log_scale)
                 values -= encoding.offset
                 np.divide(values, encoding.unit, out=block[at])
             at += encoding.width

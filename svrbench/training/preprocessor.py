@@ -17,7 +17,7 @@ from svrbench.data.read import Sheet
 from svrbench.data.schema import Schema
 from svrbench.data.source import TableSource
 from svrbench.errors import itemised, listed
-from svrbench.training.preparation import Encoding, TrainingRows, encode, learn
+from svrbench.training.preparation import Encoding, Scaling, TrainingRows, encode, learn
 
 _FAR = 3  # from the middle of the training values, in units of their range
 
@@ -39,11 +39,11 @@ class Preprocessor:
 
     @classmethod
     def learn(
-        cls, schema: Schema, columns: Sequence[Column], weights: Array | None, standardise: bool
+        cls, schema: Schema, columns: Sequence[Column], weights: Array | None, scaling: Scaling
     ) -> tuple[Self, Array]:
         """The preprocessor that all rows of these columns give, and their features."""
         every = np.arange(len(columns[0].values))
-        found = learn(columns, TrainingRows(every, weights), standardise, for_any_rows=True)
+        found = learn(columns, TrainingRows(every, weights), scaling, for_any_rows=True)
         return cls(schema, tuple(filter(None, found))), encode(found, columns, every)
 
     def read(self, data: Any, options: Mapping[str, Any]) -> "NewRows":

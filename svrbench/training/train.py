@@ -17,6 +17,8 @@ from svrbench.evaluation.results import Status
 from svrbench.gram.matrix import Gram
 from svrbench.memory import require_memory
 from svrbench.training.dual_fit import fit_dual, training_gram
+from svrbench.training.widths.kernel import with_widths
+from svrbench.training.widths.source import WidthSource
 
 
 class TrainingSet:
@@ -28,6 +30,13 @@ class TrainingSet:
         A row of weight w counts as w copies of it, so one of weight 0 is left out.
     kernel
         A plugin; or, for any other kernel, a function from rows' indices to their `Gram`; or None.
+    widths
+        The source of the kernel's widths, unless they are equal.
+
+    Attributes
+    ----------
+    plugin, widths, kernel
+        The resolved kernel plugin; its widths, if it has any; and the kernel that the two make.
     """
 
     def __init__(
@@ -36,15 +45,23 @@ class TrainingSet:
         y: Array,
         weights: Array | None,
         kernel: Kernel | Callable[[Index], Gram] | None,
+        widths: WidthSource | None = None,
     ) -> None:
         self.rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
         is_plugin = isinstance(kernel, Kernel)
         if weights is not None and len(self.rows) < len(y):
             x, y, weights = x[self.rows] if is_plugin else x, y[self.rows], weights[self.rows]
         self.x, self.y, self.weights = x, y, weights
-        self.kernel = kernel.resolve(x, weights) if isinstance(kernel, Kernel) else None
+        self.plugin = kernel.resolve(x, weights) if isinstance(kernel, Kernel) else None
+        self.widths = widths.widths(self.plugin, x, y, weights) if widths and self.plugin else None
+        self.kernel = self.plugin and with_widths(self.plugin, self.widths)
         self._build: Any = kernel
         self._gram: Gram | None = None
+
+    @property
+    def learning_time(self) -> float:
+        """The seconds that its widths took to learn, whichever fit learnt them."""
+        return self.widths.seconds if self.widths else 0.0
 
     @property
     def gram(self) -> Gram:
@@ -121,6 +138,7 @@ def train(
     metrics = {name: value for name in names if (value := getattr(fit, name)) is not None}
     expansion = Expansion(data.rows[fit.support], fit.coefficients, fit.intercept)
     metrics = {"n_support": len(fit.support), **metrics}
+    metrics["fit_time"] += data.learning_time
     return Trained(fit.status, fit.message, metrics, expansion, None, fit.answer, fit.iterations)
 
 
@@ -130,6 +148,7 @@ def _train_baseline(data: TrainingSet, model: Baseline) -> Trained:
     began = perf_counter()
     regressor.fit(data.x, data.y, **weights)
     metrics = dict.fromkeys(("solve_time", "fit_time"), perf_counter() - began)
+    metrics["fit_time"] += data.learning_time
     if model.has_expansion:
         support, coefficients, intercept = model.expansion(regressor)
         expansion = Expansion(data.rows[support], coefficients, intercept)

@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from svrbench.arrays import Array
+from svrbench.threads import one_blas_thread
 from svrbench.tracking.autologging import no_autologging
 
 _CANDIDATES, _NEIGHBOURS, _WIDTHS = 2_000, 200, (0.1, 0.04, 0.015)
@@ -48,7 +48,7 @@ class BayesianSearch(RandomSearch):
             return self.anywhere()
         values = _warped(merits)
         # BLAS threads gain nothing here, and would spin on the cores that the lanes need.
-        with _blas().limit(limits=1), warnings.catch_warnings(action="ignore"), no_autologging():
+        with one_blas_thread(), warnings.catch_warnings(action="ignore"), no_autologging():
             process = self._process(refit=len(points) % _REFIT_EVERY == 0).fit(points, values)
             self._covariance = process.kernel_
             return self._most_promising(process, values.max())
@@ -102,11 +102,3 @@ def _warped(merits: Sequence[float | None]) -> Array:
     typical = np.quantile(regret[regret > 0], 0.25)
     warped = -np.log(np.minimum(regret, 30 * typical) + typical)
     return np.asarray((warped - np.quantile(warped, 0.25)) / warped.std())
-
-
-@cache
-def _blas() -> Any:
-    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

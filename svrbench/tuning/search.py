@@ -1,14 +1,16 @@
 """One search: a model and a kernel, on the training rows of one outer split."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from svrbench.api.kernel import SumKernel
+from svrbench.api.training_options import settable
 from svrbench.arrays import Array
-from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
 from svrbench.errors import InputError, describe
 from svrbench.evaluation.ranking import pick
@@ -17,61 +19,123 @@ from svrbench.execution.schedule import Task
 from svrbench.planning.choices import Choice, choice_of
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.scorer import Scorer
-from svrbench.planning.space import Axis, Interval, axes, settled
-from svrbench.training.preparation import TrainingRows, encode, learn
-from svrbench.tuning.proposals import SEARCHES
+from svrbench.planning.space import Axis, Interval, Listed, axes, settled
+from svrbench.training.preparation import Scaling, TrainingRows, encode, learn
+from svrbench.training.transforms import is_skewed_column, is_skewed_target
+from svrbench.tuning.folds import Folds
+from svrbench.tuning.proposals import SEARCHES, RandomSearch
+from svrbench.tuning.steps import Steps
 from svrbench.tuning.trials import Trial
 
-Steps = Generator[list[Task], list[Result], Result]
-"""Yields tasks, is sent their results, and returns the winner's result on the test rows."""
-
 _DRAWS = 200  # with no new point in this many, every one has been tried
+
+Values = dict[str, Any]
+"""A value for each searched parameter, by its column in the results."""
 
 
 class Search:
     """Tries points for `task`, whose case has an axis for each searched parameter."""
 
     def __init__(
-        self,
-        task: Task,
-        inner: tuple[Table, Splitter],
-        spec: TuneSpec,
-        on_trial: Callable[[Trial], None],
+        self, task: Task, folds: Folds, spec: TuneSpec, on_trial: Callable[[Trial], None]
     ) -> None:
-        self.task, self._spec, self._on_trial = task, spec, on_trial
-        case = task.case
-        source, self._folds = replace(case.source, table=inner[0]), inner[1].folds or 0
-        self._inner = replace(case, source=source, splitter=inner[1], recount=False)
+        self.task, self._spec, self._on_trial, self._folds = task, spec, on_trial, folds
+        self._inner = folds.case(task.case)
         self._scorer = Scorer(only_ranking=True)
-        self._axes: dict[tuple[Choice, str], Axis] = {
-            (choice, name): axis for choice in case.choices for name, axis in axes(choice).items()
+        self._owners: dict[str, tuple[Choice, str]] = {
+            task.case.column(choice, name): (choice, name)
+            for choice in task.case.choices
+            for name in axes(choice)
         }
+        self._axes: dict[str, Axis] = {}
+        self._start: Values = dict.fromkeys(self._owners)
         self._trials: list[Trial] = []
-        self._tried: set[tuple[Any, ...]] = set()
-
-    def steps(self) -> Steps:
-        """The whole search."""
-        nothing = {self._inner.column(*key): None for key in self._axes}
-        if skip := self.task.case.skip:
-            return Result(Status.SKIPPED, skip, chosen=nothing)
+        self._proposer: RandomSearch | None = None
+        self._opening: list[Array] = []
+        self._obstacle = Result(Status.SKIPPED, task.case.skip) if task.case.skip else None
         try:
-            start = self._start()
+            if self.can_run:
+                self._settle_axes()
         except Exception as error:
-            return Result(Status.FAILED, describe(error), chosen=nothing)
-        proposer = SEARCHES[self._spec.search](len(self._axes), self._spec.seed)
-        points = [start, *proposer.opening(self._spec.trials - 1)] if self._axes else [start]
-        while points:
-            yield from self._try(points)
-            if len(self._trials) == self._spec.trials:
-                break
-            merits = [trial.cv_score.value if trial.cv_score else None for trial in self._trials]
-            best_guess = proposer.after([trial.point for trial in self._trials], merits)
-            guesses = (proposer.anywhere() if draw else best_guess for draw in range(_DRAWS))
-            points = next(([p] for p in guesses if self._values(p) not in self._tried), [])
+            self._obstacle = Result(Status.FAILED, describe(error))
 
+    @property
+    def can_run(self) -> bool:
+        """Whether there is anything to fit."""
+        return self._obstacle is None
+
+    @property
+    def starts_well(self) -> bool:
+        """Whether its kernel is a sum with learned weights, whose defaults are near the best."""
+        kernel = self.task.case.kernel
+        is_sum = kernel is not None and issubclass(kernel.plugin, SumKernel)
+        return is_sum and kernel is not None and kernel.options.get("widths") == "learned"
+
+    @property
+    def winner(self) -> Trial | None:
+        """The best trial on the latest folds, or the sparsest that is as good."""
+        return pick(self._latest, lambda trial: trial.cv_score, self._spec.sparse)
+
+    def listed(self, name: str) -> tuple[Any, ...]:
+        """The values among which it chooses the parameter `name`, if it has a list of them."""
+        axis = self._axes.get(name)
+        return axis.values if isinstance(axis, Listed) else ()
+
+    def start_from(self, values: Mapping[str, Any]) -> None:
+        """Start with these values, for the parameters that it searches."""
+        for column in values.keys() & self._axes.keys():
+            axis = self._axes[column]
+            self._start[column] = axis.value(axis.position(values[column]))
+
+    def fix(self, values: Mapping[str, Any]) -> None:
+        """Keep these values from now on, for the parameters that it searches."""
+        self.start_from(values)
+        self._axes = {column: axis for column, axis in self._axes.items() if column not in values}
+
+    def run(self) -> Steps[Result]:
+        """The whole search."""
+        yield from self.explore(self._spec.trials)
+        return (yield from self.conclude())
+
+    def explore(self, trials: int) -> Steps[None]:
+        """Go on until it has made `trials` trials, or has tried every point."""
+        if not self.can_run:
+            return
+        if self._proposer is None:
+            self._proposer = SEARCHES[self._spec.search](len(self._axes), self._spec.seed)
+            self._opening = self._proposer.opening(self._spec.trials - 1) if self._axes else []
+        changes = [{}, *map(self._values, self._opening[: max(trials - 1, 0)])]
+        while changes:
+            yield from self.attempt(changes)
+            changes = self._next(self._proposer) if len(self._comparable) < trials else []
+
+    def attempt(self, changes: Sequence[Values]) -> Steps[list[Trial]]:
+        """Score the start with each of these changes, unless it has done so before."""
+        wanted = [self._start | change for change in changes]
+        known = {_key(trial.chosen): trial for trial in self._latest}
+        new = {key: chosen for chosen in wanted if (key := _key(chosen)) not in known}
+        cases, count = [settled(self._inner, chosen) for chosen in new.values()], self._folds.count
+        results = (yield [Task(c, fold) for c in cases for fold in range(count)]) if new else []
+        for index, (case, (key, chosen)) in enumerate(zip(cases, new.items(), strict=True)):
+            scored = self._scorer.scored(case, results[index * count :][:count])
+            known[key] = Trial(case, chosen, [replace(own, predicted=None) for own in scored])
+            self._trials.append(known[key])
+            self._on_trial(known[key])
+        return [known[_key(chosen)] for chosen in wanted]
+
+    def promote(self, folds: Folds) -> Steps[None]:
+        """Score its winner and its start on larger `folds`, which then decide between them."""
+        if folds is not self._folds and (winner := self.winner):
+            self._folds, self._inner = folds, folds.case(self.task.case)
+            yield from self.attempt([dict(winner.chosen), *[{}] * self.starts_well])
+
+    def conclude(self) -> Steps[Result]:
+        """Fit its winner on all training rows, and return the result on the test rows."""
+        nothing = dict.fromkeys(self._owners)
+        if self._obstacle:
+            return replace(self._obstacle, chosen=nothing)
         records = tuple(trial.record() for trial in self._trials)
-        winner = pick(self._trials, lambda trial: trial.cv_score, self._spec.sparse)
-        if winner is None:
+        if (winner := self.winner) is None:
             return replace(self._failure(), chosen=nothing, trials=records)
         (result,) = yield [Task(settled(self.task.case, winner.chosen), self.task.split)]
         return replace(
@@ -82,42 +146,57 @@ class Search:
             trials=records,
         )
 
-    def _start(self) -> Array:
-        """The plugins' defaults as a point. Finding them also settles any relative axis."""
-        kernel, resolved = self._inner.kernel, None
-        if kernel and any(isinstance(a, Interval) and a.unit for a in self._axes.values()):
-            table = self._inner.source.table
-            rows = TrainingRows(np.arange(len(table.y)), table.weights)
-            encodings = learn(table.columns, rows, self._inner.splitter.scales_features)
-            x = encode(encodings, table.columns, rows.index)
-            resolved = kernel.instance.resolve(x, rows.weights)
-        positions = []
-        for (choice, name), axis in self._axes.items():
-            default = choice.plugin.parameters()[name].default
+    @property
+    def _latest(self) -> list[Trial]:
+        """The trials on the present folds."""
+        return [trial for trial in self._trials if trial.case.source is self._inner.source]
+
+    @property
+    def _comparable(self) -> list[Trial]:
+        """Those of the latest trials that differ only along the axes."""
+        fixed = self._start.keys() - self._axes.keys()
+        return [t for t in self._latest if all(t.chosen[c] == self._start[c] for c in fixed)]
+
+    def _settle_axes(self) -> None:
+        """Give each axis its values on these rows, and start from the plugins' defaults."""
+        table = self._folds.table
+        for column, (choice, name) in self._owners.items():
+            axis, default = choice.values[name], settable(choice.plugin)[name].default
             if isinstance(axis, Interval) and axis.unit:
-                if isinstance(default := getattr(resolved, name), str):
+                if isinstance(default := getattr(self._resolved_kernel, name), str):
                     raise InputError(f"{choice.name} must give {name} a number in `resolve`.")
-                self._axes[choice, name] = axis = axis.times(default)
-            positions.append(axis.position(default))
-        return np.array(positions)
+                axis = axis.times(default)
+            elif isinstance(axis, Listed) and axis.is_auto and not _is_skewed(name, table):
+                axis = Listed((default,))
+            self._start[column] = axis.value(axis.position(default))
+            if not (isinstance(axis, Listed) and len(axis.values) == 1):
+                self._axes[column] = axis
 
-    def _values(self, point: Array) -> tuple[Any, ...]:
-        return tuple(axis.value(x) for axis, x in zip(self._axes.values(), point, strict=True))
+    @cached_property
+    def _resolved_kernel(self) -> Any:
+        assert self._inner.kernel is not None
+        table = self._folds.table
+        rows = TrainingRows(np.arange(len(table.y)), table.weights)
+        encodings = learn(table.columns, rows, Scaling(self._inner.splitter.scale))
+        x = encode(encodings, table.columns, rows.index)
+        return self._inner.kernel.instance.resolve(x, rows.weights)
 
-    def _try(self, points: Sequence[Array]) -> Generator[list[Task], list[Result], None]:
-        new = [v for v in dict.fromkeys(map(self._values, points)) if v not in self._tried]
-        self._tried.update(new)
-        columns, folds = [self._inner.column(*key) for key in self._axes], self._folds
-        choices = [dict(zip(columns, values, strict=True)) for values in new]
-        cases = [settled(self._inner, chosen) for chosen in choices]
-        results = yield [Task(case, fold) for case in cases for fold in range(folds)]
-        for index, (case, chosen) in enumerate(zip(cases, choices, strict=True)):
-            pairs = zip(self._axes.values(), chosen.values(), strict=True)
-            point = np.array([axis.position(value) for axis, value in pairs])
-            scored = self._scorer.scored(case, results[index * folds :][:folds])
-            lean = [replace(result, predicted=None) for result in scored]
-            self._trials.append(Trial(case, chosen, point, lean))
-            self._on_trial(self._trials[-1])
+    def _values(self, point: Array) -> Values:
+        return {c: axis.value(x) for (c, axis), x in zip(self._axes.items(), point, strict=True)}
+
+    def _point(self, trial: Trial) -> Array:
+        return np.array([axis.position(trial.chosen[c]) for c, axis in self._axes.items()])
+
+    def _next(self, proposer: RandomSearch) -> list[Values]:
+        """The most promising point that is new, if any is left."""
+        if not self._axes:
+            return []
+        trials = self._comparable
+        merits = [trial.cv_score.value if trial.cv_score else None for trial in trials]
+        best_guess = proposer.after([self._point(trial) for trial in trials], merits)
+        guesses = (self._values(proposer.anywhere() if n else best_guess) for n in range(_DRAWS))
+        tried = {_key(trial.chosen) for trial in trials}
+        return next(([guess] for guess in guesses if _key(self._start | guess) not in tried), [])
 
     def _failure(self) -> Result:
         status, _ = Counter(trial.status for trial in self._trials).most_common(1)[0]
@@ -137,7 +216,8 @@ class Search:
 
     def _remarks(self, winner: Trial) -> str:
         remarks = []
-        for ((choice, name), axis), x in zip(self._axes.items(), winner.point, strict=True):
+        for (column, axis), x in zip(self._axes.items(), self._point(winner), strict=True):
+            choice, name = self._owners[column]
             # The bottom of a range is usually "none of it", beyond which nothing changes.
             if isinstance(axis, Interval) and axis.log and x > 0.99:
                 wider = f"{choice.name}.{name}={axis.low:g}:{10 * axis.high:g}"
@@ -148,3 +228,14 @@ class Search:
         if failed := [trial for trial in self._trials if not trial.cv_score]:
             remarks.append(f"Some trials were left out as {failed[0].status}.")
         return " ".join(remarks)
+
+
+def _key(chosen: Mapping[str, Any]) -> tuple[Any, ...]:
+    return tuple(chosen.values())
+
+
+def _is_skewed(transform: str, table: Table) -> bool:
+    """Whether the table has anything for the transform of this name to mend."""
+    if transform == "target_transform":
+        return is_skewed_target(table.y)
+    return any(is_skewed_column(c.values) for c in table.columns if c.kind != "category")

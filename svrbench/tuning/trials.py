@@ -7,7 +7,6 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any
 
-from svrbench.arrays import Array
 from svrbench.evaluation.ranking import CvScore
 from svrbench.evaluation.results import CaseResults, Result, Status
 from svrbench.planning.cases import Case
@@ -19,7 +18,6 @@ class Trial:
 
     case: Case
     chosen: Mapping[str, Any]
-    point: Array
     folds: Sequence[Result]
 
     @property
@@ -54,6 +52,7 @@ class Trial:
         """Its row in the table of trials."""
         return {
             **self.chosen,
+            "n_train": self.case.train_rows,
             "status": str(self.status),
             "inner_score": self.score,
             "inner_se": self.cv_score and self.cv_score.error,

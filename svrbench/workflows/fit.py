@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -161,6 +161,7 @@ def _fitted(case: Case) -> Saved:
     table, plugins = _training_rows(case), {c.plugin.kind: c.instance for c in case.choices}
     about = {
         "params": case.names | case.params,
+        "options": asdict(case.options),
         "scale": case.splitter.scale,
         "tol": case.tol,
         "versions": versions_of(case.kernel.plugin),

@@ -119,12 +119,14 @@ class RunLogger:
         run_id = None
         if self._error is None:
             try:
-                schema = self._schema_text(case.source)
-                run_id = self._store.write(run, lambda: run_files(run, schema, predictions))
+                about = self._schema_text(case.source), case.source.table.features
+                run_id = self._store.write(run, lambda: run_files(run, *about, predictions))
             except TrackingError as error:
                 self._error = error
         # Only the store needs the rest, and thousands of cases should not hold it in memory.
-        lean = [replace(result, sample=(), trials=(), predicted=None) for result in results]
+        lean = [
+            replace(result, sample=(), trials=(), predicted=None, widths=()) for result in results
+        ]
         self._runs[case] = replace(run, results=lean, run_id=run_id)
 
 

@@ -1,7 +1,7 @@
 """`svrbench.tune`, and the steps that it shares with the command."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,25 +9,28 @@ import pandas as pd
 
 from svrbench.api.scores import score_of
 from svrbench.errors import InputError
-from svrbench.evaluation.results import Result
-from svrbench.execution.cached_executor import CachedExecutor, fitting
+from svrbench.execution.cached_executor import fitting
 from svrbench.execution.schedule import Task
-from svrbench.messages import warn
+from svrbench.messages import note, warn
+from svrbench.planning.candidates import with_candidates
 from svrbench.planning.cases import Case, plan
 from svrbench.planning.choices import check_size
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import Axis, Searcher
 from svrbench.planning.spec import build_spec
 from svrbench.planning.splitting import inner_splits
-from svrbench.tuning.search import Search, Steps
+from svrbench.tuning.driver import Contest, Driver
+from svrbench.tuning.folds import Folds
+from svrbench.tuning.race import most_trials, race, race_folds
+from svrbench.tuning.search import Search
+from svrbench.tuning.steps import together
 from svrbench.tuning.trials import Trial
 from svrbench.workflows.fit import regressor_of
 from svrbench.workflows.progress import progress_bar
+from svrbench.workflows.references import against_references
 from svrbench.workflows.run_logger import RunLogger, SweepResult
 from svrbench.workflows.sweep import announce, conclude, plan_table
 from svrbench.workflows.winner import TuningResults, check_saving, required_winner, save_winner
-
-_FEWEST_AT_ONCE = 3  # searches: while one works out its next trial, the others keep lanes busy
 
 
 def tune(
@@ -48,7 +51,8 @@ def tune(
     Parameters
     ----------
     spec, data, models, kernels, dry_run, progress
-        As in `sweep`.
+        As in `sweep`. With no models and no kernels, svrbench's own candidates race each other,
+        with learned widths and transforms, beside `ridge` and `boosting`.
     params
         For each parameter, a value that fixes it, a list to choose from, or a range such as
         `(0.1, 100)` or `"lin:0.1:100"`. The others are searched over the ranges that their plugins
@@ -76,6 +80,8 @@ def tune(
     saved = save_winner(built, outcome) if built.save else None
     for warning in filter(None, [saved and saved.warning, saved and saved.logging_error]):
         warn(str(warning), stacklevel=2)
+    for sentence in against_references(outcome) if progress else ():
+        note(sentence)
     table = TuningResults(conclude(outcome))
     vars(table)["_fit_winner"] = lambda: regressor_of(required_winner(outcome)[0], saved)
     return table
@@ -85,7 +91,9 @@ def plan_searches(spec: TuneSpec) -> list[Case]:
     """One case for each model and kernel, once all that can be refused has been checked."""
     settings = {name: getattr(spec, name) for name in ("search", "trials", "inner_folds", "sparse")}
     settings |= {} if spec.score is None else {"score": score_of(spec.score).title}
-    cases = [replace(case, search=settings) for case in plan(spec, Searcher())]
+    settings |= {"race": True} if spec.is_race else {}
+    planned = plan(with_candidates(spec), Searcher(fixed_baselines=spec.is_race))
+    cases = [replace(case, search=settings) for case in planned]
     check_size(most_fits(spec, cases))
     if spec.save:
         check_saving(cases)
@@ -95,24 +103,24 @@ def plan_searches(spec: TuneSpec) -> list[Case]:
 def inner_folds(spec: TuneSpec, case: Case) -> int:
     """How many folds score a trial of this case. It refuses training rows that are too few."""
     last = case.n_splits - 1  # in time, it has the fewest rows
-    table, splitter = inner_splits(case.source.table, case.splitter, last, spec.inner_folds)
-    folds = splitter.folds or 0
+    folds = Folds(*inner_splits(case.source.table, case.splitter, last, spec.inner_folds))
     try:
-        splitter.train_rows(table, folds - 1)
+        folds.splitter.train_rows(folds.table, folds.count - 1)
     except InputError as error:
         raise InputError(
-            f"The training rows of {table.name} do not divide into {folds} folds. "
+            f"The training rows of {folds.table.name} do not divide into {folds.count} folds. "
             "Lower --inner-folds, or add rows."
         ) from error
-    return folds
+    return (race_folds(folds)[1] if spec.is_race else folds).count
 
 
 def most_fits(spec: TuneSpec, cases: Sequence[Case]) -> int:
     """The fits of these cases, if no search runs out of points."""
-    folds = {
-        source: inner_folds(spec, case) for source, case in {c.source: c for c in cases}.items()
-    }
-    return sum(case.n_splits * (spec.trials * folds[case.source] + 1) for case in cases)
+    fits = 0
+    for own in _by_source(cases):
+        trials = most_trials(len(own), spec.trials) if spec.is_race else len(own) * spec.trials
+        fits += own[0].n_splits * (trials * inner_folds(spec, own[0]) + len(own))
+    return fits
 
 
 def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> SweepResult:
@@ -122,7 +130,7 @@ def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> SweepR
         progress_bar(most_fits(spec, cases), progress) as advance,
         fitting(spec, cases, lambda case: advance(leader.text or case.name)) as fits,
     ):
-        searches = _Searches(fits, _each_search(spec, cases, leader))
+        searches = Driver(fits, _each_search(spec, cases, leader))
         logger = RunLogger(spec, cases)
         for task, result in searches.results():
             logger.add(task, result)
@@ -145,59 +153,23 @@ class _Leader:
             self.text = f"best so far: {best.case.name}, inner {title} {best.score:.4g}"
 
 
-def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator[Search]:
+def _by_source(cases: Sequence[Case]) -> list[list[Case]]:
+    sources = dict.fromkeys(case.source for case in cases)
+    return [[case for case in cases if case.source is source] for source in sources]
+
+
+def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator[Contest]:
     """Those on the same rows come together, and share one copy of them."""
-    for source in dict.fromkeys(case.source for case in cases):
-        own = [case for case in cases if case.source is source]
+    for own in _by_source(cases):
         for split in range(own[0].n_splits):
-            inner = inner_splits(source.table, own[0].splitter, split, spec.inner_folds)
-            yield from (Search(Task(case, split), inner, spec, leader.consider) for case in own)
-
-
-@dataclass
-class _Batch:
-    """The tasks that one search is waiting for."""
-
-    search: Search
-    steps: Steps
-    tasks: list[Task]
-    results: dict[Task, Result] = field(default_factory=dict)
-
-
-class _Searches:
-    """Keeps enough searches under way to fill the lanes."""
-
-    def __init__(self, fits: CachedExecutor, waiting: Iterator[Search]) -> None:
-        self._fits, self._waiting = fits, waiting
-        self._batches: dict[Task, _Batch] = {}
-        self._ended: list[tuple[Task, Result]] = []
-        self._under_way = 0
-        self._start_more()
-
-    def results(self) -> Iterator[tuple[Task, Result]]:
-        """Each search's task and its winner's result, as it ends."""
-        for task, result in self._fits.results():
-            batch = self._batches.pop(task)
-            batch.results[task] = result
-            if len(batch.results) == len(batch.tasks):
-                self._advance(batch.search, batch.steps, [batch.results[t] for t in batch.tasks])
-                self._start_more()
-            while self._ended:
-                yield self._ended.pop()
-        yield from self._ended
-
-    def _start_more(self) -> None:
-        wanted = max(_FEWEST_AT_ONCE, sum(len(m.lanes) for m in self._fits.schedule.machines))
-        while self._under_way < wanted and (search := next(self._waiting, None)):
-            self._under_way += 1
-            self._advance(search, search.steps(), None)
-
-    def _advance(self, search: Search, steps: Steps, results: Any) -> None:
-        try:
-            batch = _Batch(search, steps, steps.send(results))
-        except StopIteration as end:
-            self._under_way -= 1
-            self._ended.append((search.task, end.value))
-        else:
-            self._batches.update(dict.fromkeys(batch.tasks, batch))
-            self._fits.submit(batch.tasks)
+            table, splitter = own[0].source.table, own[0].splitter
+            folds = Folds(*inner_splits(table, splitter, split, spec.inner_folds))
+            tasks = [Task(case, split) for case in own]
+            if not spec.is_race:
+                for task in tasks:
+                    yield [task], together([Search(task, folds, spec, leader.consider).run()])
+                continue
+            first, final = race_folds(folds)
+            svrs = [Search(t, first, spec, leader.consider) for t in tasks if t.case.kernel]
+            others = [Search(t, final, spec, leader.consider) for t in tasks if not t.case.kernel]
+            yield [s.task for s in svrs + others], race(svrs, others, final, spec.trials)

@@ -13,6 +13,7 @@ from svrbench.planning.cases import Case
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import settled
 from svrbench.workflows.fit import Saved, check_savable, fit_and_save
+from svrbench.workflows.references import is_reference
 from svrbench.workflows.run_logger import SweepResult
 
 
@@ -44,9 +45,9 @@ def check_one_winner(cases: Sequence[Case]) -> None:
 def check_saving(cases: Sequence[Case]) -> None:
     """Refuse, before the search, one that has no single winner or whose winner cannot be saved."""
     check_one_winner(cases)
-    for case in cases:
-        if not case.skip:
-            check_savable(case)
+    runnable = [case for case in cases if not case.skip]
+    for case in [case for case in runnable if not is_reference(case)] or runnable:
+        check_savable(case)
 
 
 def can_save(cases: Sequence[Case]) -> bool:
@@ -59,10 +60,12 @@ def can_save(cases: Sequence[Case]) -> bool:
 
 
 def winner_of(outcome: SweepResult) -> tuple[Case, str | None] | None:
-    """The head of the leaderboard as an ordinary case on all rows, and the id of its run."""
-    for _, (run, *_) in outcome.leaderboards[:1]:
+    """The leaderboard's first SVR as an ordinary case on all rows, and the id of its run."""
+    cases = {run: case for case, run in outcome.runs.items()}
+    for _, runs in outcome.leaderboards[:1]:
+        run = min(runs, key=lambda run: is_reference(cases[run]))
         if search := winning_search(run):
-            case = next(case for case, own in outcome.runs.items() if own is run)
+            case = cases[run]
             source = replace(case.source, table=case.source.whole)  # not a sample's rows
             return replace(settled(case, search.chosen), source=source), run.run_id
     return None

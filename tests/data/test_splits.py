@@ -93,7 +93,7 @@ def test_preparation_is_scikit_learns_on_the_training_rows():
     found = split(frame)
     np.testing.assert_allclose(found.x_train, peer.transform(frame.iloc[train]), atol=1e-12)
     np.testing.assert_allclose(found.x_test, peer.transform(frame.iloc[test]), atol=1e-12)
-    np.testing.assert_allclose(found.y_train * found.y_unit + found.y_offset, Y[train])
+    np.testing.assert_allclose(found.target.own(found.y_train), Y[train])
     assert found.y_train.std() == pytest.approx(1)
 
 

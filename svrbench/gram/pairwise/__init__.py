@@ -3,5 +3,15 @@
 from svrbench.gram.pairwise.blocks import FeatureMap, Pairwise
 from svrbench.gram.pairwise.profile import Metric, Profile
 from svrbench.gram.pairwise.stored import Lookup, RowCache
+from svrbench.gram.pairwise.weighted_sum import Term, WeightedSum
 
-__all__ = ["FeatureMap", "Lookup", "Metric", "Pairwise", "Profile", "RowCache"]
+__all__ = [
+    "FeatureMap",
+    "Lookup",
+    "Metric",
+    "Pairwise",
+    "Profile",
+    "RowCache",
+    "Term",
+    "WeightedSum",
+]

@@ -73,6 +73,20 @@ def add_product(measure: int, program: Array, a: Array, b: Array, v: Array, out:
 
 
 @compiled()
+def apply_program(program: Array, values: Array, shift: float, out: Array) -> None:
+    """Set `out[i]` to the profile of the measure `values[i] + shift`."""
+    registers = _aligned((len(program) + 1) * WIDTH, program).reshape(-1, WIDTH)
+    for start in range(0, len(values), WIDTH):
+        count = min(WIDTH, len(values) - start)
+        for j in range(count):
+            registers[0, j] = values[np.uint64(start + j)] + shift
+        for step in range(len(program)):
+            _apply(program, step, count, registers)
+        for j in range(count):
+            out[np.uint64(start + j)] = registers[len(program), j]
+
+
+@compiled()
 def _workspace(program: Any, a: Array, origin: Array) -> tuple[Any, Any, Any]:
     """A copy of `a` padded to whole tiles, room for a tile's rows of `b`, and the registers."""
     rows, features = a.shape

@@ -32,7 +32,7 @@ class Profile(Pairwise):
     def __init__(self, metric: Metric, profile: Callable[[Any], Any], name: str) -> None:
         if metric not in _MEASURES:
             raise unknown(f"metric of {name}", str(metric), _MEASURES)
-        super().__init__(lambda a, b: self._profile(self._measure_block(a, b)), name)
+        super().__init__(lambda a, b: self._profile(self.measure(a, b)), name)
         self._profile: Callable[[Any], Any] = profile
         if metric == "euclidean":
             self._profile = lambda squares: profile(np.sqrt(squares))
@@ -42,6 +42,11 @@ class Profile(Pairwise):
             self.cost = 0.15 + 0.15 * len(self._program)
             self.is_proved_definite = proves_definite(self._program, of_distance=metric != "dot")
 
+    @property
+    def sums_squares(self) -> bool:
+        """Whether `measure` adds up squared differences."""
+        return self._measure == SQUARES
+
     def diagonal(self, a: Rows) -> Array:
         own = _square_norms(a) if self._measure == DOT else np.zeros(a.shape[0])
         with np.errstate(all="ignore"):
@@ -49,6 +54,40 @@ class Profile(Pairwise):
 
     def entry_time(self, a: Rows) -> float:
         return super().entry_time(a) + (0 if _dense(a, a) else Pairwise.cost)
+
+    def measure(self, a: Rows, b: Rows, out: Array | None = None) -> Array:
+        """The dot products, squared Euclidean distances or Manhattan distances of all pairs.
+
+        For dense rows, they may be put in the contiguous `out`.
+        """
+        if _dense(a, b):
+            out = np.empty((len(a), len(b))) if out is None else out
+            fused.fill_matrix(self._measure, _NO_STEPS, plain(a, float), plain(b, float), out)
+            return out
+        from scipy.sparse import csr_matrix
+        from sklearn.metrics.pairwise import linear_kernel, manhattan_distances
+
+        if self._measure == ABSOLUTE:
+            return np.asarray(manhattan_distances(a, b))
+        dots: Array = linear_kernel(a, b)
+        if self._measure == DOT:
+            return dots
+        norms = _square_norms(a)[:, None] + _square_norms(b)
+        squares = norms - 2 * dots
+        # Where the rows are close against their size, that difference has lost its digits.
+        i, j = np.nonzero(squares < 1e-3 * norms)
+        squares[i, j] = _square_norms(csr_matrix(a)[i] - csr_matrix(b)[j])
+        return np.asarray(squares)
+
+    def of_measure(self, values: Array, shift: float = 0.0, out: Array | None = None) -> Array:
+        """The kernel's values where `measure` gives `values + shift`, in `out` if it is given."""
+        out = np.empty(values.shape) if out is None else out
+        if self._program is None:
+            with np.errstate(all="ignore"):
+                out[:] = self._profile(values + shift)
+        else:
+            fused.apply_program(self._program, plain(values.ravel(), float), shift, out.ravel())
+        return out
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
         if a.shape[1] != b.shape[1]:  # compiled code would read past the end
@@ -85,26 +124,6 @@ class Profile(Pairwise):
         return (
             self._program.astype(np.float32) if ((sizes > 1e-20) & (sizes < 1e20)).all() else None
         )
-
-    def _measure_block(self, a: Rows, b: Rows) -> Array:
-        if _dense(a, b):
-            out = np.empty((len(a), len(b)))
-            fused.fill_matrix(self._measure, _NO_STEPS, plain(a, float), plain(b, float), out)
-            return out
-        from scipy.sparse import csr_matrix
-        from sklearn.metrics.pairwise import linear_kernel, manhattan_distances
-
-        if self._measure == ABSOLUTE:
-            return np.asarray(manhattan_distances(a, b))
-        dots: Array = linear_kernel(a, b)
-        if self._measure == DOT:
-            return dots
-        norms = _square_norms(a)[:, None] + _square_norms(b)
-        squares = norms - 2 * dots
-        # Where the rows are close against their size, that difference has lost its digits.
-        i, j = np.nonzero(squares < 1e-3 * norms)
-        squares[i, j] = _square_norms(csr_matrix(a)[i] - csr_matrix(b)[j])
-        return np.asarray(squares)
 
 
 def _dense(a: Rows, b: Rows) -> bool:

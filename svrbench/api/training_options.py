@@ -1,0 +1,60 @@
+"""Parameters that the core adds to models and kernels, so that no plugin has to provide them."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from svrbench.api.kernel import is_of_distance
+from svrbench.api.parameters import Parameter, param, parameters_of, read_fields
+
+TRANSFORMS = ("target_transform", "feature_transform")
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """What is done to the rows before a model is fitted to them.
+
+    Attributes
+    ----------
+    widths
+        What each column is divided by, in a kernel of a distance.
+    target_transform
+        The function of the target that is fitted. Predictions are in the target's own units.
+    feature_transform
+        With "log", each skewed column of numbers is put on a logarithmic scale.
+    """
+
+    widths: Literal["equal", "learned"] | tuple[float, ...] = param("equal", above=0)
+    target_transform: Literal["none", "sqrt", "log"] = "none"
+    feature_transform: Literal["none", "log"] = "none"
+
+    def __post_init__(self) -> None:
+        read_fields(self)
+
+
+OPTIONS = parameters_of(TrainingOptions)
+
+
+def options_of(plugin: Any) -> dict[str, Parameter]:
+    """The training options that can be set as parameters of `plugin`. Its own names come first."""
+    names: tuple[str, ...] = ()
+    if plugin.kind == "kernel" and _takes_widths(plugin):
+        names = ("widths",)
+    elif plugin.kind == "model" and not getattr(plugin, "takes_table", False):
+        names = TRANSFORMS
+    return {name: OPTIONS[name] for name in names if name not in plugin.parameters()}
+
+
+def settable(plugin: Any) -> dict[str, Parameter]:
+    """All that `--param` can set for `plugin`: its own parameters, and its training options."""
+    return {**plugin.parameters(), **options_of(plugin)}
+
+
+def is_default_option(name: str, value: Any) -> bool:
+    """Whether this is a training option that changes nothing."""
+    return name in OPTIONS and isinstance(value, str) and value == OPTIONS[name].default
+
+
+@cache
+def _takes_widths(kernel: Any) -> bool:
+    return is_of_distance(kernel())

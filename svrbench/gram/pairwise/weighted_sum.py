@@ -1,0 +1,62 @@
+"""A weighted sum of kernels, each of which may see the features in units of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svrbench.arrays import Array, Rows
+from svrbench.gram.pairwise.blocks import Pairwise
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """`weight` · kernel(a / `widths`, b / `widths`), with one width for each feature."""
+
+    weight: float
+    kernel: Pairwise
+    widths: Array | None = None
+
+    def scaled(self, rows: Rows) -> Rows:
+        """The rows as its kernel sees them."""
+        if self.widths is None:
+            return rows
+        if isinstance(rows, np.ndarray):
+            return rows * (1 / self.widths)
+        return rows.multiply(1 / self.widths).tocsr()
+
+
+class WeightedSum(Pairwise):
+    """The sum of some terms."""
+
+    def __init__(self, terms: Sequence[Term], name: str) -> None:
+        super().__init__(self.matrix, name)
+        self._terms = terms
+        self.is_proved_definite = all(term.kernel.is_proved_definite for term in terms)
+
+    def diagonal(self, a: Rows) -> Array:
+        parts = [term.weight * term.kernel.diagonal(term.scaled(a)) for term in self._terms]
+        return np.asarray(np.sum(parts, axis=0))
+
+    def entry_time(self, a: Rows) -> float:
+        return sum(term.kernel.entry_time(a) for term in self._terms)
+
+    def _strips(self, a: Rows, b: Rows) -> list[slice]:
+        return self._terms[0].kernel._strips(a, b)
+
+    def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
+        part = out
+        for term in self._terms:
+            term.kernel._fill(term.scaled(a), term.scaled(b), part)
+            if term.weight != 1:
+                part *= term.weight
+            if part is out:
+                part = np.empty_like(out)
+            else:
+                out += part
+
+    def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
+        for term in self._terms:
+            term.kernel._add(term.scaled(a), term.scaled(b), term.weight * v, out)

@@ -1,0 +1,45 @@
+"""Say how the best SVR of a tuning compares with the models that are no SVR."""
+
+from svrbench.evaluation.run import Run
+from svrbench.planning.cases import Case
+from svrbench.workflows.run_logger import SweepResult
+
+
+def is_reference(case: Case) -> bool:
+    """Whether the case is a plugin with no kernel, which is there to be compared with."""
+    return case.kernel is None and not getattr(case.model.plugin, "takes_table", False)
+
+
+def against_references(outcome: SweepResult) -> list[str]:
+    """One sentence for each leaderboard that has both an SVR and a reference."""
+    cases = {run: case for case, run in outcome.runs.items()}
+    sentences = []
+    for source, runs in outcome.leaderboards:
+        best = next((run for run in runs if cases[run].kernel), None)
+        references = [run for run in runs if is_reference(cases[run])]
+        if best and references:
+            place = f" on {source.table.name}" * (len(outcome.leaderboards) > 1)
+            sentences.append(_sentence(best, references, place))
+    return sentences
+
+
+def _sentence(best: Run, references: list[Run], place: str) -> str:
+    """The references come in the order of their errors, so that a loss is said first."""
+    score = best.score
+    is_error = not score.higher_is_better and all(
+        (run.mean(score.name) or 0) > 0 for run in [best, *references]
+    )
+    name, title = (score.name, score.title) if is_error else ("rmse", "RMSE")
+    own = best.mean(name) or 0.0
+    errors = sorted((run.mean(name) or 0.0, run.model.name) for run in references)
+    parts = [f"{_relation(own, error)} {model}'s ({error:.4g})" for error, model in errors]
+    verdict = f": here {errors[0][1]} is the better model" * (errors[0][0] < 0.995 * own)
+    return f"The best SVR's test {title}{place} ({own:.4g}) is {' and '.join(parts)}{verdict}."
+
+
+def _relation(own: float, other: float) -> str:
+    if abs(own - other) <= 0.005 * max(own, other):
+        return "about the same as"
+    if own > 2 * other:
+        return f"{own / other:.3g} times" if other else "higher than"
+    return f"{abs(own / other - 1):.0%} {'lower' if own < other else 'higher'} than"
