@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from svrbench.arrays import Array, Index
 from svrbench.data.notation import MARKS, ORDERS, WAYS, parse
-from svrbench.data.schema import USUAL_MISSING, Kind
+from svrbench.data.schema import USUAL_MISSING, ColumnSchema, Kind, lowered
 from svrbench.threads import cached_in_threads
 from svrbench.writing import FORMULA_GUARD
 
@@ -40,6 +40,11 @@ class Plain:
     values: Array
     mark: str | None = None
     missing: Collection[str] = ()
+
+    def stands_under(self, schema: ColumnSchema) -> bool:
+        """Whether the schema gives no cell another meaning, by its marks or its format of dates."""
+        has_own_rules = schema.zero or "%" in (schema.dates or "")
+        return not has_own_rules and lowered(self.missing) <= schema.missing_marks
 
 
 class Words:
@@ -121,7 +126,10 @@ class Cells:
     @cached_in_threads
     def words(self) -> Words:
         """The cells as text, with each distinct one held once."""
-        return Words(self.array if self.is_text else self.array.cast(pa.large_string()))
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return Words(self.array if self.is_text else self.array.cast(pa.large_string()))
+        shown = [None if cell is None else str(cell) for cell in self.array.to_pylist()]
+        return Words(pa.chunked_array([shown], pa.string()))  # of lists, records or raw bytes
 
     @cached_in_threads
     def plain(self) -> Plain | None:

@@ -74,8 +74,8 @@ def read_cells(cells: Cells, schema: ColumnSchema) -> tuple[Column, Mask]:
     cells = cells.numerals if cells.numerals and kind == "number" else cells
     if cells.plain and kind == "date" and pa.types.is_duration(cells.array.type):
         values, marks = cells.plain.values / 86_400, set[str]()  # a time of day
-    elif cells.plain and cells.plain.kind == kind and _is_enough(cells, cells.plain, schema):
-        values, marks = cells.plain.values, {*cells.plain.missing}
+    elif plain := _plain(cells, schema):
+        values, marks = plain.values, {*plain.missing}
     else:
         words, is_missing = cells.words, cells.words.marked(schema.missing_marks)
         is_zero, values = words.marked(lowered(schema.zero)), _values(words, schema)
@@ -92,11 +92,12 @@ def read_cells(cells: Cells, schema: ColumnSchema) -> tuple[Column, Mask]:
     return Column(name, kind, values, marks=tuple(sorted(marks - {""}))), invalid
 
 
-def _is_enough(cells: Cells, plain: Plain, schema: ColumnSchema) -> bool:
-    """Whether the plain values are those that the schema asks for. Typed ones always are."""
-    has_own_rules = schema.unit or schema.zero or "%" in (schema.dates or "")
-    agrees = plain.mark in (None, schema.decimal) and lowered(plain.missing) <= schema.missing_marks
-    return not cells.is_text or (agrees and not has_own_rules)
+def _plain(cells: Cells, schema: ColumnSchema) -> Plain | None:
+    """The plain values, if they are those that the schema asks for. Typed ones need no more."""
+    if not (plain := cells.plain) or plain.kind != schema.kind:
+        return None
+    agrees = plain.stands_under(schema) and plain.mark in (None, schema.decimal) and not schema.unit
+    return plain if agrees or not cells.is_text else None
 
 
 def _values(words: Words, schema: ColumnSchema) -> Array:

@@ -16,7 +16,7 @@ from svrbench.data.notation import WAYS, parse
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import ColumnSchema, Schema
 from svrbench.data.source import TableSource
-from svrbench.errors import InputError, refuse_all
+from svrbench.errors import refuse_all
 from svrbench.threads import in_threads
 from svrbench.wording import counted, joined
 
@@ -65,13 +65,7 @@ class Sheet:
     def read_column(self, at: int, schema: ColumnSchema) -> tuple[Column, list[str]]:
         """The kept rows of one column under this schema, and their problems."""
         cells = self.raw.columns[at]
-        try:
-            column, invalid = read_cells(cells, schema)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-            raise InputError(
-                f"Column {schema.name!r} holds {cells.array.type}, and not numbers, dates or text. "
-                "Convert it, or leave it out with --drop."
-            ) from error
+        column, invalid = read_cells(cells, schema)
         if len(self.kept) < len(invalid):
             column, invalid = column.take(self.kept), invalid[self.kept]
             if column.labels:  # some may have been only in the other rows

@@ -137,6 +137,17 @@ def test_parquet_and_python_objects():
     assert_is_the_sample(table_of((FRAME.iloc[:, :3].astype(object), list(FRAME.price)), None))
 
 
+def test_columns_of_unusual_types_are_read_or_left_out_with_a_note():
+    bins, halves = pd.cut(FRAME["size"], [-9, 2, 9]), FRAME["size"].astype("float16")
+    frame = FRAME.assign(bins=bins, halves=halves, tags=[[1, 2]] * 5, blob=b"\xff")
+    table = table_of(frame)
+    assert table.columns[3].labels == ("(-9, 2]", "(2, 9]")
+    np.testing.assert_array_equal(table.columns[4].values, FRAME["size"])
+    assert "left out as identifiers or free text: tags, blob" in table.notes
+    with pytest.raises(InputError, match=r"column 'tags' is not a number.* must hold numbers"):
+        table_of(frame, "tags")
+
+
 def test_arff():
     header = """% A comment
         @RELATION shops

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -86,6 +87,8 @@ def read_libsvm(title: str, content: bytes) -> RawTable:
 def _arrow(column: "pd.Series[Any]") -> Any:
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
+    if isinstance(getattr(column.dtype, "categories", None), pd.IntervalIndex):  # from pandas.cut
+        column = column.cat.rename_categories(str)
     if isinstance(column.dtype, pd.SparseDtype):
         column = pd.Series(np.asarray(column))
     try:
@@ -98,4 +101,6 @@ def _cells(array: Any) -> Cells:
     """Cells in which each of Arrow's types of text, and a time of day, is ordinary text."""
     array = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
     is_text = re.match("string_view|(large_)?binary|time(32|64)", str(array.type))
-    return Cells(array.cast(pa.large_string()) if is_text else array)
+    with suppress(pa.ArrowInvalid):  # bytes that are no text stay as they are
+        array = array.cast(pa.large_string()) if is_text else array
+    return Cells(array)

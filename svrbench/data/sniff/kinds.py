@@ -77,11 +77,10 @@ def _kind(cells: Cells, column: ColumnSchema, layout: Layout) -> Kind:
         return "empty"
     if not cells.is_text:
         is_category = pa.types.is_dictionary(array.type) or pa.types.is_boolean(array.type)
-        return "category" if is_category else plain.kind if plain else "number"
+        return "category" if is_category else plain.kind if plain else "text"
     # ARFF declares its strings to be words, and in any typed table "007" is text on purpose.
     is_wording = layout.format == "arff" or (layout.is_typed and cells.any_matches(r"0\d+"))
-    is_usual = not (is_wording or column.zero or column.not_missing or "%" in (column.dates or ""))
-    if plain and is_usual:
+    if plain and not is_wording and plain.stands_under(column):
         return "empty" if np.isnan(np.fmax.reduce(plain.values)) else plain.kind
     if len(array) > 10 * _SAMPLED and len(array[:_SAMPLED].unique()) > _SAMPLED / 2:
         # A random sample shows free text as surely as a million words would.
@@ -110,7 +109,7 @@ def _kind(cells: Cells, column: ColumnSchema, layout: Layout) -> Kind:
 
 def _date_order(cells: Cells, column: ColumnSchema, prior: ColumnSchema | None) -> str | None:
     """The one order or format that reads the most cells. None if several do, or none is needed."""
-    if not cells.is_text or (cells.plain and "%" not in (column.dates or "")):
+    if not cells.is_text or (cells.plain and cells.plain.stands_under(column)):
         return None
     if column.dates in ORDERS:
         return column.dates

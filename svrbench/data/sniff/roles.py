@@ -201,7 +201,7 @@ def _is_blank(cells: Cells) -> bool:
 
 def _labels(cells: Cells, column: ColumnSchema) -> bool:
     """Whether each row has a word or a whole number of its own. Years do, so a name must help."""
-    if column.kind not in ("number", "category") or cells.array.type.num_fields:
+    if column.kind not in ("number", "category"):
         return column.kind == "text"
     values = np.sort(read_cells(cells, column)[0].values)
     values = values[~np.isnan(values)]
