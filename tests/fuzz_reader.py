@@ -21,6 +21,7 @@ with atheris.instrument_imports(include=["svrbench.data", "svrbench.training"]):
     from svrbench.data.options import ReadOptions
     from svrbench.data.source import TableSource
     from svrbench.errors import InputError
+    from svrbench.training.preparation import Scaling
     from svrbench.training.preprocessor import Preprocessor
     from svrbench.workflows.inspection import read_table, schema
 
@@ -56,7 +57,7 @@ def check(content):
         target = list(printed["columns"])[-1] if printed["columns"] else "y"
         options = ReadOptions(target=target, **OPTIONS[len(content) % len(OPTIONS)])
         table = load("table", TableSource.of("", path), options)
-        preprocessor, _ = Preprocessor.learn(table.schema, table.columns, None, True)
+        preprocessor, _ = Preprocessor.learn(table.schema, table.columns, None, Scaling("both"))
         preprocessor.read(path, {}).features()
 
 
