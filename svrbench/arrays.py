@@ -46,3 +46,8 @@ def check_weights(weights: Array) -> None:
     check_values(weights, "sample_weight")
     if weights.min() < 0 or not weights.any():
         raise InputError("sample_weight must have no negative entry, and not be all zero.")
+
+
+def dense(rows: Rows) -> Array:
+    """The rows as an array, if they are sparse."""
+    return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())

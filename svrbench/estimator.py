@@ -1,6 +1,7 @@
 """`SVR`: one model, one kernel, one backend, one fit."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Model
 from svrbench.api.plugin import Plugin
-from svrbench.api.training_options import OPTIONS
+from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array, Index, Rows, check_values, check_weights
 from svrbench.errors import InputError, unknown
 from svrbench.evaluation.results import Status
@@ -22,9 +23,11 @@ from svrbench.gram.pairwise import Lookup
 from svrbench.gram.repair import convex
 from svrbench.messages import warn
 from svrbench.registry import installed
+from svrbench.training.cells.fit import train_in_cells
 from svrbench.training.dual_fit import TOL
+from svrbench.training.expansion import kernel_sums
 from svrbench.training.train import TrainingSet, train
-from svrbench.training.widths.source import WidthSource, check_count
+from svrbench.training.widths.source import check_count, width_source
 
 _SHORTCUTS = {
     "model": ("C", "epsilon", "lam"),
@@ -54,6 +57,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     widths
         What each feature is divided by, in a kernel of a distance: "equal", "learned" from the
         training rows, or one number for each feature.
+    cell_size
+        Fit local models to cells of this many rows, so that time grows in step with the rows.
     cache_size, max_iter
         Passed to the backend, if it has them. A `max_iter` of -1 leaves the backend's own limit.
     tol
@@ -73,6 +78,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         The kernel plugin with its data-dependent defaults filled in, or None without a plugin.
     widths_
         Of shape (features,) or, for a sum of kernels, (terms, features). None if they are equal.
+    cells_
+        With local models, which support vectors are whose. A row may then be one several times.
     """
 
     _needs_floats = True
@@ -91,6 +98,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         degree: int | None = None,
         coef0: float | None = None,
         widths: Any = "equal",
+        cell_size: int | None = None,
         tol: float = 1e-5,
         cache_size: float | None = None,
         max_iter: int = -1,
@@ -111,6 +119,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.degree = degree
         self.coef0 = coef0
         self.widths = widths
+        self.cell_size = cell_size
         self.tol = tol
         self.cache_size = cache_size
         self.max_iter = max_iter
@@ -138,16 +147,20 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"X has {shape[0]} rows and y has {len(y)}. Give one y for each.")
         check_values(y, "y")
         weights = _weights(sample_weight, len(y))
-        data = TrainingSet(X, y, weights, self._kernel(X), self._widths(shape))
+        options = self._options(shape)
+        widths = width_source(options.widths, np.arange(shape[-1]))
+        data = TrainingSet(X, y, weights, self._kernel(X), widths)
         self.kernel_ = data.kernel
         self.widths_ = data.widths and data.widths.squeezed
-        trained = train(data, model, backend, tol=tol)
+        trainer = partial(train, model=model, backend=backend, tol=tol)
+        trained = train_in_cells(data, options.cell_size, trainer)
         if trained.message:
             category = UserWarning if trained.status is Status.OPTIMAL else ConvergenceWarning
             warn(trained.message, category, stacklevel=2)
 
         fit = trained.expansion
         assert fit is not None
+        self.cells_ = fit.cells
         self.support_ = fit.support.astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if self._precomputed else take(X, self.support_)
         self.dual_coef_ = fit.coefficients[None, :]
@@ -170,14 +183,15 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             kernel = between(self.kernel, X, self.support_vectors_)
             sums = kernel.predict(rows, support, self.dual_coef_[0])
         else:
-            sums = self.kernel_.pairwise().predict(X, self.support_vectors_, self.dual_coef_[0])
+            vectors, coefficients = self.support_vectors_, self.dual_coef_[0]
+            sums = kernel_sums(self.kernel_.pairwise(), X, vectors, coefficients, self.cells_)
         return np.asarray(sums + self.intercept_[0])
 
     @property
     def coef_(self) -> Array:
         """The weight of each feature, of shape (1, features). Only a linear kernel has them."""
-        if not isinstance(getattr(self, "kernel_", None), FeatureKernel):
-            raise AttributeError("coef_ is only available after a fit with a linear kernel.")
+        if not isinstance(getattr(self, "kernel_", None), FeatureKernel) or self.cells_:
+            raise AttributeError("coef_ needs a fit with a linear kernel, and no cells.")
         assert isinstance(self.kernel_, FeatureKernel)
         return self.kernel_.pairwise().weights(self.support_vectors_, self.dual_coef_[0])[None, :]
 
@@ -231,13 +245,12 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         kernel: Kernel = self._plugin("kernel")
         return kernel
 
-    def _widths(self, shape: tuple[int, ...]) -> WidthSource | None:
-        if (setting := OPTIONS["widths"].read(self.widths)) == "equal":
-            return None
-        if self._precomputed or self._is_function:
-            raise InputError("widths needs a kernel of a distance by name, such as kernel='rbf'.")
-        check_count(setting, shape[1], "X")
-        return WidthSource(setting, np.arange(shape[1]))
+    def _options(self, shape: tuple[int, ...]) -> TrainingOptions:
+        options = TrainingOptions(widths=self.widths, cell_size=self.cell_size)
+        if (self._precomputed or self._is_function) and options != TrainingOptions():
+            raise InputError("widths and cell_size need a kernel plugin, such as kernel='rbf'.")
+        check_count(options.widths, shape[-1], "X")
+        return options
 
     def _rows(self, X: Any, *, reset: bool) -> Rows:
         if self._is_function:

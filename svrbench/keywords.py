@@ -21,7 +21,7 @@ _SWITCHES = ("force", "sparse", "warm-start", "no-warm-start", "dry-run")
 _LISTS = ("features", "drop", "categorical", "na-values", "model", "kernel", "backend")
 _VALUES = {
     **dict.fromkeys(("max-rows", "seed", "repeats", "test-size", "folds", "tol"), _NUMBER),
-    **dict.fromkeys(("timeout", "jobs", "trials", "inner-folds"), _NUMBER),
+    **dict.fromkeys(("timeout", "jobs", "trials", "inner-folds", "time-budget"), _NUMBER),
     **dict.fromkeys(("data", "test-data", "target", "time", "group", "sheet", *_LISTS), _TEXT),
     **dict.fromkeys(("encoding", "plugin", "scheduler", "out", "save", "figures"), _TEXT),
     **dict.fromkeys(("tracking-uri", "experiment", "schema"), _TEXT),

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
-
 from svrbench.api.plugin import Plugin
-from svrbench.arrays import Array, Rows
+from svrbench.arrays import Array, Rows, dense
 
 if TYPE_CHECKING:  # imported where it is used: listing plugins should not load Numba
     from svrbench.gram.pairwise import FeatureMap, Metric, Pairwise
@@ -41,7 +39,7 @@ class Kernel(Plugin):
         """How the core evaluates this kernel on many rows."""
         from svrbench.gram.pairwise import Pairwise
 
-        return Pairwise(lambda a, b: self(_dense(a), _dense(b)), self.name)
+        return Pairwise(lambda a, b: self(dense(a), dense(b)), self.name)
 
 
 @dataclass(frozen=True)
@@ -124,7 +122,3 @@ def terms_of(kernel: Kernel) -> Sequence[tuple[float, Kernel]]:
 def is_of_distance(kernel: Kernel) -> bool:
     """Whether each term is a function of the distance between two rows, and so takes widths."""
     return all(isinstance(k, ProfileKernel) and k.metric != "dot" for _, k in terms_of(kernel))
-
-
-def _dense(rows: Rows) -> Array:
-    return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())

@@ -8,6 +8,8 @@ from svrbench.api.kernel import is_of_distance
 from svrbench.api.parameters import Parameter, param, parameters_of, read_fields
 
 TRANSFORMS = ("target_transform", "feature_transform")
+BROAD_CELLS = 3
+"""The model under the cells is fitted to as many rows as this many cells have."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,14 @@ class TrainingOptions:
         The function of the target that is fitted. Predictions are in the target's own units.
     feature_transform
         With "log", each skewed column of numbers is put on a logarithmic scale.
+    cell_size
+        If it is given, local models are fitted to cells of this many rows, in linear time.
     """
 
     widths: Literal["equal", "learned"] | tuple[float, ...] = param("equal", above=0)
     target_transform: Literal["none", "sqrt", "log"] = "none"
     feature_transform: Literal["none", "log"] = "none"
+    cell_size: int | None = param(None, at_least=10)
 
     def __post_init__(self) -> None:
         read_fields(self)
@@ -37,11 +42,16 @@ OPTIONS = parameters_of(TrainingOptions)
 
 def options_of(plugin: Any) -> dict[str, Parameter]:
     """The training options that can be set as parameters of `plugin`. Its own names come first."""
+    return _options_of(plugin)
+
+
+@cache
+def _options_of(plugin: Any) -> dict[str, Parameter]:
     names: tuple[str, ...] = ()
-    if plugin.kind == "kernel" and _takes_widths(plugin):
+    if plugin.kind == "kernel" and is_of_distance(plugin()):
         names = ("widths",)
     elif plugin.kind == "model" and not getattr(plugin, "takes_table", False):
-        names = TRANSFORMS
+        names = (*TRANSFORMS, *["cell_size"] * getattr(plugin(), "can_be_saved", True))
     return {name: OPTIONS[name] for name in names if name not in plugin.parameters()}
 
 
@@ -52,9 +62,4 @@ def settable(plugin: Any) -> dict[str, Parameter]:
 
 def is_default_option(name: str, value: Any) -> bool:
     """Whether this is a training option that changes nothing."""
-    return name in OPTIONS and isinstance(value, str) and value == OPTIONS[name].default
-
-
-@cache
-def _takes_widths(kernel: Any) -> bool:
-    return is_of_distance(kernel())
+    return name in OPTIONS and isinstance(value, str | None) and value == OPTIONS[name].default

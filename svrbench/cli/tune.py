@@ -36,6 +36,8 @@ def tune(spec: str | None, dry_run: bool, **given: Any) -> None:
       svrbench tune --model glmm --kernel rbf --param C=0.1:100 --repeats 10
     """
     from svrbench.cli import print_plan, print_results, print_saved
+    from svrbench.cli.terminal import say
+    from svrbench.planning.candidates import cell_notes
     from svrbench.planning.spec import build_spec
     from svrbench.workflows.tune import plan_searches, run_searches
     from svrbench.workflows.winner import save_winner
@@ -43,6 +45,8 @@ def tune(spec: str | None, dry_run: bool, **given: Any) -> None:
     built = build_spec(TuneSpec, spec, **given)
     cases = plan_searches(built)
     print_plan.print_searches(built, cases)
+    for sentence in cell_notes(cases, built):
+        say(sentence)
     if not dry_run:
         with print_results.resumable():
             outcome = run_searches(built, cases, progress=True)

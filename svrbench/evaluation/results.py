@@ -46,11 +46,20 @@ METRICS = (
 )
 """The numeric columns of the results table."""
 
+_ADDED_UP = ("n_support", "solve_time", "fit_time", "predict_time", "objective")
+
 POOLED, JACKKNIFE = "pooled_", "jackknife_"
 """Before a score's name: its value over a whole round of folds, and one fold's share in that."""
 
 COLUMNS_BEFORE_PARAMETERS = ("dataset", "model", "kernel", "backend", "split")
 COLUMNS_AFTER_PARAMETERS = ("status", "message", *METRICS, "hardware", "run_id")
+
+
+def joint_metrics(parts: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """The metrics of a fit in parts: the sums of counts and times, and the worst of the others."""
+    names = dict.fromkeys(name for part in parts for name in part)
+    values = {name: [part[name] for part in parts if name in part] for name in names}
+    return {name: sum(own) if name in _ADDED_UP else max(own) for name, own in values.items()}
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,8 @@ class Result:
         For each test row, in the target's own units.
     widths
         If they were learnt: the position of each column, and its width in each term of the kernel.
+    remainder
+        Between a worker and the schedule only: what is left to do of a fit in cells.
     """
 
     status: Status
@@ -87,6 +98,7 @@ class Result:
     trials: Sequence[Mapping[str, Any]] = ()
     predicted: Array | None = field(default=None, compare=False)
     widths: Sequence[tuple[int, Sequence[float]]] = field(default=(), compare=False)
+    remainder: Any = field(default=None, compare=False)
 
     @property
     def hardware(self) -> str:

@@ -9,13 +9,17 @@ from svrbench.api.training_options import TrainingOptions
 
 @dataclass(frozen=True)
 class Job:
-    """Fit `plugins`, which are given by kind, to a gap of `tol`; if `warm`, from a like answer."""
+    """Fit `plugins`, which are given by kind, to a gap of `tol`; if `warm`, from a like answer.
+
+    With a `part` of a plan of cells, fit only those cells.
+    """
 
     plugins: Mapping[str, Any]
     tol: float
     warm: bool
     recount: bool
     options: TrainingOptions
+    part: Any = None
 
     @property
     def takes_table(self) -> bool:

@@ -154,6 +154,7 @@ def _checksum(key: str, record: bytes) -> bytes:
 
 def _record(result: Result) -> bytes:
     fields = dict(vars(result))
+    del fields["remainder"]
     fields["figures"] = fields.pop("metrics")
     if result.predicted is not None:
         fields["predicted"] = b64encode(result.predicted.astype("<f8").tobytes()).decode()

@@ -1,39 +1,61 @@
 """Keep every lane busy, and keep the fits that share a Gram matrix on one lane."""
 
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from queue import Empty, SimpleQueue
-from threading import Condition, Thread
+from threading import Condition, Lock, Thread
+from typing import Any
 
 from svrbench.errors import InputError, NotApplicableError
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.environment import Environment
 from svrbench.execution.job import Job
 from svrbench.execution.machine import AnyLane, LaneLostError, Machine, Supply
+from svrbench.execution.parts import Assembly
 from svrbench.execution.time_limit import TimeLimit
 from svrbench.memory import require_memory
 from svrbench.planning.cases import Case
 
 _SUPPLY_SECONDS = 2
 _MOST_LOST_MACHINES = 4  # while they ran one task, which is then taken for the cause
+_LOOK_AHEAD = 64  # groups, among which a lane looks for rows that it has had
+
+OUT_OF_TIME = Result(Status.SKIPPED, "The time budget ran out.")
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One case on one split."""
+    """One case on one split.
+
+    Attributes
+    ----------
+    deadline
+        By `time.monotonic`. If no lane has started on it by then, its result is `OUT_OF_TIME`.
+    whole, part
+        For some of the cells of a task: that task, and the part of its plan.
+    """
 
     case: Case
     split: int
+    deadline: float = math.inf
+    whole: "Task | None" = None
+    part: Any = None
+
+    @property
+    def rows_key(self) -> Hashable:
+        """The same for tasks with the same prepared rows, which share any learned widths."""
+        return self.case.source.table.digest, self.split, self.case.options
 
     @property
     def gram_key(self) -> Hashable:
         """The same for tasks with the same Gram matrix."""
-        case = self.case
-        kernel = repr(case.kernel and case.kernel.instance)
-        return case.source.table.digest, self.split, kernel, case.options
+        kernel = self.case.kernel
+        return self.rows_key, repr(kernel and kernel.instance)
 
 
 class Backlog:
@@ -42,6 +64,7 @@ class Backlog:
     def __init__(self) -> None:
         self._unclaimed: deque[deque[Task]] = deque()
         self._claimed: dict[object, deque[Task]] = {}
+        self._first_lane: dict[Hashable, object] = {}
         self._changed = Condition()
         self.closed = False
 
@@ -63,9 +86,7 @@ class Backlog:
             if self.closed:
                 return None
             if not self._claimed.get(lane):
-                self._claimed[lane] = (
-                    self._unclaimed.popleft() if self._unclaimed else self._share()
-                )
+                self._claimed[lane] = self._claim(lane) if self._unclaimed else self._share()
             return self._claimed[lane].popleft()
 
     def give_back(self, lane: object, task: Task) -> None:
@@ -87,6 +108,17 @@ class Backlog:
         with self._changed:
             self.closed = True
             self._changed.notify_all()
+
+    def _claim(self, lane: object) -> deque[Task]:
+        """The first group whose rows no other lane has had before, or else the very first."""
+        keys = (group[0].rows_key for group in islice(self._unclaimed, _LOOK_AHEAD))
+        place = next(
+            (at for at, key in enumerate(keys) if self._first_lane.get(key, lane) is lane), 0
+        )
+        group = self._unclaimed[place]
+        del self._unclaimed[place]
+        self._first_lane.setdefault(group[0].rows_key, lane)
+        return group
 
     def _share(self) -> deque[Task]:
         """The later half of the longest group, so that both halves keep their order."""
@@ -122,6 +154,8 @@ class Schedule:
         self._drivers: dict[AnyLane, Thread] = {}
         self._environments: list[Environment] = []
         self._lost_machines: Counter[Task] = Counter()
+        self._assemblies: dict[Task, Assembly] = {}
+        self._assembling = Lock()
         self._asked = time.monotonic()
         self.machines: list[Machine] = []
         self.remaining = 0
@@ -159,7 +193,7 @@ class Schedule:
     def _recall_or_queue(self, tasks: Iterable[Task]) -> None:
         waiting = []
         for task in tasks:
-            if result := self._recall(task, self._environments):
+            if not task.whole and (result := self._recall(task, self._environments)):
                 self._finished.put((task, result))
             else:
                 waiting.append(task)
@@ -216,21 +250,43 @@ class Schedule:
                     )
                 if self._backlog.closed and not result.status.has_answer:  # we ended it ourselves
                     return
-                self._record(task, machine.environment, result)
-                self._finished.put((task, result))
+                self._finish(task, machine, result)
         except BaseException as error:
             self._backlog.close()
             self._finished.put(error)
 
+    def _finish(self, task: Task, machine: Machine, result: Result) -> None:
+        """Pass on a result. A fit in cells has one only once all its parts have."""
+        whole: Result | None = result
+        if result.remainder:
+            self._assemblies[task], whole = Assembly(result), None
+            self._backlog.add(
+                [
+                    Task(task.case, task.split, whole=task, part=part)
+                    for part in result.remainder.parts
+                ]
+            )
+        elif task.whole:
+            task = task.whole
+            with self._assembling:
+                if whole := self._assemblies[task].add(result):
+                    del self._assemblies[task]
+        if whole:
+            if whole is not OUT_OF_TIME:
+                self._record(task, machine.environment, whole)
+            self._finished.put((task, whole))
+
 
 def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
     case = task.case
+    if time.monotonic() > task.deadline:
+        return OUT_OF_TIME
     try:
         require_memory(case.memory, case.train_rows, "This", machine.memory)
     except NotApplicableError as error:
         return Result(Status.SKIPPED, str(error))
     plugins = {choice.plugin.kind: choice.instance for choice in case.choices}
-    job = Job(plugins, case.tol, case.warm, case.recount, case.options)
+    job = Job(plugins, case.tol, case.warm, case.recount, case.options, task.part)
     with machine.reserved(case.memory):
         result = lane.fit(job, case.source.table, case.splitter, task.split)
     return replace(result, machine=machine.environment.description(case.plugins))

@@ -19,7 +19,9 @@ from svrbench.dual.constant import NARROW_KERNEL, is_flat, why_constant
 from svrbench.errors import FitError, NotApplicableError, describe
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.job import Job
+from svrbench.execution.parts import Remainder
 from svrbench.gram.matrix import Gram
+from svrbench.training.cells.fit import fit_cells, plan_cells
 from svrbench.training.dual_fit import warm_up_core
 from svrbench.training.prepared import Split
 from svrbench.training.train import Trained, TrainingSet, train
@@ -28,6 +30,7 @@ from svrbench.training.widths.source import width_source
 
 _KEPT_TEST_ENTRIES = 20_000_000
 _LONGEST_MESSAGE = 1_000
+_CELLS_IN_A_PART = 8
 
 
 class _Held:
@@ -118,39 +121,64 @@ class Worker:
         return replace(result, message=message, started=started, seconds=seconds)
 
     def _fit(self, job: Job, held: _Held) -> Result:
-        model, kernel, backend = map(job.plugins.get, ("model", "kernel", "backend"))
-        assert model is not None
-        split, starts = held.split, held.starts
+        model, kernel, split = job.plugins["model"], job.plugins.get("kernel"), held.split
+        if job.part:
+            data = TrainingSet(split.x_train, split.y_train, split.weights, None)
+            data.kernel = job.part.kernel
+            return _partial_result(fit_cells(data, job.part, _trainer(job)), data, split)
         if self._shared is None or (self._shared.kernel, self._shared.held) != (kernel, held):
             self._shared = None  # free the last matrix before building the next
             self._shared = _Shared(kernel, held)
         data = self._shared.data
-        family: Any = (model, data.plugin, backend) if job.warm and backend else None
-        start = family and starts.nearest(*family)
-        trained = train(
-            data, model, backend, tol=job.tol, warm_start=start, afresh=True, recount=job.recount
-        )
-        if family and trained.warm_start and trained.status is Status.OPTIMAL:
-            starts.add(model, family[1], family[2], trained.warm_start)
-
-        predicted, seconds = self._shared.predict(trained)
-        if predicted.shape != split.y_test.shape or not np.isfinite(predicted).all():
-            raise FitError(f"{model.name} did not predict a finite number for each test row.")
+        if (size := job.options.cell_size) and len(data.y) > size:
+            plan, broad = plan_cells(data, size, _trainer(job))
+            remainder = Remainder(plan.parts(_CELLS_IN_A_PART), split.target)
+            result = replace(_partial_result(broad, data, split), remainder=remainder)
+        else:
+            result = _exact_result(job, self._shared, held.starts)
         penalty = model.penalty()
         metrics = {
-            **trained.metrics,
-            "predict_time": seconds,
+            **result.metrics,
             **{name: getattr(penalty, name) for name in ("tube", "ridge", "box") if penalty},
             "n_train": len(split.y_train),
-            "n_test": len(predicted),
+            "n_test": len(split.y_test),
             "n_features": split.x_train.shape[1],
         }
-        message = trained.message or self._shared.why_constant(model, trained, predicted)
-        metrics = {name: float(value) for name, value in metrics.items()}
         is_wanted = job.recount and job.options.widths == "learned"  # not for a search's trials
         widths = data.widths.by_column(split.columns) if data.widths and is_wanted else {}
-        own = split.target.own(predicted)
-        return Result(trained.status, message, metrics, predicted=own, widths=[*widths.items()])
+        metrics = {name: float(value) for name, value in metrics.items()}
+        return replace(result, metrics=metrics, widths=[*widths.items()])
+
+
+def _trainer(job: Job) -> Callable[..., Trained]:
+    model, backend = job.plugins["model"], job.plugins.get("backend")
+    return partial(
+        train, model=model, backend=backend, tol=job.tol, afresh=True, recount=job.recount
+    )
+
+
+def _exact_result(job: Job, shared: _Shared, starts: WarmStartCache) -> Result:
+    model, backend, split = job.plugins["model"], job.plugins.get("backend"), shared.split
+    family: Any = (model, shared.data.plugin, backend) if job.warm and backend else None
+    trained = _trainer(job)(shared.data, warm_start=family and starts.nearest(*family))
+    if family and trained.warm_start and trained.status is Status.OPTIMAL:
+        starts.add(model, family[1], family[2], trained.warm_start)
+    predicted, seconds = shared.predict(trained)
+    if predicted.shape != split.y_test.shape or not np.isfinite(predicted).all():
+        raise FitError(f"{model.name} did not predict a finite number for each test row.")
+    message = trained.message or shared.why_constant(model, trained, predicted)
+    metrics = trained.metrics | {"predict_time": seconds}
+    return Result(trained.status, message, metrics, predicted=split.target.own(predicted))
+
+
+def _partial_result(trained: Trained, data: TrainingSet, split: Split) -> Result:
+    """The result of a part of a fit in cells, with predictions on the scale of the fit."""
+    assert trained.expansion
+    assert data.kernel
+    rows = split.x_test, split.x_train
+    predicted, seconds = _timed(trained.expansion.predict, data.kernel.pairwise(), *rows)
+    metrics = trained.metrics | {"predict_time": seconds}
+    return Result(trained.status, trained.message, metrics, predicted=predicted)
 
 
 def _timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:

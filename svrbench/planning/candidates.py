@@ -1,13 +1,22 @@
-"""What `tune` tries when it is not given both its models and its kernels."""
+"""What `tune` tries where the user has left the choice open."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from svrbench.api.kernel import FeatureKernel
+from svrbench.api.training_options import options_of
+from svrbench.keywords import protected
+from svrbench.planning.cases import Case
+from svrbench.planning.choices import keys_for
 from svrbench.planning.options import Grid, TuneSpec
 from svrbench.planning.values import Range
 from svrbench.registry.loader import full_name
 
 USUAL_MODELS, USUAL_KERNELS = ("l1", "l2", "glmm"), ("rbf", "laplacian", "linear")
+
+_CELL_SIZE = 4_000
+_MOST_EXACT_ROWS = {True: 25_000, False: 100_000}  # in a race, and for plugins that were named
 
 _AUTO = {"target_transform": ("auto",), "feature_transform": ("auto",)}
 _LEARNED = {**_AUTO, "widths": ("learned",)}
@@ -40,3 +49,30 @@ def with_candidates(spec: TuneSpec) -> TuneSpec:
         for models, kernels, params in _CANDIDATES
     )
     return replace(spec, grids=tuple(grids))
+
+
+def with_cells(case: Case, spec: TuneSpec) -> Case:
+    """The case with local models if an exact fit would be too slow, and the user has not chosen."""
+    model, kernel = case.model, case.kernel
+    is_open = "cell_size" in options_of(model.plugin) and "cell_size" not in model.values
+    is_quadratic = kernel is not None and not issubclass(kernel.plugin, FeatureKernel)
+    rows = len(case.source.whole.y) - case.source.whole.test_rows
+    if not (is_open and is_quadratic and rows > _MOST_EXACT_ROWS[spec.is_race]):
+        return case
+    return replace(case, model=replace(model, values={**model.values, "cell_size": _CELL_SIZE}))
+
+
+def cell_notes(cases: Sequence[Case], spec: TuneSpec) -> list[str]:
+    """Say so, if `with_cells` has changed any of these cases."""
+    params = [spec.params, *(grid.params for grid in spec.grids)]
+    chosen = (
+        case
+        for case in cases
+        if "cell_size" in case.model.options
+        and not any("cell_size" in keys_for(case.model.plugin, own) for own in params)
+    )
+    return [
+        f"{name} has too many rows for exact fits, so they are made in cells of {_CELL_SIZE:,} "
+        "rows. For exact ones, add --param cell_size=none."
+        for name in dict.fromkeys(protected(case.source.table.name) for case in chosen)
+    ]

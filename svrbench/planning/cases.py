@@ -14,7 +14,7 @@ import numpy as np
 from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import R2, Score, score_of
-from svrbench.api.training_options import OPTIONS, TrainingOptions, settable
+from svrbench.api.training_options import BROAD_CELLS, OPTIONS, TrainingOptions, settable
 from svrbench.data.splits import Splitter
 from svrbench.errors import InputError, describe
 from svrbench.evaluation.chosen_score import chosen_score
@@ -88,12 +88,20 @@ class Case:
         given = (choice.options for choice in self.choices if choice.instance)
         return TrainingOptions(**{name: value for own in given for name, value in own.items()})
 
+    @property
+    def solved_rows(self) -> int:
+        """The most rows that it solves for at once."""
+        size = self.model.options.get("cell_size")
+        return (
+            min(self.train_rows, BROAD_CELLS * size) if isinstance(size, int) else self.train_rows
+        )
+
     @cached_property
     def memory(self) -> float:
         """Roughly the bytes that one of its fits takes."""
         table, kernel = self.source.table, self.kernel and self.kernel.instance
         data = 32.0 * len(table.y) * (table.width + 20)  # a few copies, and the solver's vectors
-        return data + sum(float(c.instance.memory(self.train_rows, kernel)) for c in self.choices)
+        return data + sum(float(c.instance.memory(self.solved_rows, kernel)) for c in self.choices)
 
     @property
     def names(self) -> dict[str, str]:
@@ -269,7 +277,7 @@ def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
             return reason + _shared_name_advice(case, choice)
     for choice in reversed(case.choices):
         kind, limit = choice.plugin.kind, choice.plugin.practical_rows
-        if limit is not None and case.train_rows > limit and choice.plugin not in insisted:
+        if limit is not None and case.solved_rows > limit and choice.plugin not in insisted:
             instead = "the native backend" if kind == "backend" else "--max-rows"
             return (
                 f"{choice.name} is practical up to {limit:,} training rows, and there are "

@@ -87,6 +87,12 @@ class SearchOptions:
     inner_folds: int | Literal["loo"] = option(
         5, "K|loo", "The folds that score a trial, inside the training rows.", at_least=2
     )
+    time_budget: float | None = option(
+        None,
+        "SECONDS",
+        "Start no more trials after this long. The final fits come on top.",
+        above=0,
+    )
     sparse: bool = option(
         False, "", "Prefer the fewest support vectors within one standard error of the best."
     )

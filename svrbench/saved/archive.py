@@ -18,6 +18,8 @@ from svrbench.files import writing
 from svrbench.saved.kernel_record import kernel_from_record, kernel_record, with_tuples
 from svrbench.saved.migration import migrated
 from svrbench.saved.model import KernelModel
+from svrbench.training.cells.tree import Tree
+from svrbench.training.expansion import Cells
 from svrbench.training.preparation import Encoding
 from svrbench.training.preprocessor import Preprocessor
 from svrbench.training.transforms import TARGET_FUNCTIONS
@@ -27,7 +29,9 @@ from svrbench.unpacking import check_unpacked, check_zip
 FORMAT = 3
 _MARK = "svrbench model"
 _HEADER, _ARRAYS = "model.json", ("rows", "coefficients")
+_CELL_ARRAYS = "directions", "bands", "starts", "intercepts"
 _MOST_HEADER_BYTES = 2**26
+_MOST_REPEATS = 4  # cells overlap, so a row may be a support vector of several
 
 
 def save(model: KernelModel, path: str | Path) -> None:
@@ -39,6 +43,7 @@ def save(model: KernelModel, path: str | Path) -> None:
         "kernel": kernel_record(model.plugin),
         "widths": widths and {"values": widths.values.tolist(), "factors": widths.factors.tolist()},
         "target_function": model.target_function,
+        "cells": model.cells and _cells_record(model.cells),
         "intercept": model.intercept,
         "recipe": asdict(model.preprocessor),
         "about": model.about,
@@ -69,13 +74,16 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
             header = migrated(header)
             preprocessor = _recipe(header["recipe"])
             width = sum(encoding.width for encoding in preprocessor.encodings) or 1
-            rows, coefficients = _arrays(archive, width, header["about"]["n_train"])
+            most_rows = header["about"]["n_train"] * (_MOST_REPEATS if header["cells"] else 1)
+            rows, coefficients = _arrays(archive, width, most_rows)
         kernel = kernel_from_record(header["kernel"], plugins)
         if (function := header["target_function"]) not in TARGET_FUNCTIONS:
             raise ValueError("its transform of the target is unknown")
         expansion = rows, coefficients, float(header["intercept"])
         widths = header["widths"] and _widths(header["widths"], (len(terms_of(kernel)), width))
-        return KernelModel(kernel, preprocessor, *expansion, header["about"], widths, function)
+        cells = header["cells"] and _cells(header["cells"], rows.shape)
+        about = header["about"]
+        return KernelModel(kernel, preprocessor, *expansion, about, widths, function, cells)
     except SvrbenchError:
         raise
     except OSError as error:
@@ -100,6 +108,20 @@ def _arrays(archive: zipfile.ZipFile, width: int, most_rows: int) -> list[Array]
         raise ValueError("its arrays do not match its columns")
     arrays = (np.load(archive.open(f"{name}.npy"), allow_pickle=False) for name in _ARRAYS)
     return [array.astype(float, copy=False) for array in arrays]
+
+
+def _cells_record(cells: Cells) -> dict[str, Any]:
+    arrays = cells.tree.directions, cells.tree.bands, cells.starts, cells.intercepts
+    return {name: array.tolist() for name, array in zip(_CELL_ARRAYS, arrays, strict=True)}
+
+
+def _cells(record: dict[str, Any], shape: tuple[int, ...]) -> Cells:
+    directions, bands, starts, intercepts = arrays = [np.array(record[n]) for n in _CELL_ARRAYS]
+    count = len(intercepts)
+    shapes = [(count - 1, shape[1]), (count - 1, 2), (count + 1,), (count,)]
+    if [array.shape for array in arrays] != shapes or starts[-1] != shape[0]:
+        raise ValueError("its cells do not match its rows")
+    return Cells(Tree(directions, bands), starts, intercepts)
 
 
 def _widths(record: dict[str, Any], shape: tuple[int, int]) -> Widths:

@@ -7,8 +7,8 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
     """The header in the present format."""
     if header["version"] == 1:
         header = _from_format_1(header)
-    if header["version"] <= 2:  # these had no widths and no transforms
-        header = header | {"widths": None, "target_function": "none"}
+    if header["version"] <= 2:  # these had no widths, transforms or cells
+        header = header | {"widths": None, "target_function": "none", "cells": None}
     return header
 
 

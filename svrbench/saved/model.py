@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from svrbench.api.kernel import Kernel
@@ -12,6 +13,7 @@ from svrbench.data.schema import Schema
 from svrbench.errors import FitError, SvrbenchError, describe
 from svrbench.messages import warn
 from svrbench.registry import installed
+from svrbench.training.expansion import Cells, kernel_sums
 from svrbench.training.preparation import Scaling, feature_columns, target_scale
 from svrbench.training.preprocessor import Preprocessor
 from svrbench.training.transforms import in_own_units
@@ -29,6 +31,8 @@ class KernelModel:
         The kernel plugin, and its widths unless they are equal. Together they are the `kernel`.
     target_function
         The function of the target that f stands for. `predict` undoes it.
+    cells
+        If it has local models, which of the rows are whose.
     about
         How it was fitted: `params`, `options`, `status`, `gap`, `n_train`, `scale`, `tol` and
         `versions`.
@@ -44,6 +48,7 @@ class KernelModel:
     about: Mapping[str, Any] = field(repr=False)
     widths: Widths | None = field(default=None, repr=False)
     target_function: str = "none"
+    cells: Cells | None = field(default=None, repr=False)
     plugins: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -73,7 +78,8 @@ class KernelModel:
 
     def evaluate(self, features: Array) -> Array:
         """The predictions for rows that are already prepared."""
-        sums = self.kernel.pairwise().predict(features, self.rows, self.coefficients)
+        kernel = self.kernel.pairwise()
+        sums = kernel_sums(kernel, features, self.rows, self.coefficients, self.cells)
         return in_own_units(self.target_function, sums + self.intercept)
 
 
@@ -96,7 +102,8 @@ def fit_columns(
     FitError
         If the answer is not certified.
     """
-    from svrbench.training.train import TrainingSet, train  # a sweep's parent has no use for Numba
+    from svrbench.training.cells.fit import train_in_cells  # a sweep's parent has no use for Numba
+    from svrbench.training.train import TrainingSet, train
 
     name = "-".join(about["params"][kind] for kind in ("model", "kernel", "backend"))
     options = TrainingOptions(**about["options"])
@@ -110,7 +117,9 @@ def fit_columns(
     widths = width_source(options.widths, feature_columns(preprocessor.encodings))
     try:
         data = TrainingSet(x, target.fitted(y), weights, plugins["kernel"], widths)
-        trained = train(data, plugins["model"], plugins.get("backend"), tol=about["tol"])
+        model, backend = plugins["model"], plugins.get("backend")
+        trainer = partial(train, model=model, backend=backend, tol=about["tol"])
+        trained = train_in_cells(data, options.cell_size, trainer)
     except SvrbenchError:
         raise
     except Exception as error:
@@ -126,7 +135,7 @@ def fit_columns(
         "options": asdict(options),
     }
     fit, unit = trained.expansion, target.unit
-    model = KernelModel(
+    fitted = KernelModel(
         plugin=data.plugin,
         preprocessor=preprocessor,
         rows=x[fit.support],
@@ -135,9 +144,10 @@ def fit_columns(
         about={**about, **found},
         widths=data.widths,
         target_function=target.function,
+        cells=fit.cells and fit.cells.times(unit),
         plugins=plugins,
     )
-    return model, trained.message
+    return fitted, trained.message
 
 
 def refitted(

@@ -1,9 +1,10 @@
 """`train`: the one way from rows to a fitted model, for `SVR`, sweeps, searches and `fit`."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from svrbench.evaluation.results import Status
 from svrbench.gram.matrix import Gram
 from svrbench.memory import require_memory
 from svrbench.training.dual_fit import fit_dual, training_gram
+from svrbench.training.expansion import Expansion
 from svrbench.training.widths.kernel import with_widths
 from svrbench.training.widths.source import WidthSource
 
@@ -58,6 +60,14 @@ class TrainingSet:
         self._build: Any = kernel
         self._gram: Gram | None = None
 
+    def take(self, rows: Index, y: Array) -> Self:
+        """Some of the rows, with the targets `y` and with the kernel as it is now."""
+        part = copy(self)
+        part.rows, part.x, part.y, part.widths = self.rows[rows], self.x[rows], y, None
+        part.weights = None if self.weights is None else self.weights[rows]
+        part._gram = None
+        return part
+
     @property
     def learning_time(self) -> float:
         """The seconds that its widths took to learn, whichever fit learnt them."""
@@ -71,15 +81,6 @@ class TrainingSet:
                 training_gram(self.kernel, self.x) if self.kernel else self._build(self.rows)
             )
         return self._gram
-
-
-@dataclass(frozen=True, eq=False)
-class Expansion:
-    """f(x) = Σ coefficients[i] k(training_rows[support[i]], x) + intercept."""
-
-    support: Index
-    coefficients: Array
-    intercept: float
 
 
 @dataclass(frozen=True, eq=False)

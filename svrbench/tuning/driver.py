@@ -12,7 +12,7 @@ from svrbench.tuning.steps import Steps
 Contest = tuple[list[Task], Steps[list[Result]]]
 """The tasks of one search or of one race, and the steps that return a result for each."""
 
-_FEWEST_AT_ONCE = 3  # while one works out its next trial, the others keep lanes busy
+FEWEST_AT_ONCE = 3  # while one works out its next trial, the others keep lanes busy
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Driver:
         yield from self._ended
 
     def _start_more(self) -> None:
-        wanted = max(_FEWEST_AT_ONCE, sum(len(m.lanes) for m in self._fits.schedule.machines))
+        wanted = max(FEWEST_AT_ONCE, sum(len(m.lanes) for m in self._fits.schedule.machines))
         while self._under_way < wanted and (contest := next(self._waiting, None)):
             self._under_way += 1
             self._advance(contest, None)

@@ -9,15 +9,20 @@ import numpy as np
 from svrbench.arrays import Index
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
+from svrbench.execution.schedule import Task
 from svrbench.planning.cases import Case
 
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """Training rows of an outer split, and the splitter that divides them."""
+    """Training rows of an outer split, and the splitter that divides them.
+
+    `sampled_rows` is the most training rows that a fold may have, if they are a sample.
+    """
 
     table: Table
     splitter: Splitter
+    sampled_rows: int | None = None
 
     @property
     def count(self) -> int:
@@ -48,10 +53,25 @@ class Folds:
             if len(pairs) < 2 or sum(len(test) for _, test in pairs) < test_rows:
                 train, test = self.splitter.rows(self.table, fold)
                 pairs.append((_sample(train, train_rows), _sample(test, test_rows)))
-        used = np.unique(np.concatenate([side for pair in pairs for side in pair]))
-        splits = tuple((used.searchsorted(train), used.searchsorted(test)) for train, test in pairs)
-        table = replace(self.table.take(used), splits=splits)
-        return type(self)(table, replace(self.splitter, kind="given", folds=len(splits)))
+        splitter = replace(self.splitter, kind="given", folds=len(pairs))
+        return type(self)(_with_splits(self.table, pairs), splitter, train_rows)
+
+
+def on_sample(task: Task, train_rows: int) -> Task:
+    """The task with a sample of its training rows, and all of its test rows."""
+    case = task.case
+    train, test = case.splitter.rows(case.source.table, task.split)
+    table = _with_splits(case.source.table, [(_sample(train, train_rows), test)])
+    splitter = replace(case.splitter, kind="given", folds=None)
+    source = replace(case.source, table=table)
+    return Task(replace(case, source=source, splitter=splitter, train_rows=train_rows), 0)
+
+
+def _with_splits(table: Table, pairs: list[tuple[Index, Index]]) -> Table:
+    """Those rows of the table that these splits use, with the splits."""
+    used = np.unique(np.concatenate([side for pair in pairs for side in pair]))
+    splits = tuple((used.searchsorted(train), used.searchsorted(test)) for train, test in pairs)
+    return replace(table.take(used), splits=splits, test_rows=0)
 
 
 def _sample(rows: Index, most: int) -> Index:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from svrbench.api.training_options import TRANSFORMS
+from svrbench.evaluation.ranking import pick
 from svrbench.evaluation.results import Result
+from svrbench.planning.options import TuneSpec
 from svrbench.tuning.folds import Folds
 from svrbench.tuning.search import Search
 from svrbench.tuning.steps import Steps, together
@@ -13,7 +15,7 @@ from svrbench.tuning.trials import Trial
 _TEST_ROWS = 3_000  # enough to score a trial, so a large table needs few of its folds
 _SCREENING_ROWS, _NO_SCREENING_BELOW, _FINAL_ROWS = 1_500, 2_000, 8_000
 _FIRST_TRIALS = {True: 3, False: 9}  # by whether a search starts well
-_FINALISTS = 3
+_FINALISTS = 2
 _NARROW_TUBE = {"epsilon": 0.003}
 _MOST_VARIANTS = 5
 
@@ -32,9 +34,10 @@ def most_trials(candidates: int, trials: int) -> int:
 
 
 def race(
-    searches: Sequence[Search], references: Sequence[Search], final: Folds, trials: int
+    searches: Sequence[Search], references: Sequence[Search], final: Folds, spec: TuneSpec
 ) -> Steps[list[Result]]:
     """Run the searches and the references, and return their results in that order."""
+    trials = spec.trials
     runners = [search for search in searches if search.can_run]
     for search in runners:
         search.start_from(_NARROW_TUBE)
@@ -52,8 +55,12 @@ def race(
             *(reference.explore(1) for reference in references),
         ]
     )
-    yield from together(search.promote(final) for search in _best_first(runners)[:_FINALISTS])
-    return (yield from together(search.conclude() for search in [*searches, *references]))
+    finalists = _best_first(runners)[:_FINALISTS]
+    yield from together(search.promote(final) for search in finalists)
+    winner = pick(runners, lambda s: s.winner.cv_score if s.winner else None, spec.sparse)
+    in_full = [winner, *references]
+    everyone = [*searches, *references]
+    return (yield from together(s.conclude(on_all_rows=s in in_full) for s in everyone))
 
 
 def _best_transforms(search: Search) -> Steps[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """One search: a model and a kernel, on the training rows of one outer split."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -15,14 +16,14 @@ from svrbench.data.table import Table
 from svrbench.errors import InputError, describe
 from svrbench.evaluation.ranking import pick
 from svrbench.evaluation.results import Result, Status
-from svrbench.execution.schedule import Task
+from svrbench.execution.schedule import OUT_OF_TIME, Task
 from svrbench.planning.choices import Choice, choice_of
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.scorer import Scorer
 from svrbench.planning.space import Axis, Interval, Listed, axes, settled
 from svrbench.training.preparation import Scaling, TrainingRows, encode, learn
 from svrbench.training.transforms import is_skewed_column, is_skewed_target
-from svrbench.tuning.folds import Folds
+from svrbench.tuning.folds import Folds, on_sample
 from svrbench.tuning.proposals import SEARCHES, RandomSearch
 from svrbench.tuning.steps import Steps
 from svrbench.tuning.trials import Trial
@@ -34,11 +35,20 @@ Values = dict[str, Any]
 
 
 class Search:
-    """Tries points for `task`, whose case has an axis for each searched parameter."""
+    """Tries points for `task`, whose case has an axis for each searched parameter.
+
+    After the `deadline`, by `time.monotonic`, it starts no trial but its first.
+    """
 
     def __init__(
-        self, task: Task, folds: Folds, spec: TuneSpec, on_trial: Callable[[Trial], None]
+        self,
+        task: Task,
+        folds: Folds,
+        spec: TuneSpec,
+        on_trial: Callable[[Trial], None],
+        deadline: float,
     ) -> None:
+        self._deadline, self._ran_out = deadline, False
         self.task, self._spec, self._on_trial, self._folds = task, spec, on_trial, folds
         self._inner = folds.case(task.case)
         self._scorer = Scorer(only_ranking=True)
@@ -107,40 +117,58 @@ class Search:
         changes = [{}, *map(self._values, self._opening[: max(trials - 1, 0)])]
         while changes:
             yield from self.attempt(changes)
-            changes = self._next(self._proposer) if len(self._comparable) < trials else []
+            is_done = self._ran_out or len(self._comparable) >= trials
+            changes = [] if is_done else self._next(self._proposer)
 
-    def attempt(self, changes: Sequence[Values]) -> Steps[list[Trial]]:
-        """Score the start with each of these changes, unless it has done so before."""
+    def attempt(self, changes: Sequence[Values]) -> Steps[list[Trial | None]]:
+        """Score the start with each of these changes: once only, and only if there is time."""
         wanted = [self._start | change for change in changes]
         known = {_key(trial.chosen): trial for trial in self._latest}
         new = {key: chosen for chosen in wanted if (key := _key(chosen)) not in known}
         cases, count = [settled(self._inner, chosen) for chosen in new.values()], self._folds.count
-        results = (yield [Task(c, fold) for c in cases for fold in range(count)]) if new else []
+        deadlines = [self._deadline if at or self._trials else math.inf for at in range(len(cases))]
+        pairs = zip(cases, deadlines, strict=True)
+        tasks = [Task(case, fold, deadline) for case, deadline in pairs for fold in range(count)]
+        results = (yield tasks) if tasks else []
         for index, (case, (key, chosen)) in enumerate(zip(cases, new.items(), strict=True)):
+            if any(result is OUT_OF_TIME for result in results[index * count :][:count]):
+                self._ran_out = True
+                continue
             scored = self._scorer.scored(case, results[index * count :][:count])
             known[key] = Trial(case, chosen, [replace(own, predicted=None) for own in scored])
             self._trials.append(known[key])
             self._on_trial(known[key])
-        return [known[_key(chosen)] for chosen in wanted]
+        return [known.get(_key(chosen)) for chosen in wanted]
 
     def promote(self, folds: Folds) -> Steps[None]:
-        """Score its winner and its start on larger `folds`, which then decide between them."""
+        """Score its winner on larger `folds`. If that fails, the earlier score stands."""
         if folds is not self._folds and (winner := self.winner):
+            earlier = self._folds, self._inner
             self._folds, self._inner = folds, folds.case(self.task.case)
-            yield from self.attempt([dict(winner.chosen), *[{}] * self.starts_well])
+            yield from self.attempt([dict(winner.chosen)])
+            if self.winner is None:
+                self._folds, self._inner = earlier
 
-    def conclude(self) -> Steps[Result]:
-        """Fit its winner on all training rows, and return the result on the test rows."""
+    def conclude(self, *, on_all_rows: bool = True) -> Steps[Result]:
+        """Fit its winner, and return the result on the test rows.
+
+        Unless it is `on_all_rows`, it is fitted to no more rows than a large table's sample has.
+        """
         nothing = dict.fromkeys(self._owners)
         if self._obstacle:
             return replace(self._obstacle, chosen=nothing)
         records = tuple(trial.record() for trial in self._trials)
         if (winner := self.winner) is None:
             return replace(self._failure(), chosen=nothing, trials=records)
-        (result,) = yield [Task(settled(self.task.case, winner.chosen), self.task.split)]
+        task = Task(settled(self.task.case, winner.chosen), self.task.split)
+        rows, remarks = self._folds.sampled_rows, self._remarks(winner)
+        if not on_all_rows and rows and rows < task.case.train_rows:
+            task = on_sample(task, rows)
+            remarks = f"It lost the race early, so it was fitted to {rows:,} of the training rows."
+        (result,) = yield [task]
         return replace(
             result,
-            message=result.message or self._remarks(winner),
+            message=result.message or remarks,
             metrics={**result.metrics, **self._metrics(winner)} if result.metrics else {},
             chosen=winner.chosen,
             trials=records,
@@ -225,6 +253,8 @@ class Search:
                     remarks.append(
                         f"The best {name} is at the top of its range: try --param {wider}."
                     )
+        if self._ran_out:
+            remarks.append("The time budget cut its search short.")
         if failed := [trial for trial in self._trials if not trial.cv_score]:
             remarks.append(f"Some trials were left out as {failed[0].status}.")
         return " ".join(remarks)

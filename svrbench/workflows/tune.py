@@ -1,5 +1,7 @@
 """`svrbench.tune`, and the steps that it shares with the command."""
 
+import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +14,14 @@ from svrbench.errors import InputError
 from svrbench.execution.cached_executor import fitting
 from svrbench.execution.schedule import Task
 from svrbench.messages import note, warn
-from svrbench.planning.candidates import with_candidates
+from svrbench.planning.candidates import cell_notes, with_candidates, with_cells
 from svrbench.planning.cases import Case, plan
 from svrbench.planning.choices import check_size
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import Axis, Searcher
 from svrbench.planning.spec import build_spec
 from svrbench.planning.splitting import inner_splits
-from svrbench.tuning.driver import Contest, Driver
+from svrbench.tuning.driver import FEWEST_AT_ONCE, Contest, Driver
 from svrbench.tuning.folds import Folds
 from svrbench.tuning.race import most_trials, race, race_folds
 from svrbench.tuning.search import Search
@@ -74,6 +76,8 @@ def tune(
     built = build_spec(TuneSpec, spec, **given, trials=trials, save=save, **options)
     cases = plan_searches(built)
     announce(cases, progress=progress)
+    for sentence in cell_notes(cases, built) if progress else ():
+        note(sentence)
     if dry_run:
         return plan_table(cases).map(lambda cell: str(cell) if isinstance(cell, Axis) else cell)
     outcome = run_searches(built, cases, progress=progress)
@@ -92,8 +96,9 @@ def plan_searches(spec: TuneSpec) -> list[Case]:
     settings = {name: getattr(spec, name) for name in ("search", "trials", "inner_folds", "sparse")}
     settings |= {} if spec.score is None else {"score": score_of(spec.score).title}
     settings |= {"race": True} if spec.is_race else {}
+    settings |= {"time_budget": spec.time_budget} if spec.time_budget else {}
     planned = plan(with_candidates(spec), Searcher(fixed_baselines=spec.is_race))
-    cases = [replace(case, search=settings) for case in planned]
+    cases = [replace(with_cells(case, spec), search=settings) for case in planned]
     check_size(most_fits(spec, cases))
     if spec.save:
         check_saving(cases)
@@ -160,6 +165,8 @@ def _by_source(cases: Sequence[Case]) -> list[list[Case]]:
 
 def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator[Contest]:
     """Those on the same rows come together, and share one copy of them."""
+    contests = sum(own[0].n_splits * (1 if spec.is_race else len(own)) for own in _by_source(cases))
+    deadlines = _deadlines(spec.time_budget or math.inf, contests)
     for own in _by_source(cases):
         for split in range(own[0].n_splits):
             table, splitter = own[0].source.table, own[0].splitter
@@ -167,9 +174,19 @@ def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator
             tasks = [Task(case, split) for case in own]
             if not spec.is_race:
                 for task in tasks:
-                    yield [task], together([Search(task, folds, spec, leader.consider).run()])
+                    search = Search(task, folds, spec, leader.consider, next(deadlines))
+                    yield [task], together([search.run()])
                 continue
             first, final = race_folds(folds)
-            svrs = [Search(t, first, spec, leader.consider) for t in tasks if t.case.kernel]
-            others = [Search(t, final, spec, leader.consider) for t in tasks if not t.case.kernel]
-            yield [s.task for s in svrs + others], race(svrs, others, final, spec.trials)
+            settings = spec, leader.consider, next(deadlines)
+            svrs = [Search(task, first, *settings) for task in tasks if task.case.kernel]
+            others = [Search(task, final, *settings) for task in tasks if not task.case.kernel]
+            yield [search.task for search in svrs + others], race(svrs, others, final, spec)
+
+
+def _deadlines(budget: float, contests: int) -> Iterator[float]:
+    """As each contest starts, the end of its fair share of the time that is left."""
+    end = time.monotonic() + budget
+    for waiting in range(contests, 0, -1):
+        now = time.monotonic()
+        yield now + (end - now) * min(1, FEWEST_AT_ONCE / waiting)

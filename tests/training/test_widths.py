@@ -149,7 +149,7 @@ def test_rows_with_nothing_to_learn_from_still_fit(x, y, kernel):
     ("options", "message"),
     [
         ({"kernel": "poly", "widths": "learned"}, "no function of a distance"),
-        ({"kernel": lambda a, b: a @ b.T, "widths": "learned"}, "kernel of a distance"),
+        ({"kernel": lambda a, b: a @ b.T, "widths": "learned"}, "need a kernel plugin"),
         ({"widths": (1, 2)}, "2 values, and X has 12"),
         ({"widths": [0] * 12}, "above 0"),
         ({"widths": "learnt"}, "'learned'"),

@@ -17,7 +17,7 @@ from tables import case_of
 
 def backlog_of(names):
     made = Backlog()
-    made.add([SimpleNamespace(gram_key=name[0], name=name) for name in names.split()])
+    made.add([SimpleNamespace(rows_key=0, gram_key=name[0], name=name) for name in names.split()])
     return made
 
 

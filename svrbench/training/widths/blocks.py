@@ -6,8 +6,7 @@ Random rows show the broad effects, and neighbours the local detail.
 import numpy as np
 
 from svrbench.arrays import Array, Index
-
-_POWER_STEPS = 8
+from svrbench.training.directions import principal_direction
 
 
 def random_blocks(rows: int, size: int, count: int, rng: np.random.Generator) -> list[Index]:
@@ -26,19 +25,10 @@ def neighbour_blocks(z: Array, size: int, count: int, rng: np.random.Generator) 
         parts = -(-len(rows) // size)
         if parts == 1 or not count:
             return [rows][:count]
-        order = rows[np.argsort(_along_longest_extent(z[rows], rng), kind="stable")]
+        order = rows[np.argsort(z[rows] @ principal_direction(z[rows], rng), kind="stable")]
         first, second = np.split(order, [len(rows) * (parts // 2) // parts])
         share = min(count, parts) * (parts // 2) / parts
         taken = cut(first, int(share + rng.uniform()))
         return taken + cut(second, count - len(taken))
 
     return cut(np.arange(len(z)), count)
-
-
-def _along_longest_extent(z: Array, rng: np.random.Generator) -> Array:
-    """Each row's place along the first principal component, by power iteration."""
-    centred, places = z - z.mean(axis=0), rng.normal(size=len(z))
-    for _ in range(_POWER_STEPS):
-        places = centred @ (places @ centred)
-        places /= np.abs(places).max() or 1.0
-    return places

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from svrbench.api.kernel import Kernel, terms_of
 from svrbench.arrays import Array, Index
 
@@ -57,12 +59,22 @@ class WithWidths(Kernel):
     def memory(self, rows: int, kernel: Any) -> float:
         return self.kernel.memory(rows, kernel)
 
+    def feature_scales(self) -> Array:
+        """What to multiply rows by, so that those which it finds alike lie close together."""
+        weights = [weight for weight, _ in terms_of(self.kernel)]
+        return feature_scales(self.widths.values, self.widths.factors * weights)
+
     def pairwise(self) -> "Pairwise":
         from svrbench.gram.pairwise import Term, WeightedSum
 
         parts = zip(terms_of(self.kernel), self.widths.factors, self.widths.values, strict=True)
         terms = [Term(w * float(factor), k.pairwise(), own) for (w, k), factor, own in parts]
         return WeightedSum(terms, self.kernel.name)
+
+
+def feature_scales(widths: Array, weights: Array) -> Array:
+    """One factor for each feature, from its `widths` in terms of these `weights`."""
+    return np.asarray(np.sqrt(weights @ widths**-2.0))
 
 
 def with_widths(kernel: Kernel, widths: Widths | None) -> Kernel:

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from svrbench.api.kernel import Kernel, SumKernel, terms_of
-from svrbench.arrays import Array, Index, Rows
+from svrbench.arrays import Array, Index, Rows, dense
 from svrbench.gram.pairwise import Profile
 from svrbench.threads import one_blas_thread
 from svrbench.training.widths.blocks import neighbour_blocks, random_blocks
-from svrbench.training.widths.kernel import Widths
+from svrbench.training.widths.kernel import Widths, feature_scales
 from svrbench.training.widths.likelihood import Block, Likelihood
 
 _MOST_CELLS = 2_000_000  # of the rows among which blocks are chosen
@@ -97,7 +97,7 @@ class _Process:
     def coordinates(self) -> Array:
         """The rows, scaled so that those which the process finds alike lie close together."""
         widths, signals, _ = self.parameters(self.point)
-        return np.asarray(self._rows.x * np.sqrt(signals @ widths**-2.0))
+        return self._rows.x * feature_scales(widths, signals)
 
     def stretch(self) -> float:
         """How much farther apart the rows lie under the first term's widths than under none.
@@ -195,9 +195,8 @@ def _distinct_sample(x: Rows, y: Array, weights: Array | None, rng: np.random.Ge
     Copies of a row are kept once, or they would show that there is no noise.
     """
     chosen = rng.permutation(len(y))[: max(_MOST_CELLS // x.shape[1], 1_000)]
-    dense = x[chosen] if isinstance(x, np.ndarray) else x[chosen].toarray()
-    cells = np.column_stack([dense, y[chosen]])
+    cells = np.column_stack([dense(x[chosen]), y[chosen]])
     first = np.sort(np.unique(cells.view(f"V{cells[0].nbytes}"), return_index=True)[1])
     own = np.ones(len(first)) if weights is None else weights[chosen[first]]
     centred = cells[first, -1] - cells[first, -1].mean()
-    return Block(dense[first], centred / (centred.std() or 1.0), own / own.mean())
+    return Block(cells[first, :-1], centred / (centred.std() or 1.0), own / own.mean())
