@@ -55,7 +55,8 @@ class Preprocessor:
             else TableSource(title, frame=of_new_rows(title, data))
         )
         largest = {e.name: max(map(abs, e.span), default=0) for e in self.encodings}
-        sheet = read_like(source, ReadOptions.of(options), self.schema, largest)
+        levels = {level for e in self.encodings for level in e.levels if level}
+        sheet = read_like(source, ReadOptions.of(options), self.schema, largest, levels)
         columns = [_respelt(sheet.column(e.name), e) for e in self.encodings]
         return NewRows(sheet, self.encodings, columns)
 

@@ -62,6 +62,12 @@ def test_what_is_left_out_or_strange_is_told(text, note, expected):
         assert trained(FRAME).predict(new(text)) == close(expected)
 
 
+def test_a_trained_category_is_no_total_though_its_row_adds_up():
+    model = trained(FRAME.assign(brand=["Shell", "Total"] * 8), features="a,b,brand")
+    rows = new("brand,a,b\nShell,1,500\nShell,2,700\nTotal,3,1200\n")
+    assert model.predict(rows) == close([60, 90, 150])
+
+
 def test_a_value_in_doubt_is_read_as_in_training():
     grouped = FRAME.assign(b=[f"{b:,.0f}".replace(",", ".") for b in FRAME.b])
     model = trained(grouped.to_csv(sep="\t", decimal=",", index=False), decimal=",")
