@@ -26,7 +26,7 @@ def xrfm(train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
     import torch
     from xrfm import xRFM
 
-    x, x_test = _encoded(train, test)
+    x, x_test = encoded(train, test)
     mean, spread = train.y.mean(), train.y.std()
     parts = train_test_split(
         x, ((train.y - mean) / spread).to_numpy()[:, None], test_size=0.2, random_state=0
@@ -44,7 +44,7 @@ def tuned_boosting(train: pd.DataFrame, test: pd.DataFrame, seconds: float) -> n
     """scikit-learn's boosting, searched by Optuna for `seconds` from its defaults, on 3 folds."""
     import optuna
 
-    x, x_test = _encoded(train, test)
+    x, x_test = encoded(train, test)
     folds = KFold(3, shuffle=True, random_state=0)
 
     def model(trial: optuna.Trial) -> HistGradientBoostingRegressor:
@@ -73,7 +73,7 @@ def tuned_boosting(train: pd.DataFrame, test: pd.DataFrame, seconds: float) -> n
     return model(study.best_trial).fit(x, train.y).predict(x_test)
 
 
-def _encoded(train: pd.DataFrame, test: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def encoded(train: pd.DataFrame, test: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Numbers imputed and standardised by the training rows, and categories one-hot."""
     rows = pd.concat([train, test], ignore_index=True).drop(columns="y")
     numbers = rows.select_dtypes("number")

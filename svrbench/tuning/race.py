@@ -17,7 +17,7 @@ _SCREENING_ROWS, _NO_SCREENING_BELOW, _FINAL_ROWS = 1_500, 2_000, 8_000
 _FIRST_TRIALS = {True: 3, False: 9}  # by whether a search starts well
 _FINALISTS = 2
 _NARROW_TUBE = {"epsilon": 0.003}
-_MOST_VARIANTS = 5
+_MOST_VARIANTS = 4
 
 
 def race_folds(folds: Folds) -> tuple[Folds, Folds]:
@@ -28,9 +28,9 @@ def race_folds(folds: Folds) -> tuple[Folds, Folds]:
 
 
 def most_trials(candidates: int, trials: int) -> int:
-    """The most trials of a race, if no search takes more than `trials`."""
+    """The most trials of a race, in which the two leaders share `trials`."""
     first = min(max(_FIRST_TRIALS.values()), trials)
-    return _MOST_VARIANTS + candidates * first + trials + trials // 2 + _FINALISTS
+    return _MOST_VARIANTS + candidates * first + trials + _FINALISTS
 
 
 def race(
@@ -48,7 +48,7 @@ def race(
     yield from together(
         search.explore(min(trials, _FIRST_TRIALS[search.starts_well])) for search in runners
     )
-    budgets = zip(_best_first(runners), (trials, trials // 2), strict=False)
+    budgets = zip(_best_first(runners), (trials - trials // 3, trials // 3), strict=False)
     yield from together(
         [
             *(search.explore(budget) for search, budget in budgets),
@@ -64,23 +64,20 @@ def race(
 
 
 def _best_transforms(search: Search) -> Steps[dict[str, Any]]:
-    """Try each transform alone at the search's start, and then the best of each kind together."""
+    """Take each transform a step further for as long as that helps at the search's start.
+
+    Each variant needs widths of its own, so the logarithm is tried only if the root has helped.
+    """
     options = {name: values for name in TRANSFORMS if (values := search.listed(name))}
-    plain = {name: values[0] for name, values in options.items()}
-    variants = [plain, *(plain | {n: v} for n, values in options.items() for v in values[1:])]
-    merits = [_merit(trial) for trial in (yield from search.attempt(variants))]
-
-    def best(among: Sequence[int]) -> dict[str, Any]:
-        return variants[max([0, *among], key=merits.__getitem__)]
-
-    combined = {
-        name: best([at for at, own in enumerate(variants) if own[name] != plain[name]])[name]
-        for name in options
-    }
-    if combined not in variants:
-        variants.append(combined)
-        merits += map(_merit, (yield from search.attempt([combined])))
-    return best(range(len(variants)))
+    best = {name: values[0] for name, values in options.items()}
+    (leading,) = yield from search.attempt([best])
+    for name, values in options.items():
+        for value in values[1:]:
+            (trial,) = yield from search.attempt([variant := best | {name: value}])
+            if _merit(trial) <= _merit(leading):
+                break
+            best, leading = variant, trial
+    return best
 
 
 def _best_first(searches: Sequence[Search]) -> list[Search]:
