@@ -26,6 +26,7 @@ from svrbench.registry import installed
 from svrbench.training.cells.fit import train_in_cells
 from svrbench.training.dual_fit import TOL
 from svrbench.training.expansion import kernel_sums
+from svrbench.training.fit_progress import fit_progress
 from svrbench.training.train import TrainingSet, train
 from svrbench.training.widths.source import check_count, width_source
 
@@ -65,7 +66,9 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         The relative duality gap to reach. A fit that stops short gives a `ConvergenceWarning`.
     model_params, kernel_params, backend_params
         Any other parameters of each plugin.
-    shrinking, verbose
+    verbose
+        Show, on standard error, the time and the duality gap as it falls in a long fit.
+    shrinking
         Accepted as in scikit-learn, and without effect.
 
     Attributes
@@ -153,7 +156,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.kernel_ = data.kernel
         self.widths_ = data.widths and data.widths.squeezed
         trainer = partial(train, model=model, backend=backend, tol=tol)
-        trained = train_in_cells(data, options.cell_size, trainer)
+        with fit_progress(model.name, shown=bool(self.verbose), in_logs=True):
+            trained = train_in_cells(data, options.cell_size, trainer)
         if trained.message:
             category = UserWarning if trained.status is Status.OPTIMAL else ConvergenceWarning
             warn(trained.message, category, stacklevel=2)

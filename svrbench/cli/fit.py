@@ -38,7 +38,7 @@ def fit(spec: str | None, save: str, **given: Any) -> None:
     built = build_spec(FitSpec, spec, save=save, **given)
     case = plan_fit(built)
     print_plan.print_data([case])
-    saved = fit_and_save(built, case)
+    saved = fit_and_save(built, case, progress=True)
     if summary := held_out_summary(case, saved.model):
         say(f"\n{summary}")
     print_saved.print_saved(save, saved)

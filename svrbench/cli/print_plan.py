@@ -7,6 +7,7 @@ from svrbench.planning.cases import Case, varied
 from svrbench.planning.options import Spec, TuneSpec
 from svrbench.planning.sources import Source
 from svrbench.wording import counted, settings
+from svrbench.workflows.estimates import sweep_estimate
 
 _MOST_PLANNED = 500
 
@@ -44,12 +45,19 @@ def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:
         f"{counted(sum(case.n_splits for case in cases if not case.skip), 'fit')}"
         + (f" ({counted(skipped, 'combination')} skipped)" if skipped else "")
     )
+    print_estimate(sweep_estimate(spec, cases))
+
+
+def print_estimate(estimate: str) -> None:
+    """How long the work will take, if it is long."""
+    if estimate:
+        say(estimate)
 
 
 def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
     """The ranges that a tuning will search, and how much it has to do."""
     from svrbench.planning.space import axes
-    from svrbench.workflows.tune import inner_folds, most_fits
+    from svrbench.workflows.tune import inner_folds, most_fits, tuning_estimate
 
     print_data(cases)
     fits = f"{inner_folds(spec, cases[0])} folds: up to {counted(most_fits(spec, cases), 'fit')}"
@@ -57,6 +65,7 @@ def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
         names = dict.fromkeys(case.name.rpartition("-")[0].removesuffix("-none") for case in cases)
         say(f"Candidates: {', '.join(names)}. The most promising get the most trials.")
         say(f"{counted(len(cases), 'combination')} on {_splits(cases)}, with {fits}")
+        print_estimate(tuning_estimate(spec, cases))
         return
     searched: dict[str, Mapping[str, object]] = {
         choice.name: axes(choice)
@@ -70,6 +79,7 @@ def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
         f"{counted(len(cases), 'combination')} on {_splits(cases)}, each with "
         f"{counted(spec.trials, 'trial')} of {fits}"
     )
+    print_estimate(tuning_estimate(spec, cases))
 
 
 def title(source: Source, shown: Sequence[str]) -> str:

@@ -19,7 +19,7 @@ def print_saved(path: str, saved: Saved) -> None:
     own = [case.column(c, name) for c in (case.model, case.kernel) if c for name in c.values]
     say(
         f"\nSaved {case.name} {settings(case.params, own)} to {path}. It was fitted on "
-        f"{counted(model.about['n_train'], 'row')}, and keeps {len(model.rows):,} of them."
+        f"{counted(model.about['n_train'], 'row')}, and keeps {len(model.coefficients):,} of them."
     )
     if case.options.widths == "learned":
         widths = model.widths_by_name

@@ -52,6 +52,6 @@ def tune(spec: str | None, dry_run: bool, **given: Any) -> None:
             outcome = run_searches(built, cases, progress=True)
         print_results.print_outcome(built, outcome)
         if built.save:
-            print_saved.print_saved(built.save, save_winner(built, outcome))
+            print_saved.print_saved(built.save, save_winner(built, outcome, progress=True))
         print_results.print_next(built, outcome)
         print_results.end(outcome)

@@ -1,6 +1,7 @@
 """What a model asks for, what a backend is given, and what it gives back."""
 
 import math
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,7 +14,11 @@ from svrbench.errors import InputError
 
 if TYPE_CHECKING:
     from svrbench.dual.certificate import Certificate
+    from svrbench.dual.gap_watch import GapWatch
     from svrbench.gram.matrix import Gram
+
+gap_listener: ContextVar["GapWatch | None"] = ContextVar("gap_listener", default=None)
+"""Hears of each problem and of each certificate, while a fit's progress is being shown."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,10 @@ class Problem:
         w = np.ones(len(y)) if weights is None else weights
         tube = np.full(len(y), float(penalty.tube))
         lower, upper = (2 * share * penalty.box * w for share in (penalty.level - 1, penalty.level))
-        return cls(gram, y, tube, penalty.ridge / w, lower, upper)
+        problem = cls(gram, y, tube, penalty.ridge / w, lower, upper)
+        if listener := gap_listener.get():
+            listener.begin(problem)
+        return problem
 
     @property
     def penalties(self) -> tuple[Array, Array, Array, Array]:
@@ -122,7 +130,10 @@ class Problem:
         """Judge `beta` as the core will. A backend may use this to decide when to stop."""
         from svrbench.dual.certificate import certify  # here, so that plugins load without Numba
 
-        return certify(self, beta)
+        found = certify(self, beta)
+        if listener := gap_listener.get():
+            listener.certified(found.gap)
+        return found
 
 
 @dataclass(frozen=True, eq=False)

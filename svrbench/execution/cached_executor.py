@@ -1,7 +1,8 @@
 """Give each task a result: from the journal where one still stands, and else from a lane."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import Protocol
 
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.cluster import cluster
@@ -10,8 +11,22 @@ from svrbench.execution.journal import Journal
 from svrbench.execution.machine import Supply, this_machine
 from svrbench.execution.schedule import Schedule, Task
 from svrbench.planning.cases import Case, digest
+from svrbench.planning.least_time import sure_timeout
 from svrbench.planning.options import Spec
 from svrbench.tracking.location import local_folder
+
+
+class Observer(Protocol):
+    """Hears of the work as it goes on, from several threads."""
+
+    def fitted(self, name: str) -> None:
+        """A fit has run."""
+
+    def spared(self) -> None:
+        """A fit that the plan did not skip turns out not to run."""
+
+    def gap(self, lane: Hashable, name: str, gap: float | None) -> None:
+        """A long fit has reached `gap`, or has ended if that is None."""
 
 
 class CachedExecutor:
@@ -23,10 +38,8 @@ class CachedExecutor:
         How many results came from the journal.
     """
 
-    def __init__(
-        self, spec: Spec, journal: Journal, supply: Supply, on_fit: Callable[[Case], None]
-    ) -> None:
-        self._spec, self._journal, self._on_fit = spec, journal, on_fit
+    def __init__(self, spec: Spec, journal: Journal, supply: Supply, observer: Observer) -> None:
+        self._spec, self._journal, self._observer = spec, journal, observer
         self.schedule = Schedule(supply, self._recall, self._record, patience=spec.timeout)
         self.reused = 0
 
@@ -40,19 +53,28 @@ class CachedExecutor:
             yield self.schedule.next_result()
 
     def _recall(self, task: Task, environments: Sequence[Environment]) -> Result | None:
-        if result := self._without_fitting(task, environments):
-            self.reused += not task.case.skip
-            self._on_fit(task.case)
+        """The task's result, if it needs no fit in these environments."""
+        if task.case.skip:
+            return Result(Status.SKIPPED, task.case.skip)
+        if result := self._from_journal(task, environments):
+            self.reused += 1
+        elif environments:
+            threads = max(environment.threads for environment in environments)
+            if reason := sure_timeout(task.case, task.split, threads, self._spec.timeout):
+                result = Result(Status.SKIPPED, reason)
+        if result:
+            self._observer.spared()
         return result
 
     def _record(self, task: Task, environment: Environment, result: Result) -> None:
         self._journal.append(_key(task, environment), result)
-        self._on_fit(task.case)
+        if result.status is Status.SKIPPED:
+            self._observer.spared()
+        else:
+            self._observer.fitted(task.case.name)
 
-    def _without_fitting(self, task: Task, environments: Sequence[Environment]) -> Result | None:
-        """The task's result, if it is skipped, or if one from these environments still stands."""
-        if task.case.skip:
-            return Result(Status.SKIPPED, task.case.skip)
+    def _from_journal(self, task: Task, environments: Sequence[Environment]) -> Result | None:
+        """The task's result, if one from these environments still stands."""
         if self._spec.force:
             return None
         keys = {_key(task, environment) for environment in environments}
@@ -65,21 +87,16 @@ class CachedExecutor:
 
 
 @contextmanager
-def fitting(
-    spec: Spec, cases: Sequence[Case], on_fit: Callable[[Case], None]
-) -> Iterator[CachedExecutor]:
-    """Fits with the plugins of `cases`. They go on while the block does other things.
-
-    `on_fit` is called once for each task, possibly from another thread.
-    """
+def fitting(spec: Spec, cases: Sequence[Case], observer: Observer) -> Iterator[CachedExecutor]:
+    """Fits with the plugins of `cases`. They go on while the block does other things."""
     plugins = list(dict.fromkeys(p for case in cases if not case.skip for p in case.plugins))
     machines = (
-        cluster(spec.scheduler, plugins, spec.jobs, spec.timeout)
+        cluster(spec.scheduler, plugins, spec.jobs, spec.timeout, observer.gap)
         if spec.scheduler
-        else this_machine(plugins, spec.jobs, spec.timeout)
+        else this_machine(plugins, spec.jobs, spec.timeout, observer.gap)
     )
     with closing(Journal(local_folder())) as journal, machines as supply:
-        fits = CachedExecutor(spec, journal, supply, on_fit)
+        fits = CachedExecutor(spec, journal, supply, observer)
         with fits.schedule.running():
             yield fits
 

@@ -8,10 +8,11 @@ import multiprocessing
 import os
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event, Lock, Thread
 from typing import Any
 
@@ -23,20 +24,21 @@ from svrbench.errors import InputError, describe
 from svrbench.evaluation.results import Result
 from svrbench.execution.environment import Environment
 from svrbench.execution.job import Job
-from svrbench.execution.lane import Lane
+from svrbench.execution.lane import Lane, OnGap
 from svrbench.execution.machine import LaneLostError, Machine, Supply
 from svrbench.execution.time_limit import TimeLimit
 from svrbench.secrets import shown_address, without_secrets_of
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
+_GAP_TOPIC = "svrbench-gaps"
 _MOST_LIVES = 5  # in a row with no answer at one address, so that a broken worker is given up
 _IDLE_SECONDS = 120  # then a hosted lane ends by itself, in case its sweep was killed
 
 
 @contextmanager
 def cluster(
-    address: str, plugins: Sequence[type[Any]], jobs: int | None, timeout: float
+    address: str, plugins: Sequence[type[Any]], jobs: int | None, timeout: float, on_gap: OnGap
 ) -> Iterator[Supply]:
     """Supply each worker of the scheduler at `address`, including those that join later."""
     try:
@@ -54,6 +56,7 @@ def cluster(
             + without_secrets_of(address, describe(error))
         ) from None  # the cause may hold a password
     hosts: dict[str, list[_Host]] = {}
+    gaps = _GapRelay(on_gap)
 
     def supply() -> list[Machine]:
         machines = []
@@ -62,12 +65,13 @@ def cluster(
             if lives and lives[-1].has_answered:
                 del lives[:-1]
             if len(lives) < _MOST_LIVES and all(host.is_over for host in lives):
-                lives.append(_Host(client, worker))
+                lives.append(_Host(client, worker, gaps))
                 with suppress(LaneLostError):
                     machines.append(lives[-1].machine(plugins, cores, jobs, timeout))
         return machines
 
     with client:
+        client.subscribe_topic(_GAP_TOPIC, gaps.receive)
         yield supply
 
 
@@ -79,11 +83,37 @@ def _workers(client: Any) -> dict[str, int]:
     return {}
 
 
+class _GapRelay:
+    """Passes on the gaps that this sweep's hosted lanes publish as Dask events."""
+
+    def __init__(self, on_gap: OnGap) -> None:
+        self._on_gap, self._lock = on_gap, Lock()
+        self._busy: set[str] = set()
+
+    @contextmanager
+    def during_fit(self, lane: str) -> Iterator[None]:
+        """Listen to `lane` until the block ends. An event may arrive after its fit's result."""
+        self._busy.add(lane)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._busy.remove(lane)
+                self._on_gap(lane, "", None)
+
+    def receive(self, event: tuple[float, Any]) -> None:
+        """Handle one event, which is its time and what `_publish_gap` sent."""
+        lane, name, gap = event[1]
+        with self._lock:
+            if lane in self._busy:
+                self._on_gap(lane, name, gap)
+
+
 class _Host:
     """One Dask worker, seen from the client."""
 
-    def __init__(self, client: Any, address: str) -> None:
-        self.client, self.address = client, address
+    def __init__(self, client: Any, address: str, gaps: _GapRelay) -> None:
+        self.client, self.address, self.gaps = client, address, gaps
         self._tables: dict[str, Any] = {}
         self._lock = Lock()
         self._is_lost = False
@@ -173,9 +203,10 @@ class _RemoteLane:
         self._host, self._settings = host, (uuid.uuid4().hex, threads, timeout)
 
     def fit(self, job: Job, table: Table, splitter: Splitter, split: int) -> Result:
-        result: Result = self._host.call(
-            _fit, table, self._settings, cloudpickle.dumps(job), splitter, split
-        )
+        with self._host.gaps.during_fit(self._settings[0]):
+            result: Result = self._host.call(
+                _fit, table, self._settings, cloudpickle.dumps(job), splitter, split
+            )
         return result
 
     def stop(self) -> None:
@@ -212,11 +243,19 @@ def _fit(
     with _leasing:
         if last := _leases.get(name):
             last.ended.set()
-        lease = _leases[name] = _Lease(last.lane if last else Lane(threads, timeout))
+        lane = last.lane if last else Lane(threads, timeout, partial(_publish_gap, name))
+        lease = _leases[name] = _Lease(lane)
     try:
         return lease.lane.fit(cloudpickle.loads(job), table, splitter, split)
     finally:
         Thread(target=_retire_when_idle, args=(name, lease), daemon=True).start()
+
+
+def _publish_gap(lane: str, _: Hashable, name: str, gap: float | None) -> None:
+    from distributed import get_worker
+
+    if gap is not None:
+        get_worker().log_event(_GAP_TOPIC, [lane, name, gap])
 
 
 def _retire_when_idle(name: str, lease: _Lease) -> None:

@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from functools import partial
 from threading import Lock
 
 from svrbench.data.splits import Splitter
@@ -30,13 +31,16 @@ _FROZEN_SECONDS = 2  # a shorter stall of the parent may be its own work, and no
 _TIMES = ("solve_time", "fit_time", "predict_time")
 _LONGEST_MESSAGE = 1_000
 
+OnGap = Callable[[Hashable, str, float | None], None]
+"""Is given a lane, the name of its fit, and the fit's duality gap so far, or None at its end."""
+
 
 class Lane:
     """Runs one fit at a time, with `threads` threads, for at most `timeout` seconds each."""
 
-    def __init__(self, threads: int, timeout: float) -> None:
+    def __init__(self, threads: int, timeout: float, on_gap: OnGap) -> None:
         start_resource_trackers()
-        self._threads, self._timeout = threads, timeout
+        self._threads, self._timeout, self._on_gap = threads, timeout, on_gap
         self._process: WorkerProcess | None = None
         self._starting = Lock()
         self._stopped = False
@@ -78,17 +82,20 @@ class Lane:
         killer cannot be told from a user, and would end every one of them.
         """
         started, kills = time.time(), 0
-        limit = TimeLimit(self._timeout)
+        limit, key = TimeLimit(self._timeout), _split_key(job, table, splitter, split)
+        on_gap = partial(self._on_gap, self, "-".join(p.name for p in job.plugins.values()))
         try:
             while True:
                 process = self._set_up(job, table, splitter, split)
                 started, limit = time.time(), TimeLimit(self._timeout)
                 try:
-                    return _timed_fit(process, limit, job, _split_key(job, table, splitter, split))
+                    return _timed_fit(process, limit, job, key, on_gap)
                 except WorkerDiedError as error:
                     kills += 1
                     if not error.was_killed or kills == _MOST_KILLS_IN_FIT:
                         raise
+                finally:
+                    on_gap(None)
         except TimeoutError:
             message = f"No answer within {self._timeout:g} s. Raise --timeout, or lower C."
             return Result(Status.TIMEOUT, message, started=started, seconds=self._timeout), False
@@ -166,13 +173,17 @@ def _split_key(job: Job, table: Table, splitter: Splitter, split: int) -> Hashab
 
 
 def _timed_fit(
-    process: WorkerProcess, limit: TimeLimit, job: Job, split_key: Hashable
+    process: WorkerProcess,
+    limit: TimeLimit,
+    job: Job,
+    split_key: Hashable,
+    on_gap: Callable[[float], None],
 ) -> tuple[Result, bool]:
     """Return the fit's result, and whether it was paused.
 
     The times of a paused fit are cut to the time for which it really ran, so they are upper bounds.
     """
-    reply = process.call(limit, "fit", job, split_key)
+    reply = process.call(limit, "fit", job, split_key, on_gap=on_gap)
     result: Result = reply.value
     # A frozen container gets no signal. It shows as a long step that the worker's clock also saw.
     was_frozen = min(limit.longest_step, reply.seconds - limit.used) > _FROZEN_SECONDS

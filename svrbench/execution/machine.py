@@ -12,7 +12,7 @@ from svrbench.data.table import Table
 from svrbench.evaluation.results import Result
 from svrbench.execution.environment import Environment
 from svrbench.execution.job import Job
-from svrbench.execution.lane import Lane
+from svrbench.execution.lane import Lane, OnGap
 from svrbench.memory import total_memory
 
 _IDLE_LANE_BYTES = 3e8  # a worker with its libraries
@@ -63,10 +63,10 @@ Supply = Callable[[], list[Machine]]
 
 @contextmanager
 def this_machine(
-    plugins: Sequence[type[Any]], jobs: int | None, timeout: float
+    plugins: Sequence[type[Any]], jobs: int | None, timeout: float, on_gap: OnGap
 ) -> Iterator[Supply]:
     """Supply the machine that we are on. Its workers start when they are first needed."""
     environment = Environment.here(plugins, cpu_count(), jobs)
-    lanes = [Lane(environment.threads, timeout) for _ in range(environment.jobs)]
+    lanes = [Lane(environment.threads, timeout, on_gap) for _ in range(environment.jobs)]
     waiting = [Machine(environment, lanes, total_memory())]
     yield lambda: [waiting.pop()] if waiting else []

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -94,8 +95,14 @@ class WorkerProcess:
         """Whether the process has not ended."""
         return bool(self._process.is_alive())
 
-    def call(self, limit: TimeLimit, method: str, *arguments: Any) -> Reply:
-        """Run a method of the `Worker`.
+    def call(
+        self,
+        limit: TimeLimit,
+        method: str,
+        *arguments: Any,
+        on_gap: Callable[[float], None] = lambda gap: None,
+    ) -> Reply:
+        """Run a method of the `Worker`, and pass the duality gaps of a long fit to `on_gap`.
 
         Raises
         ------
@@ -109,7 +116,8 @@ class WorkerProcess:
         request = cloudpickle.dumps((method, arguments))
         try:
             self._pipe.send_bytes(request)
-            reply: Reply | str | None = self._pipe.recv() if limit.wait(self._has_replied) else None
+            while isinstance(reply := self._next_message(limit), float):
+                on_gap(reply)
         except (EOFError, OSError) as error:
             self.close()
             raise WorkerDiedError(self._process.exitcode) from error
@@ -136,6 +144,9 @@ class WorkerProcess:
         self.join()
         self._pipe.close()
 
+    def _next_message(self, limit: TimeLimit) -> Reply | str | float | None:
+        return self._pipe.recv() if limit.wait(self._has_replied) else None
+
     def _has_replied(self, seconds: float) -> bool:
         if self._pipe.poll(seconds):
             return True
@@ -148,7 +159,10 @@ class WorkerProcess:
 
 
 def _serve(pipe: Connection, parent: int) -> None:
-    """Answer each request with a `Reply`, or with the description of an exception."""
+    """Answer each request with a `Reply`, or with the description of an exception.
+
+    Until then, it sends the gap of any long fit as a float.
+    """
     if sys.platform != "win32":
         # A solver would catch Ctrl-C, and its half answer be kept. SIGCONT still resumes a process
         # that blocks it, and then stays pending as a record of the pause.
@@ -159,16 +173,23 @@ def _serve(pipe: Connection, parent: int) -> None:
     multiprocessing.current_process().daemon = False  # so that a plugin may start processes
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(_run(pipe.recv_bytes()))
+            pipe.send(_run(pipe.recv_bytes(), pipe))
 
 
-def _run(request: bytes) -> Reply | str:
+def _run(request: bytes, pipe: Connection) -> Reply | str:
+    def send_gap(gap: float) -> None:
+        with suppress(OSError):  # the parent has gone, and this process is about to follow
+            pipe.send(float(gap))
+
     try:
+        from svrbench.dual.gap_watch import watching_gap
+
         worker, (method, arguments) = _worker(), cloudpickle.loads(request)
-        _take_pending_sigcont()
-        began = time.perf_counter()
-        value = getattr(worker, method)(*arguments)
-        return Reply(value, time.perf_counter() - began, _take_pending_sigcont())
+        with watching_gap(send_gap):
+            _take_pending_sigcont()
+            began = time.perf_counter()
+            value = getattr(worker, method)(*arguments)
+            return Reply(value, time.perf_counter() - began, _take_pending_sigcont())
     except BaseException as error:  # a plugin may even call sys.exit
         return describe(error)
 

@@ -24,6 +24,7 @@ from svrbench.gram.matrix import Gram
 from svrbench.training.cells.fit import fit_cells, plan_cells
 from svrbench.training.dual_fit import warm_up_core
 from svrbench.training.prepared import Split
+from svrbench.training.sparse_rows import dense_table
 from svrbench.training.train import Trained, TrainingSet, train
 from svrbench.training.warm_start_cache import WarmStartCache
 from svrbench.training.widths.source import width_source
@@ -45,7 +46,8 @@ class _Shared:
     """What the fits with one kernel on one split share: its training and its test matrix."""
 
     def __init__(self, kernel: Kernel | None, held: _Held) -> None:
-        self.kernel, self.held, self.split = kernel, held, (split := held.split)
+        self.kernel, self.held = kernel, held
+        self.split = split = held.split.for_kernel(kernel)
         self.data = TrainingSet(split.x_train, split.y_train, split.weights, kernel, held.widths)
         self._pairwise: Any = self.data.kernel and self.data.kernel.pairwise()
         self._test_matrix: Array | None = None
@@ -55,16 +57,16 @@ class _Shared:
         """The predictions for the test rows, and the seconds that they would take unshared."""
         x, x_test, fit = self.split.x_train, self.split.x_test, trained.expansion
         if trained.regressor is not None or fit is None:
-            predicted, seconds = _timed(trained.regressor.predict, x_test)
+            predicted, seconds = _timed(trained.regressor.predict, dense_table(x_test))
             return np.ravel(predicted).astype(float), seconds
-        is_small = len(x) * len(x_test) <= _KEPT_TEST_ENTRIES
+        is_small = x.shape[0] * x_test.shape[0] <= _KEPT_TEST_ENTRIES
         if self._test_matrix is None and is_small and self._pairwise.is_costly(x):
             self._test_matrix, self._test_matrix_time = _timed(self._pairwise.matrix, x, x_test)
         if (matrix := self._test_matrix) is None:
             sums, seconds = _timed(self._pairwise.predict, x_test, x[fit.support], fit.coefficients)
         else:
-            sums = np.bincount(fit.support, fit.coefficients, len(x)) @ matrix
-            seconds = self._test_matrix_time * len(fit.support) / len(x)
+            sums = np.bincount(fit.support, fit.coefficients, x.shape[0]) @ matrix
+            seconds = self._test_matrix_time * len(fit.support) / x.shape[0]
         return sums + fit.intercept, seconds
 
     def why_constant(self, model: Any, trained: Trained, predicted: Array) -> str:
@@ -75,7 +77,7 @@ class _Shared:
         if isinstance(model, Baseline):
             beta = np.bincount(fit.support, fit.coefficients, len(y)).astype(float)
             tube = penalty.tube if (penalty := model.penalty()) else 0.0
-            product = np.ravel(trained.regressor.predict(x)) - fit.intercept
+            product = np.ravel(trained.regressor.predict(dense_table(x))) - fit.intercept
             if reason := why_constant(Gram(self._pairwise, x), y, tube, beta, product):
                 return reason
         # Repeated training rows resemble each other, and hide a narrow kernel from the fit.
@@ -123,13 +125,14 @@ class Worker:
     def _fit(self, job: Job, held: _Held) -> Result:
         model, kernel, split = job.plugins["model"], job.plugins.get("kernel"), held.split
         if job.part:
+            split = split.for_kernel(kernel)
             data = TrainingSet(split.x_train, split.y_train, split.weights, None)
             data.kernel = job.part.kernel
             return _partial_result(fit_cells(data, job.part, _trainer(job)), data, split)
         if self._shared is None or (self._shared.kernel, self._shared.held) != (kernel, held):
             self._shared = None  # free the last matrix before building the next
             self._shared = _Shared(kernel, held)
-        data = self._shared.data
+        data, split = self._shared.data, self._shared.split
         if (size := job.options.cell_size) and len(data.y) > size:
             plan, broad = plan_cells(data, size, _trainer(job))
             remainder = Remainder(plan.parts(_CELLS_IN_A_PART), split.target)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.kernel import Kernel, terms_of
-from svrbench.arrays import Array
 from svrbench.data.raw import MOST_CELLS
 from svrbench.data.schema import ColumnSchema, Layout, Schema
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
+from svrbench.saved.expansion_arrays import read_expansion, write_expansion
 from svrbench.saved.kernel_record import kernel_from_record, kernel_record, with_tuples
 from svrbench.saved.migration import migrated
 from svrbench.saved.model import KernelModel
@@ -28,7 +28,7 @@ from svrbench.unpacking import check_unpacked, check_zip
 
 FORMAT = 3
 _MARK = "svrbench model"
-_HEADER, _ARRAYS = "model.json", ("rows", "coefficients")
+_HEADER = "model.json"
 _CELL_ARRAYS = "directions", "bands", "starts", "intercepts"
 _MOST_HEADER_BYTES = 2**26
 _MOST_REPEATS = 4  # cells overlap, so a row may be a support vector of several
@@ -50,9 +50,7 @@ def save(model: KernelModel, path: str | Path) -> None:
     }
     with writing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_HEADER, json.dumps(header, indent=1, default=repr))
-        for name in _ARRAYS:
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, getattr(model, name), allow_pickle=False)
+        write_expansion(archive, model.rows, model.coefficients)
 
 
 def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
@@ -75,7 +73,7 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
             preprocessor = _recipe(header["recipe"])
             width = sum(encoding.width for encoding in preprocessor.encodings) or 1
             most_rows = header["about"]["n_train"] * (_MOST_REPEATS if header["cells"] else 1)
-            rows, coefficients = _arrays(archive, width, most_rows)
+            rows, coefficients = read_expansion(archive, width, most_rows)
         kernel = kernel_from_record(header["kernel"], plugins)
         if (function := header["target_function"]) not in TARGET_FUNCTIONS:
             raise ValueError("its transform of the target is unknown")
@@ -93,21 +91,6 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
             f"{path} is not a svrbench model, or is cut off or damaged ({describe(error)[:200]}). "
             "Give a whole file from `svrbench fit` or `svrbench tune --save`."
         ) from error
-
-
-def _arrays(archive: zipfile.ZipFile, width: int, most_rows: int) -> list[Array]:
-    """The support vectors and their coefficients. Their shapes are checked before they are read."""
-    shapes = []
-    for name in _ARRAYS:
-        with archive.open(f"{name}.npy") as member:
-            np.lib.format.read_magic(member)
-            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-            shapes.append(shape if dtype.kind == "f" else ())
-    count = shapes[1][0]
-    if shapes != [(count, width), (count,)] or count > most_rows:
-        raise ValueError("its arrays do not match its columns")
-    arrays = (np.load(archive.open(f"{name}.npy"), allow_pickle=False) for name in _ARRAYS)
-    return [array.astype(float, copy=False) for array in arrays]
 
 
 def _cells_record(cells: Cells) -> dict[str, Any]:

@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from svrbench.api.kernel import Kernel
 from svrbench.api.training_options import TrainingOptions
-from svrbench.arrays import Array
+from svrbench.arrays import Array, Rows
 from svrbench.data.columns import Column
 from svrbench.data.schema import Schema
 from svrbench.errors import FitError, SvrbenchError, describe
@@ -16,6 +18,7 @@ from svrbench.registry import installed
 from svrbench.training.expansion import Cells, kernel_sums
 from svrbench.training.preparation import Scaling, feature_columns, target_scale
 from svrbench.training.preprocessor import Preprocessor
+from svrbench.training.sparse_rows import rows_for, strips_like
 from svrbench.training.transforms import in_own_units
 from svrbench.training.widths.kernel import Widths, with_widths
 from svrbench.training.widths.source import width_source
@@ -42,7 +45,7 @@ class KernelModel:
 
     plugin: Kernel
     preprocessor: Preprocessor = field(repr=False)
-    rows: Array = field(repr=False)
+    rows: Rows = field(repr=False)
     coefficients: Array = field(repr=False)
     intercept: float = field(repr=False)
     about: Mapping[str, Any] = field(repr=False)
@@ -76,10 +79,12 @@ class KernelModel:
             warn(f"In {rows.sheet.title}: {'; '.join(surprises)}.", stacklevel=3)
         return self.evaluate(rows.features())
 
-    def evaluate(self, features: Array) -> Array:
+    def evaluate(self, features: Rows) -> Array:
         """The predictions for rows that are already prepared."""
-        kernel = self.kernel.pairwise()
-        sums = kernel_sums(kernel, features, self.rows, self.coefficients, self.cells)
+        kernel, strips = self.kernel.pairwise(), strips_like(self.rows, features)
+        sums = np.concatenate(
+            [kernel_sums(kernel, x, self.rows, self.coefficients, self.cells) for x in strips]
+        )
         return in_own_units(self.target_function, sums + self.intercept)
 
 
@@ -109,6 +114,7 @@ def fit_columns(
     options = TrainingOptions(**about["options"])
     scaling = Scaling.of(about["scale"], options)
     preprocessor, x = Preprocessor.learn(schema, columns, weights, scaling)
+    x = rows_for(plugins["kernel"], x)
     if isinstance(options.widths, tuple):  # a column that says nothing is left out, with its width
         given = dict(zip((column.name for column in columns), options.widths, strict=True))
         kept = tuple(given[encoding.name] for encoding in preprocessor.encodings)

@@ -13,6 +13,7 @@ from svrbench.registry.plugin_files import add_plugin_files
 from svrbench.saved import archive
 from svrbench.saved.model import KernelModel, refitted
 from svrbench.saved.regressor_protocol import RegressorProtocol
+from svrbench.training.sparse_rows import dense_table
 
 
 class FittedModel(RegressorProtocol):
@@ -45,7 +46,7 @@ class FittedModel(RegressorProtocol):
 
     kernel = property(lambda self: self.current.kernel)
     widths = property(lambda self: self.current.widths_by_name)
-    rows = property(lambda self: self.current.rows)
+    rows = property(lambda self: dense_table(self.current.rows))
     coefficients = property(lambda self: self.current.coefficients)
     intercept = property(lambda self: self.current.intercept)
     preprocessor = property(lambda self: self.current.preprocessor)

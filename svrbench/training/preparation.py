@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from svrbench.api.scores import weighted_median
 from svrbench.api.training_options import TrainingOptions
-from svrbench.arrays import Array, Index
+from svrbench.arrays import Array, Index, Rows
 from svrbench.data.columns import Column
 from svrbench.data.schema import Kind
 from svrbench.data.splits import Splitter
@@ -20,6 +20,9 @@ from svrbench.training.prepared import Split, TargetScale
 from svrbench.training.transforms import log_scale, on_log_scale, target_function, transformed
 
 _STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
+# Dense rows are faster, until there are this many features, each column gives this many on
+# average, and the table has this many entries.
+_SPARSE_FEATURES, _SPARSE_FEATURES_PER_COLUMN, _SPARSE_ENTRIES = 256, 20, 2**24
 
 
 class TrainingRows:
@@ -92,6 +95,15 @@ class Encoding:
         """How many features it gives."""
         return len(self.levels) or 1
 
+    def scaled(self, values: Array) -> Array:
+        """The feature of these numbers or dates, which are overwritten."""
+        if self.fill is not None:
+            values[np.isnan(values)] = self.fill
+        values = on_log_scale(values, self.log_scale)
+        values -= self.offset
+        values /= self.unit
+        return values
+
 
 def prepare(
     table: Table,
@@ -139,12 +151,49 @@ def feature_columns(encodings: Sequence[Encoding | None]) -> Index:
     return np.repeat(np.arange(len(counts)), counts) if any(counts) else np.zeros(1, np.intp)
 
 
-def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows: Index) -> Array:
-    """The features of `rows`, of shape (rows, features). A level that is new gets no feature."""
+def is_sparse(rows: int, columns: int, features: int) -> bool:
+    """Whether a table of this size is encoded as a sparse matrix."""
+    fewest = max(_SPARSE_FEATURES, _SPARSE_FEATURES_PER_COLUMN * columns)
+    return features >= fewest and rows * features >= _SPARSE_ENTRIES
+
+
+def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows: Index) -> Rows:
+    """The features of `rows`, of shape (rows, features). A level that is new gets no feature.
+
+    They are a CSR matrix if the whole table `is_sparse`, so both sides of a split are alike.
+    """
     used = [(e, c, _codes(e, c)) for e, c in zip(encodings, columns, strict=True) if e]
     if not used:
         return np.zeros((len(rows), 1))
     width = sum(encoding.width for encoding, _, _ in used)
+    if is_sparse(len(columns[0].values), len(used), width):
+        return _sparse_features(used, rows, width)
+    return _dense_features(used, rows, width)
+
+
+def _sparse_features(used: list[tuple[Encoding, Column, Array]], rows: Index, width: int) -> Rows:
+    from scipy.sparse import csr_matrix
+
+    # Each column gives a row one entry, and the zeros among those are removed at the end.
+    entries = np.empty((len(rows), len(used)))
+    features, at = np.empty(entries.shape, np.int32), 0
+    for position, (encoding, column, codes) in enumerate(used):
+        values = column.values.take(rows)
+        if encoding.levels:
+            level_of_code, known = np.full(len(column.labels) + 1, -1), ~np.isnan(codes)
+            level_of_code[codes[known].astype(np.intp) + 1] = np.flatnonzero(known)
+            levels = level_of_code[np.fmax(values, -1).astype(np.intp) + 1]
+            entries[:, position], features[:, position] = levels >= 0, at + np.maximum(levels, 0)
+        else:
+            entries[:, position], features[:, position] = encoding.scaled(values), at
+        at += encoding.width
+    starts = np.arange(len(rows) + 1) * len(used)
+    matrix = csr_matrix((entries.ravel(), features.ravel(), starts), (len(rows), width))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _dense_features(used: list[tuple[Encoding, Column, Array]], rows: Index, width: int) -> Array:
     # From Arrow's pool, which has the parser's pages to spare. Fresh ones cost as much as the work.
     out = np.frombuffer(pa.allocate_buffer(8 * len(rows) * width)).reshape(len(rows), width)
     size = max(_STRIP_CELLS // out.shape[1], 256)
@@ -157,11 +206,7 @@ def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows
             if encoding.levels:
                 np.equal(np.fmax(values, -1), codes[:, None], out=block[at : at + encoding.width])
             else:
-                if encoding.fill is not None:
-                    values[np.isnan(values)] = encoding.fill
-                values = on_log_scale(values, encoding.log_scale)
-                values -= encoding.offset
-                np.divide(values, encoding.unit, out=block[at])
+                block[at] = encoding.scaled(values)
             at += encoding.width
         out[start : start + size] = block.T
 

@@ -1,9 +1,11 @@
 """One split's numbers. Workers import this, so it loads no table library."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
+from svrbench.api.kernel import Kernel
 from svrbench.arrays import Array, Index
+from svrbench.training.sparse_rows import dense_table, rows_for
 from svrbench.training.transforms import in_own_units, transformed
 
 
@@ -29,7 +31,8 @@ class Split:
     """Rows ready to fit.
 
     `y_train` is on the scale `target`, and `y_test` in the target's own units. `columns` has, for
-    each feature, the position of its column in the table.
+    each feature, the position of its column in the table. The features of a large table with many
+    categories are CSR matrices.
     """
 
     x_train: Any
@@ -39,3 +42,9 @@ class Split:
     target: TargetScale
     columns: Index
     weights: Array | None = None
+
+    def for_kernel(self, kernel: Kernel | None) -> Self:
+        """This split with its rows in a form that `kernel` takes."""
+        if (x_train := rows_for(kernel, self.x_train)) is self.x_train:
+            return self
+        return replace(self, x_train=x_train, x_test=dense_table(self.x_test))

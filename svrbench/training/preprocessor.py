@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from svrbench.arrays import Array
+from svrbench.arrays import Array, Rows
 from svrbench.data import notes
 from svrbench.data.columns import Column
 from svrbench.data.formats.typed import of_new_rows
@@ -40,7 +40,7 @@ class Preprocessor:
     @classmethod
     def learn(
         cls, schema: Schema, columns: Sequence[Column], weights: Array | None, scaling: Scaling
-    ) -> tuple[Self, Array]:
+    ) -> tuple[Self, Rows]:
         """The preprocessor that all rows of these columns give, and their features."""
         every = np.arange(len(columns[0].values))
         found = learn(columns, TrainingRows(every, weights), scaling, for_any_rows=True)
@@ -69,7 +69,7 @@ class NewRows:
     encodings: Sequence[Encoding]
     columns: Sequence[Column]
 
-    def features(self) -> Array:
+    def features(self) -> Rows:
         """The prepared rows."""
         return encode(self.encodings, self.columns, np.arange(len(self.sheet.kept)))
 

@@ -19,6 +19,7 @@ from svrbench.gram.matrix import Gram
 from svrbench.memory import require_memory
 from svrbench.training.dual_fit import fit_dual, training_gram
 from svrbench.training.expansion import Expansion
+from svrbench.training.sparse_rows import dense_table
 from svrbench.training.widths.kernel import with_widths
 from svrbench.training.widths.source import WidthSource
 
@@ -146,8 +147,8 @@ def train(
 def _train_baseline(data: TrainingSet, model: Baseline) -> Trained:
     regressor, expansion = model.regressor(data.kernel), None
     weights = {} if data.weights is None else {_weight_keyword(regressor, model): data.weights}
-    began = perf_counter()
-    regressor.fit(data.x, data.y, **weights)
+    x, began = dense_table(data.x), perf_counter()
+    regressor.fit(x, data.y, **weights)
     metrics = dict.fromkeys(("solve_time", "fit_time"), perf_counter() - began)
     metrics["fit_time"] += data.learning_time
     if model.has_expansion:

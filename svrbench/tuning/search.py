@@ -22,6 +22,7 @@ from svrbench.planning.options import TuneSpec
 from svrbench.planning.scorer import Scorer
 from svrbench.planning.space import Axis, Interval, Listed, axes, settled
 from svrbench.training.preparation import Scaling, TrainingRows, encode, learn
+from svrbench.training.sparse_rows import rows_for
 from svrbench.training.transforms import is_skewed_column, is_skewed_target
 from svrbench.tuning.folds import Folds, on_sample
 from svrbench.tuning.proposals import SEARCHES, RandomSearch
@@ -207,7 +208,8 @@ class Search:
         rows = TrainingRows(np.arange(len(table.y)), table.weights)
         encodings = learn(table.columns, rows, Scaling(self._inner.splitter.scale))
         x = encode(encodings, table.columns, rows.index)
-        return self._inner.kernel.instance.resolve(x, rows.weights)
+        kernel = self._inner.kernel.instance
+        return kernel.resolve(rows_for(kernel, x), rows.weights)
 
     def _values(self, point: Array) -> Values:
         return {c: axis.value(x) for (c, axis), x in zip(self._axes.items(), point, strict=True)}

@@ -23,7 +23,9 @@ from svrbench.tracking.autologging import no_autologging
 from svrbench.tracking.location import chosen_uri
 from svrbench.tracking.models import LoggedModel, log_model
 from svrbench.tracking.store import Store
+from svrbench.training.fit_progress import fit_progress
 from svrbench.training.preparation import TrainingRows
+from svrbench.workflows.estimates import fit_estimate
 from svrbench.workflows.held_out import held_out_summary
 from svrbench.workflows.sweep import announce
 
@@ -79,7 +81,11 @@ def fit(
     built = build_spec(FitSpec, spec, data=data, **plugins, params=params, save=save, **options)
     case = plan_fit(built)
     announce([case], progress=progress)
-    saved = fit_and_save(built, case) if built.save else _fitted(case)
+    saved = (
+        fit_and_save(built, case, progress=progress)
+        if built.save
+        else _fitted(case, progress=progress)
+    )
     if progress and (summary := held_out_summary(case, saved.model)):
         note(summary)
     for warning in filter(None, [saved.warning, saved.logging_error]):
@@ -121,11 +127,16 @@ def check_savable(case: Case) -> None:
 
 
 def fit_and_save(
-    spec: SavingSpec, case: Case, store: Store | None = None, run_id: str | None = None
+    spec: SavingSpec,
+    case: Case,
+    store: Store | None = None,
+    run_id: str | None = None,
+    *,
+    progress: bool,
 ) -> Saved:
     """Fit `case`, write it to the spec's file, and only then log it."""
     assert spec.save is not None
-    saved = _fitted(case)
+    saved = _fitted(case, progress=progress, may_sample=spec.command == "fit")
     archive.save(saved.model, spec.save)
     try:
         store = store or Store(chosen_uri(spec.tracking_uri), spec.experiment)
@@ -155,7 +166,7 @@ def _training_rows(case: Case) -> Table:
     return table.take(np.arange(len(table.y) - table.test_rows)) if table.test_rows else table
 
 
-def _fitted(case: Case) -> Saved:
+def _fitted(case: Case, *, progress: bool = False, may_sample: bool = True) -> Saved:
     """Return the fit of `case` on all rows, which is not yet written or logged."""
     assert case.kernel is not None
     table, plugins = _training_rows(case), {c.plugin.kind: c.instance for c in case.choices}
@@ -166,6 +177,8 @@ def _fitted(case: Case) -> Saved:
         "tol": case.tol,
         "versions": versions_of(case.kernel.plugin),
     }
-    with no_autologging():
+    if progress and (estimate := fit_estimate(case, len(table.y), may_sample=may_sample)):
+        note(estimate)
+    with no_autologging(), fit_progress(case.name, shown=progress):
         fitted = fit_columns(table.schema, table.columns, table.y, table.weights, plugins, about)
     return Saved(case, *fitted)

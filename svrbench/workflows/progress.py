@@ -1,69 +1,74 @@
-"""The progress bar of a sweep or a tuning."""
+"""The progress line of a sweep or a tuning."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from datetime import timedelta
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import closing, contextmanager
 from threading import Lock
-from time import monotonic
 
-from rich.cells import set_cell_size
 from rich.console import Console
 from rich.progress_bar import ProgressBar
 
 from svrbench.messages import printable
-
-Advance = Callable[[str], None]
-"""Counts one fit, and shows a text."""
+from svrbench.status_line import StatusLine, can_redraw
+from svrbench.training.fit_progress import gap_text
 
 _BAR_WIDTH = 12
-_REDRAW_SECONDS = 0.1
 
 
-@contextmanager
-def progress_bar(fits: int, shown: bool) -> Iterator[Advance]:
-    """Give a function to call after each fit. The bar is drawn only on a terminal or notebook."""
-    if shown and (sys.stderr.isatty() or "ipykernel" in sys.modules):
-        with closing(_ProgressLine(fits)) as line:
-            yield line.advance
-    else:
-        yield lambda text: None
+class Progress:
+    """Counts the fits that really run, and keeps the gaps of long ones. Any thread may call it.
 
-
-class _ProgressLine:
-    """One line on standard error, which is redrawn after a carriage return.
-
-    Terminals and notebooks both understand that. `rich.progress.Progress` needs ipywidgets in a
-    notebook, and leaves a terminal without its cursor if the command is suspended or killed.
+    Parameters
+    ----------
+    fits
+        How many are planned or, with `at_most`, an upper bound.
+    headline
+        Returns a text to show in place of the name of the latest fit, if it has one.
     """
 
-    def __init__(self, fits: int) -> None:
+    def __init__(
+        self, fits: int, *, at_most: bool = False, headline: Callable[[], str] = str
+    ) -> None:
         self._console = Console(stderr=True, force_jupyter=False, color_system=None)
-        self._lock = Lock()  # each lane reports from its own thread
-        self._fits, self._done = fits, 0
-        self._began = self._drawn = monotonic()
-        self._draw("starting")
+        self._lock = Lock()
+        self._fits, self._done, self._at_most = fits, 0, at_most
+        self._headline, self._latest = headline, "working"
+        self._gaps: dict[Hashable, str] = {}
+        self._line: StatusLine | None = None
 
-    def advance(self, text: str) -> None:
-        """Count one fit, and show `text` unless the line has only just been drawn."""
+    @contextmanager
+    def shown(self, is_wanted: bool) -> Iterator[None]:
+        """Draw the line while the block runs, if there is a terminal or a notebook."""
+        if is_wanted and can_redraw():
+            with closing(StatusLine(self.text)) as self._line:
+                yield
+        else:
+            yield
+
+    def fitted(self, name: str) -> None:
+        """Count a fit that has run."""
         with self._lock:
-            self._done += 1
-            if self._done == self._fits or monotonic() - self._drawn >= _REDRAW_SECONDS:
-                self._draw(text)
+            self._done, self._latest = self._done + 1, name
+        if self._line:
+            self._line.redraw(at_once=self._done == self._fits)
 
-    def close(self) -> None:
-        """Erase the line."""
+    def spared(self) -> None:
+        """Take a planned fit off the total, since it is skipped or was in the journal."""
         with self._lock:
-            self._overwrite("", end="\r")
+            self._fits -= 1
 
-    def _draw(self, text: str) -> None:
-        self._drawn = monotonic()
-        segments = self._console.render(ProgressBar(self._fits, self._done, _BAR_WIDTH))
-        bar = "".join(segment.text for segment in segments)
-        elapsed = timedelta(seconds=int(self._drawn - self._began))
-        self._overwrite(f"{bar:{_BAR_WIDTH}} {self._done}/{self._fits} {elapsed} {printable(text)}")
+    def gap(self, lane: Hashable, name: str, gap: float | None) -> None:
+        """Keep the gap of the fit on `lane`. None means that the fit has ended."""
+        with self._lock:
+            if gap is None:
+                self._gaps.pop(lane, None)
+            else:
+                self._gaps[lane] = gap_text(name, gap)
 
-    def _overwrite(self, line: str, end: str = "") -> None:
-        fitted = set_cell_size(line, self._console.width - 1)  # a full line would wrap
-        with suppress(OSError):  # a sweep in the background may outlive its terminal
-            print(f"\r{fitted}{end}", end="", file=sys.stderr, flush=True)
+    def text(self, clock: str) -> str:
+        """Return the line. Of several long fits, it names the one that has run longest."""
+        with self._lock:
+            done, fits = self._done, max(self._fits, self._done)
+            text = next(iter(self._gaps.values()), self._headline() or self._latest)
+            segments = self._console.render(ProgressBar(fits or 1, done, _BAR_WIDTH))
+            bar = "".join(segment.text for segment in segments)
+        return f"{bar:{_BAR_WIDTH}} {done}/{'≤' * self._at_most}{fits} {clock} {printable(text)}"

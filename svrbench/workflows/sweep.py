@@ -15,7 +15,8 @@ from svrbench.planning.cases import Case, plan
 from svrbench.planning.options import Spec
 from svrbench.planning.spec import build_spec
 from svrbench.registry import installed
-from svrbench.workflows.progress import progress_bar
+from svrbench.workflows.estimates import sweep_estimate
+from svrbench.workflows.progress import Progress
 from svrbench.workflows.run_logger import RunLogger, SweepResult
 
 
@@ -46,7 +47,8 @@ def sweep(
     dry_run
         Fit nothing, and return one row for each combination.
     progress
-        Say what was decided about the data, and show a progress bar on a terminal or notebook.
+        Say what was decided about the data, and how long any long work will take; and show a
+        progress bar on a terminal or notebook.
     **options
         `grids`; `cv`, a scikit-learn splitter; and any flag of the command, such as `target` or
         `folds`. `score` may also be a function of (actual, predicted).
@@ -67,15 +69,15 @@ def sweep(
     built = build_spec(Spec, spec, **given, params=params, **options)
     cases = plan(built)
     announce(cases, progress=progress)
+    if progress and (estimate := sweep_estimate(built, cases)):
+        note(estimate)
     return plan_table(cases) if dry_run else conclude(run_sweep(built, cases, progress=progress))
 
 
 def run_sweep(spec: Spec, cases: list[Case], *, progress: bool) -> SweepResult:
     """Fit each case on each split, and write the table if the spec names a file."""
-    with (
-        progress_bar(sum(case.n_splits for case in cases), progress) as advance,
-        fitting(spec, cases, lambda case: advance(case.name)) as fits,
-    ):
+    line = Progress(sum(case.n_splits for case in cases if not case.skip))
+    with line.shown(progress), fitting(spec, cases, line) as fits:
         ordered = sorted(cases, key=_walking_order) if spec.warm_start else cases
         fits.submit(Task(case, split) for case in ordered for split in range(case.n_splits))
         logger = RunLogger(spec, cases)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from loky import cpu_count
 
 from svrbench.api.scores import score_of
 from svrbench.errors import InputError
@@ -27,8 +28,9 @@ from svrbench.tuning.race import most_trials, race, race_folds
 from svrbench.tuning.search import Search
 from svrbench.tuning.steps import together
 from svrbench.tuning.trials import Trial
+from svrbench.workflows.estimates import Work, estimate
 from svrbench.workflows.fit import regressor_of
-from svrbench.workflows.progress import progress_bar
+from svrbench.workflows.progress import Progress
 from svrbench.workflows.references import against_references
 from svrbench.workflows.run_logger import RunLogger, SweepResult
 from svrbench.workflows.sweep import announce, conclude, plan_table
@@ -78,10 +80,12 @@ def tune(
     announce(cases, progress=progress)
     for sentence in cell_notes(cases, built) if progress else ():
         note(sentence)
+    if progress and (sentence := tuning_estimate(built, cases)):
+        note(sentence)
     if dry_run:
         return plan_table(cases).map(lambda cell: str(cell) if isinstance(cell, Axis) else cell)
     outcome = run_searches(built, cases, progress=progress)
-    saved = save_winner(built, outcome) if built.save else None
+    saved = save_winner(built, outcome, progress=progress) if built.save else None
     for warning in filter(None, [saved and saved.warning, saved and saved.logging_error]):
         warn(str(warning), stacklevel=2)
     for sentence in against_references(outcome) if progress else ():
@@ -128,13 +132,38 @@ def most_fits(spec: TuneSpec, cases: Sequence[Case]) -> int:
     return fits
 
 
+def tuning_estimate(spec: TuneSpec, cases: Sequence[Case]) -> str:
+    """Return how long these searches may take and what shortens them, or "" if they are short."""
+    trials, finals = [], []
+    for own in _by_source([case for case in cases if not case.skip]):
+        first = last = Folds(
+            *inner_splits(own[0].source.table, own[0].splitter, 0, spec.inner_folds)
+        )
+        each, splits = spec.trials, own[0].n_splits
+        if spec.is_race:
+            (first, last), each = race_folds(first), most_trials(len(own), each) // len(own)
+        for case in own:
+            # In a race, the first candidate stands for the winner, which alone gets all rows.
+            rows = last.train_rows if spec.is_race and case is not own[0] else case.train_rows
+            if case.kernel or not spec.is_race:
+                trials.append(Work(case, first.train_rows, splits * first.count * each))
+            if spec.is_race and (case is own[0] or not case.kernel):
+                trials.append(Work(case, last.train_rows, splits * last.count))
+            finals.append(Work(case, rows if case.kernel else case.train_rows, splits))
+    if spec.time_budget:
+        searching = sum(work.count * work.seconds for work in trials) / cpu_count()
+        return estimate(
+            spec, finals, "a lower --time-budget", besides=min(searching, spec.time_budget)
+        )
+    return estimate(spec, trials + finals, "--time-budget, or fewer --trials")
+
+
 def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> SweepResult:
     """Run each case's search on each outer split, and write the files that the spec names."""
     leader = _Leader()
-    with (
-        progress_bar(most_fits(spec, cases), progress) as advance,
-        fitting(spec, cases, lambda case: advance(leader.text or case.name)) as fits,
-    ):
+    most = most_fits(spec, [case for case in cases if not case.skip])
+    line = Progress(most, at_most=True, headline=lambda: leader.text)
+    with line.shown(progress), fitting(spec, cases, line) as fits:
         searches = Driver(fits, _each_search(spec, cases, leader))
         logger = RunLogger(spec, cases)
         for task, result in searches.results():

@@ -79,7 +79,7 @@ def required_winner(outcome: SweepResult) -> tuple[Case, str | None]:
     return winner
 
 
-def save_winner(spec: TuneSpec, outcome: SweepResult) -> Saved:
+def save_winner(spec: TuneSpec, outcome: SweepResult, *, progress: bool) -> Saved:
     """Refit on all rows the best model and kernel, with the values of its best search."""
     case, run_id = required_winner(outcome)
-    return fit_and_save(spec, case, outcome.store, run_id)
+    return fit_and_save(spec, case, outcome.store, run_id, progress=progress)

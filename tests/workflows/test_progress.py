@@ -1,11 +1,16 @@
 import errno
 import io
 import sys
+from dataclasses import dataclass
 from itertools import count
+from threading import Event
 
 import pytest
 
-from svrbench.workflows.progress import progress_bar
+import svrbench
+from commands import SMALL
+from sample_plugins import Huber
+from svrbench.workflows.progress import Progress
 
 
 @pytest.fixture
@@ -16,15 +21,16 @@ def drawn(monkeypatch):
         screen = io.StringIO()
         screen.isatty = lambda: terminal
         monkeypatch.setattr(sys, "stderr", screen)
-        monkeypatch.setattr("svrbench.workflows.progress.monotonic", lambda: now)
+        monkeypatch.setattr("svrbench.status_line.monotonic", lambda: now)
+        monkeypatch.setattr("svrbench.status_line._TICK_SECONDS", 3_600)
         monkeypatch.setitem(sys.modules, "ipykernel", sys)
         if not notebook:
             monkeypatch.delitem(sys.modules, "ipykernel")
         now, clock = 0, count(seconds_each, seconds_each)
-        with progress_bar(len(texts), shown) as advance:
+        with (progress := Progress(len(texts))).shown(shown):
             for text in texts:
                 now = next(clock)
-                advance(text)
+                progress.fitted(text)
         return screen.getvalue().split("\r")[1:]
 
     return run
@@ -34,7 +40,7 @@ def drawn(monkeypatch):
 def test_it_counts_the_fits_and_then_erases_itself(drawn, notebook):
     lines = drawn(["one", "two"], terminal=not notebook, notebook=notebook)
     assert [line.rstrip() for line in lines] == [
-        "             0/2 0:00:00 starting",
+        "             0/2 0:00:00 working",
         "━━━━━━       1/2 0:00:01 one",
         "━━━━━━━━━━━━ 2/2 0:00:02 two",
         "",
@@ -71,6 +77,51 @@ def test_a_closed_terminal_does_not_stop_the_fits(monkeypatch):
             raise OSError(errno.EIO, "Input/output error")
 
     monkeypatch.setattr(sys, "stderr", Closed())
-    with progress_bar(1, True) as advance:
-        advance("last")
-    assert "1/1" in attempts[1]
+    with (progress := Progress(1)).shown(True):
+        progress.fitted("last")
+    assert "1/1" in "".join(attempts)
+
+
+def test_the_clock_runs_while_no_fit_ends(monkeypatch):
+    an_hour_shown, now = Event(), 0
+
+    class Screen(io.StringIO):
+        def isatty(self):
+            return True
+
+        def write(self, text):
+            if "0/1 1:00:00" in text:
+                an_hour_shown.set()
+
+    monkeypatch.setattr(sys, "stderr", Screen())
+    monkeypatch.setattr("svrbench.status_line.monotonic", lambda: now)
+    with Progress(1).shown(True):
+        now = 3_600
+        assert an_hour_shown.wait(60)
+
+
+def test_it_shows_the_gap_of_the_fit_that_has_run_longest():
+    progress = Progress(9, at_most=True, headline=lambda: "best")
+    for lane, name, gap in [(1, "old", 0.5), (2, "new", 0.9), (1, "old", 0.25)]:
+        progress.gap(lane, name, gap)
+    assert progress.text("T").endswith("0/≤9 T old: gap 2.5e-01")
+    progress.gap(1, "old", None)
+    assert progress.text("T").endswith("new: gap 9.0e-01")
+    progress.gap(2, "new", None)
+    assert progress.text("T").endswith("T best")
+
+
+@dataclass(frozen=True)
+class Fussy(Huber):
+    name = "fussy"
+    C: float = svrbench.param(10.0, above=5)
+
+
+def test_only_real_fits_are_counted(monkeypatch):
+    svrbench.sweep(**SMALL, params={"C": 1})
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", screen)
+    table = svrbench.sweep(**SMALL | {"models": ["l1", Fussy]}, params={"C": [1, 2]})
+    assert sorted(table.status) == ["optimal", "optimal", "skipped", "skipped"]
+    assert " 1/1 " in screen.getvalue().rstrip().split("\r")[-1]

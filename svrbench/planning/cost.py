@@ -1,0 +1,73 @@
+"""A rough model of how long a fit takes, calibrated on the figures in docs/performance.md.
+
+It knows nothing of the target, so a real fit can be several times faster or slower.
+"""
+
+import math
+
+from svrbench.api.kernel import FeatureKernel, ProfileKernel, terms_of
+from svrbench.api.training_options import BROAD_CELLS
+from svrbench.planning.cases import Case
+
+# In seconds of one core.
+_FUSED_ENTRY, _PLAIN_ENTRY, _ENTRY_FEATURE = 0.5e-9, 8e-9, 0.018e-9  # for one entry of K
+_LINEAR_ROW, _LINEAR_FEATURE_PAIR = 5e-6, 0.3e-9  # for each row, in a fit on explicit features
+_BASELINE_VALUE = 1e-6  # for each value of the table, in a baseline without a kernel
+_AT_PRACTICAL_ROWS = 5.0  # a backend's fit at its practical size
+
+_PASSES = 2.5  # over K, by `native` at C = 1
+_GROWTH_WITH_C = 0.4  # the exponent
+_SEARCHED_C = 10  # stands for all the values that a search tries
+_WITHOUT_BOX = 4  # times as long, since all support vectors are then free
+_KERNEL_BASELINE = 20  # times as long as `native`
+_GROWTH_OF_BACKENDS = 2.5  # the exponent of the rows
+_MOST_LINEAR_FEATURES = 500  # beyond these, working sets are faster than the factor
+_CELL_OVERLAP = 1.5
+_WITH_RESIDUALS = 1.4  # times the cells' fits, since the broad model must predict every row
+
+
+def fit_seconds(case: Case, rows: int) -> float:
+    """Return roughly the seconds that one core takes to fit `case` on `rows` training rows."""
+    if size := cell_size(case, rows):
+        cells = rows / size * _exact_seconds(case, int(_CELL_OVERLAP * size))
+        return _WITH_RESIDUALS * cells + _exact_seconds(case, min(BROAD_CELLS * size, rows // 2))
+    return _exact_seconds(case, rows)
+
+
+def cell_size(case: Case, rows: int) -> int | None:
+    """Return the rows of each local model, or None if `case` is one exact fit on `rows`."""
+    size = case.model.options.get("cell_size")
+    return size if isinstance(size, int) and size < rows else None
+
+
+def is_quadratic(case: Case) -> bool:
+    """Whether an exact fit takes time in the square of the rows, or worse."""
+    return case.kernel is not None and not issubclass(case.kernel.plugin, FeatureKernel)
+
+
+def _exact_seconds(case: Case, rows: int) -> float:
+    features = case.source.table.width
+    if case.kernel is None:
+        return _BASELINE_VALUE * rows * features
+    if case.backend and not is_quadratic(case):
+        pairs = min(features, _MOST_LINEAR_FEATURES) ** 2
+        return rows * (_LINEAR_ROW + _LINEAR_FEATURE_PAIR * pairs)
+    if case.backend and (practical := case.backend.plugin.practical_rows):
+        return float(_AT_PRACTICAL_ROWS * (rows / practical) ** _GROWTH_OF_BACKENDS)
+    entry = sum(
+        (_FUSED_ENTRY if isinstance(term, ProfileKernel) else _PLAIN_ENTRY)
+        + _ENTRY_FEATURE * features
+        for _, term in terms_of(case.kernel.instance)
+    )
+    return rows**2 * entry * _passes(case) * (1 if case.backend else _KERNEL_BASELINE)
+
+
+def _passes(case: Case) -> float:
+    """How many times over a fit computes K, or does as much work."""
+    value = case.model.values.get("C", 1)
+    c = value if isinstance(value, int | float) else _SEARCHED_C
+    try:
+        has_box = math.isfinite(case.model.instance.penalty().box)
+    except Exception:  # a baseline may have no penalty, and a plugin's fault is its fit's to report
+        has_box = True
+    return float(_PASSES * min(max(c, 1), 1e4) ** _GROWTH_WITH_C * (1 if has_box else _WITHOUT_BOX))

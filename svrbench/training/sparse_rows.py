@@ -1,0 +1,55 @@
+"""Give sparse rows to what can take them, and dense rows to all else."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from svrbench.api.kernel import Kernel
+from svrbench.arrays import Array, Rows, dense
+from svrbench.memory import require_memory
+
+_PROBED_ROWS = 32
+_STRIP_ENTRIES = 2**22
+
+
+def dense_table(x: Rows) -> Array:
+    """Return sparse rows as an array, if there is memory for it. Any others stay as they are."""
+    if not hasattr(type(x), "toarray"):
+        return x  # type: ignore[no-any-return]
+    rows, features = x.shape
+    require_memory(8.0 * rows * features, rows, f"A dense table of {features:,} features")
+    return dense(x)
+
+
+def rows_for(kernel: Kernel | None, x: Rows) -> Rows:
+    """Return `x` in a form that `kernel` takes. Without a kernel, that is dense."""
+    return (
+        x if kernel and (isinstance(x, np.ndarray) or _takes_sparse(kernel, x)) else dense_table(x)
+    )
+
+
+def strips_like(model_rows: Rows, x: Rows) -> Iterator[Rows]:
+    """Yield `x` in the form of a model's rows: whole, or in strips if it has to be made dense."""
+    if isinstance(x, np.ndarray) == isinstance(model_rows, np.ndarray):
+        yield x
+    elif isinstance(x, np.ndarray):
+        yield type(model_rows)(x)
+    else:
+        size = max(_STRIP_ENTRIES // x.shape[1], 1)
+        yield from (dense(x[start : start + size]) for start in range(0, x.shape[0], size))
+
+
+def _takes_sparse(kernel: Kernel, x: Rows) -> bool:
+    """Whether a few of the rows give the same matrix when they are sparse as when they are dense.
+
+    A plugin's `resolve` or `features` may be written for arrays. On a sparse matrix it then fails
+    or, since `*` and `**` mean something else there, is silently wrong.
+    """
+    sample = x[:_PROBED_ROWS]
+    try:
+        given, usual = (
+            kernel.resolve(rows).pairwise().matrix(rows, rows) for rows in (sample, dense(sample))
+        )
+    except Exception:
+        return False
+    return bool(np.allclose(given, usual, rtol=1e-6, atol=1e-9 * np.abs(usual).max()))

@@ -1,0 +1,105 @@
+"""Say, before long work, roughly how long it will take and what would shorten it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loky import cpu_count
+
+from svrbench.planning.cases import Case
+from svrbench.planning.cost import cell_size, fit_seconds, is_quadratic
+from svrbench.planning.options import Spec
+from svrbench.wording import counted
+
+_LONG_SECONDS = 20
+_LOGGING_SECONDS = 0.022  # for each combination
+_CELL_SIZE = 4_000
+_ROWS_FOR_CELLS = 20_000  # from here, cells are several times faster
+_ROWS_FOR_SAMPLE = 5_000
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """`count` fits of `case`, each on `rows` training rows."""
+
+    case: Case
+    rows: int
+    count: int = 1
+
+    @property
+    def seconds(self) -> float:
+        """Roughly what each fit takes on one core."""
+        return fit_seconds(self.case, self.rows)
+
+
+def sweep_estimate(spec: Spec, cases: Sequence[Case]) -> str:
+    """Return the estimate for a sweep, or "" if it is short."""
+    work = [Work(case, case.train_rows, case.n_splits) for case in cases if not case.skip]
+    fewer = "fewer values in --param"
+    if any(each.count > 1 for each in work):
+        fewer += f", or fewer {'--folds' if spec.folds else '--repeats'}"
+    return estimate(spec, work, fewer, besides=_LOGGING_SECONDS * len(work))
+
+
+def fit_estimate(case: Case, rows: int, *, may_sample: bool = True) -> str:
+    """Return the estimate for one fit on all cores, or "" if it is short."""
+    work = Work(case, rows)
+    if (seconds := work.seconds / cpu_count()) <= _LONG_SECONDS:
+        return ""
+    return f"This fit may take roughly {duration(seconds)}. {_advice(work, '', may_sample)}".strip()
+
+
+def estimate(spec: Spec, work: Sequence[Work], fewer: str, *, besides: float = 0.0) -> str:
+    """Return the estimate for fits on lanes, or "" if they are short.
+
+    Parameters
+    ----------
+    fewer
+        The advice that lowers the number of fits.
+    besides
+        The seconds of any other work.
+    """
+    if not work:
+        return ""
+    cores = cpu_count()
+    lanes = min(spec.jobs or cores, cores)
+    each = {one: one.seconds / (cores // lanes) for one in work}
+    # A fit in cells is shared among the lanes, and the time limit is for each of its parts.
+    exact = {one: each[one] for one in work if not cell_size(one.case, one.rows)}
+    limited = {one: min(seconds, spec.timeout) for one, seconds in exact.items()}
+    totals = {one: one.count * seconds for one, seconds in (each | limited).items()}
+    seconds = max([sum(totals.values()) / lanes, *limited.values()]) + besides
+    late = sum(one.count for one in exact if exact[one] > spec.timeout)
+    if seconds <= _LONG_SECONDS:
+        return ""
+    where = "one machine like this" if spec.scheduler else counted(cores, "core")
+    text = f"This may take roughly {duration(seconds)} on {where}, less any fits already done."
+    if late:
+        text += (
+            f" {counted(late, 'fit')} may pass the limit of {spec.timeout:g} s: the longest needs "
+            f"roughly {duration(max(exact.values()))}, so raise --timeout."
+        )
+    is_many = spec.command == "tune" or sum(one.count for one in work) > 1
+    return f"{text} {_advice(max(totals, key=totals.__getitem__), fewer * is_many)}"
+
+
+def duration(seconds: float) -> str:
+    """Return a time with no more digits than an estimate deserves, as in "40 minutes"."""
+    name, unit = next((pair for pair in _UNITS if seconds >= 1.5 * pair[1]), ("second", 1))
+    number = round(seconds / unit)
+    return counted(round(number, 1 - len(str(number))), name)
+
+
+def _advice(heaviest: Work, fewer: str, may_sample: bool = True) -> str:
+    """Name what would shorten the work, of which `heaviest` is the largest part."""
+    case, rows, ways = heaviest.case, heaviest.rows, []
+    is_slow_backend = case.backend is not None and case.backend.plugin.practical_rows is not None
+    if is_slow_backend:
+        ways.append("--backend native")
+    elif case.backend and is_quadratic(case) and rows >= _ROWS_FOR_CELLS:
+        size = min(_CELL_SIZE, (cell_size(case, rows) or rows) // 2)
+        ways.append(f"--param cell_size={size} (local models)")
+    if may_sample and (rows >= _ROWS_FOR_SAMPLE or not (ways or fewer)):
+        ways.append("--max-rows (a sample)")
+    advice = ", or ".join(filter(None, [*ways, fewer]))
+    return advice and f"To shorten it, use {advice}."
