@@ -80,15 +80,13 @@ class _LastProduct(Gram):
 
     def __init__(self, gram: Gram) -> None:
         self.kernel, self.x = gram.kernel, gram.x
-        self.vector, self._product = gram._last, gram._last_product
+        self._last, self._last_product, self._noise = gram._last, gram._last_product, 0.0
+        self.vector = self._last
 
     def dot(self, v: Array) -> Array:
-        return self._product.copy()
+        return self._last_product.copy()
 
     def diagonal(self) -> Array:
-        return np.zeros(len(self))
-
-    def rounding(self) -> Array:
         return np.zeros(len(self))
 
 
