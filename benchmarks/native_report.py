@@ -18,6 +18,8 @@ def print_table(rows: list[dict[str, object]]) -> None:
 def ratios(cases: pd.DataFrame, peer: str) -> str:
     """The geometric mean, and the worst case."""
     values = (cases[peer] / cases.svrbench).dropna()
+    if values.empty:
+        return ""
     mean, worst = (f"{v:,.{1 if v < 100 else 0}f}" for v in (gmean(values), values.min()))
     return f"{mean} ({worst})"
 
@@ -70,7 +72,7 @@ def main() -> None:
             if cases[peer].count()
         ]
     )
-    rbf = results[results.part == "rbf"]
+    rbf = results[results.part.isin(["rbf", "wide"])]
     print_table(
         [
             {

@@ -29,8 +29,8 @@ SETS = [
     ("abalone", None),
     ("wine-white", None),
     ("power-plant", None),
-    ("friedman-200", 4000),
 ]
+WIDE_SETS = [("friedman-200", 4000), ("friedman-1000", 4000)]
 COSTS, WIDTHS = (1, 10, 100), (0.25, 1, 4)  # gamma is width / features
 Row = dict[str, Any]
 
@@ -87,8 +87,14 @@ def rbf() -> Iterator[Row]:
             yield race(name, None, libraries(), kernel="rbf", C=C, width=width)
 
 
+def wide() -> Iterator[Row]:
+    """RBF on many features, against intelex alone: it is the faster peer there."""
+    for (name, rows), C, width in itertools.product(WIDE_SETS, COSTS, WIDTHS):
+        yield race(name, rows, libraries("intelex"), kernel="rbf", C=C, width=width)
+
+
 def poly() -> Iterator[Row]:
-    for (name, rows), C in itertools.product(SETS, (1, 10)):
+    for (name, rows), C in itertools.product([*SETS, WIDE_SETS[0]], (1, 10)):
         yield race(name, rows, libraries(), kernel="poly", C=C)
 
 
@@ -176,7 +182,7 @@ def large() -> Iterator[Row]:
             yield fresh.submit(_alone, *case).result()
 
 
-PARTS = {part.__name__: part for part in (tiny, predict, others, linear, poly, large, rbf)}
+PARTS = {part.__name__: part for part in (tiny, predict, others, linear, poly, large, rbf, wide)}
 
 
 def main() -> None:

@@ -24,8 +24,8 @@ class Certificate:
     ----------
     beta
         The answer, projected onto the constraints. The other figures describe this vector.
-    product
-        Kβ.
+    product, drift
+        Kβ, and its rounding error as a multiple of that of a product computed afresh.
     residual
         y − Kβ − intercept.
     gap
@@ -39,6 +39,7 @@ class Certificate:
 
     beta: Array
     product: Array
+    drift: float
     residual: Array
     intercept: float
     gap: float
@@ -81,6 +82,7 @@ def certify(problem: Problem, beta: Array) -> Certificate:
     return Certificate(
         beta=beta,
         product=product + product_mean,
+        drift=problem.gram.drift,
         residual=residual,
         intercept=float(problem.mean - product_mean + offset),
         gap=gap / scale if 0 < scale <= primal < math.inf else 0.0 if gap == 0 else math.inf,

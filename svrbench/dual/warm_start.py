@@ -18,13 +18,15 @@ def log_distance(a: float, b: float) -> float:
 class WarmStart:
     """An answer `beta` for `penalty`, with `product` = Kβ if K is still the same.
 
-    `on_repair` tells whether that K was the repair of the kernel's own matrix.
+    `on_repair` tells whether that K was the repair of the kernel's own matrix. `drift` is the
+    product's, as in `Certificate`, so that its rounding is allowed for along a chain of fits.
     """
 
     penalty: Penalty
     beta: Array
     product: Array | None
     on_repair: bool = False
+    drift: float = 1.0
 
     def distance(self, penalty: Penalty) -> float:
         """How unlike the two problems are. It is infinite if this answer cannot start the other."""

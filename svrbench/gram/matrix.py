@@ -17,6 +17,8 @@ _Part = TypeVar("_Part")
 
 _TERM_ERROR = 5e-16  # relative: a kernel's value is off by a few units in the last place
 _MOST_DRIFT = 16  # a product whose updates have this many times a fresh one's error is redone
+_AUDITED_ROWS = 128
+_AUDIT_SLACK = 4  # times `rounding`: both products have errors, which vary from row to row
 _CACHED_WHOLE = 8_192  # up to this many rows, symmetry saves more than leaving rows out would
 _SINGLE_ERROR = 1e-6  # relative: the error of a kernel's value that was computed in float32
 
@@ -78,6 +80,7 @@ class Gram:
         self.x = x
         self._parts: dict[Hashable, tuple[Any, float]] = {}
         self._factor_limit: int | None = None
+        self._failed_limit = 0  # the rank is known to be higher
         self.begin_fit()
 
     @staticmethod
@@ -94,6 +97,11 @@ class Gram:
     def is_costly(self) -> bool:
         """Whether `cache_rows` would pay."""
         return self._source.is_costly(self._rows)
+
+    @property
+    def is_cached_whole(self) -> bool:
+        """Whether `cache_rows` has put all of K in memory."""
+        return self._source is not self.kernel and isinstance(self._source, Lookup)
 
     @property
     def explicit_rank(self) -> int:
@@ -129,16 +137,15 @@ class Gram:
 
         Raises `IndefiniteError` if K has negative curvature along the change.
         """
-        change, base, scale = v - self._last, self._last_product, np.abs(self.diagonal())
-        fresh = (scale * v * v).sum()
-        noise = self._noise + (scale * change * change).sum()
+        change, base = v - self._last, self._last_product
+        fresh, noise = self._fresh_noise(v), self._noise + self._fresh_noise(change)
         if np.count_nonzero(change) >= np.count_nonzero(v) or noise > _MOST_DRIFT**2 * fresh:
             change, noise, base = v, fresh, np.zeros(len(v))
         columns = np.flatnonzero(change)
         if len(columns):
             response = self._source.product(self._rows, self._rows[columns], change[columns])
             if (curvature := (change * response).sum()) < 0:
-                slack = eigenvalue_slack(len(v), scale.max())
+                slack = eigenvalue_slack(len(v), np.abs(self.diagonal()).max())
                 if curvature < -slack * (change * change).sum():
                     raise IndefiniteError.of(self)
             base = base + response
@@ -152,6 +159,23 @@ class Gram:
         """
         return np.asarray(_TERM_ERROR * np.sqrt(self._noise * np.abs(self.diagonal())))
 
+    @property
+    def drift(self) -> float:
+        """The last product's `rounding`, as a multiple of what it would be if computed afresh."""
+        fresh = self._fresh_noise(self._last)
+        return float(np.sqrt(self._noise / fresh)) if fresh > 0 else 1.0
+
+    def audit_product(self) -> None:
+        """Compute a sample of the last product's rows afresh, and forget it if any disagrees."""
+        columns = np.flatnonzero(self._last)
+        if len(self) > _AUDITED_ROWS and len(columns):
+            rows = np.linspace(0, len(self) - 1, _AUDITED_ROWS).astype(np.intp)
+            fresh = self._source.product(self._rows[rows], self._rows[columns], self._last[columns])
+            error = np.abs(fresh - self._last_product[rows])
+            if (error <= _AUDIT_SLACK * self.rounding()[rows]).all():
+                return
+        self.forget_product()
+
     def factor(self, max_rank: int | None = None) -> Array | None:
         """F of shape (n, rank) with K = F Fᵀ to rounding, or None if rank exceeds `max_rank`."""
         limit = len(self) if max_rank is None else min(max_rank, len(self))
@@ -162,7 +186,12 @@ class Gram:
             return pivoted_cholesky(self.kernel, self.x, limit)
 
         if self._factor_limit is None:
+            if limit < self._failed_limit:  # it fails too, and would take this share of the time
+                seconds = self._parts["factor", self._failed_limit][1]
+                share = (limit / self._failed_limit) ** 2
+                self._parts.setdefault(("factor", limit), (None, share * seconds))
             if self._shared(("factor", limit), build) is None:
+                self._failed_limit = max(self._failed_limit, limit)
                 return None
             self._factor_limit = limit  # this one copy now serves every limit that it meets
         factor = self._shared(("factor", self._factor_limit), build)
@@ -187,20 +216,20 @@ class Gram:
         support = np.flatnonzero(beta)
         return support, beta[support], intercept
 
-    def begin_fit(self, known: tuple[Array, Array] | None = None) -> None:
-        """Start counting what a fit uses. It starts cold, but for a `known` pair (v, Kv)."""
+    def begin_fit(self, known: tuple[Array, Array, float] | None = None) -> None:
+        """Start counting what a fit uses. It starts cold, but for a `known` (v, Kv, `drift`)."""
         self._used: set[Hashable] = set()
         self.building_time = 0.0
         self.forget_product()
         self._source, self._rows = self.kernel, self.x
         if known is not None:
-            self._last, self._last_product = known
-            self._noise = (np.abs(self.diagonal()) * self._last**2).sum()
+            self._last, self._last_product, drift = known
+            self._noise = drift**2 * self._fresh_noise(self._last)
 
     def release(self) -> None:
         """Free the memory of the shared parts and of any cached rows."""
         self._parts.clear()
-        self._factor_limit = None
+        self._factor_limit, self._failed_limit = None, 0
         self.begin_fit()
 
     def forget_product(self) -> None:
@@ -212,6 +241,10 @@ class Gram:
     def charged_time(self) -> float:
         """What the shared parts that this fit used took to build, whichever fit built them."""
         return sum(self._parts[name][1] for name in self._used)
+
+    def _fresh_noise(self, v: Array) -> float:
+        """Σ K[j, j] v[j]², to which the variance of the rounding in K v is proportional."""
+        return float((np.abs(self.diagonal()) * v * v).sum())
 
     def _shared(self, name: Hashable, build: Callable[[], _Part]) -> _Part:
         if name not in self._parts:

@@ -74,8 +74,9 @@ def fit_dual(
 ) -> Fit:
     """Solve, certify and polish; starting, without weights, from an `earlier` answer.
 
-    With `afresh`, the certificate computes Kβ from nothing. Otherwise it builds on the last product
-    that the backend asked `gram` for, and allows for its rounding error. `recount` is `polish`'s.
+    The certificate builds on the last product that the backend asked `gram` for, and allows for the
+    rounding of all its updates. With `afresh`, a sample of its rows is first computed from nothing,
+    and so is the whole if any of them disagrees or the answer falls short. `recount` is `polish`'s.
 
     If `gram` turns out to be indefinite, this fit and all later ones are made on its repair.
     """
@@ -116,7 +117,8 @@ def _fit_convex(
     offset = float(y.mean())
     problem = Problem.of(penalty, gram, y - offset, weights)
     beta, product = earlier.start(penalty) if earlier else (None, None)
-    gram.begin_fit(None if beta is None or product is None else (beta, product))
+    drift = earlier.drift if earlier else 1.0
+    gram.begin_fit(None if beta is None or product is None else (beta, product, drift))
     start = None if beta is None else np.clip(beta, problem.lower, problem.upper)
     began = perf_counter()
     trivial = problem.is_trivial
@@ -124,8 +126,11 @@ def _fit_convex(
     solve_time = perf_counter() - began - gram.building_time
 
     if afresh:
-        gram.forget_product()
+        gram.audit_product()
     raw = certify(problem, solution.beta)
+    if afresh and raw.drift > 1 and not raw.meets(tol):
+        gram.forget_product()
+        raw = certify(problem, solution.beta)
     began = perf_counter()
     answer = polish(problem, raw, recount=recount)
     support, coefficients, intercept = gram.model(answer.beta, answer.intercept + offset)
@@ -143,7 +148,7 @@ def _fit_convex(
         support=support,
         coefficients=coefficients,
         intercept=intercept,
-        answer=WarmStart(penalty, answer.beta, answer.product, on_repair),
+        answer=WarmStart(penalty, answer.beta, answer.product, on_repair, answer.drift),
         status=Status.OPTIMAL if optimal else Status.INACCURATE,
         message=message,
         gap=0.0 if trivial else raw.gap,

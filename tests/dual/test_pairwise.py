@@ -68,3 +68,32 @@ def test_a_wrong_shape_names_the_kernel():
 def test_an_error_in_any_thread_reaches_the_caller(bad):
     with pytest.raises(ZeroDivisionError):
         in_parallel(lambda item: 1 / (item - bad), range(4))
+
+
+@pytest.mark.parametrize("metric", MEASURES)
+@pytest.mark.parametrize("shape", [(5, 2), (6, 1), (49, 40), (259, 3), (530, 300)])
+def test_the_whole_matrix_is_right_and_exactly_symmetric(metric, shape):
+    x = np.random.default_rng(0).normal(size=shape) / shape[1] ** 0.5
+    found, expected = Profile(metric, FUSED[2], "test").square(x), FUSED[2](MEASURES[metric](x, x))
+    np.testing.assert_allclose(found, expected, atol=1e-13 * np.abs(expected).max(), rtol=0)
+    assert (found == found.T).all()
+
+
+@pytest.mark.parametrize("layout", ["spread", "offset", "clusters", "twins"])
+def test_distances_on_many_features_keep_their_digits(layout):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 200))
+    if layout == "offset":
+        x += 1e6
+    elif layout == "clusters":
+        x += 1e4 * rng.normal(size=(3, 200))[rng.integers(3, size=300)]
+    elif layout == "twins":
+        x[150:] = x[:150] + np.geomspace(1e-12, 1, 150)[:, None] * x[150:]
+    exact = np.array([np.square(row - x.astype(np.longdouble)).sum(axis=1) for row in x], float)
+    found = Profile("sqeuclidean", FUSED[0], "test").square(x)
+    np.testing.assert_allclose(found, exact, rtol=3e-15, atol=0)
+
+
+def test_an_overflow_in_the_whole_matrix_names_the_kernel():
+    with pytest.raises(FitError, match="'steep' gave NaN or infinite"):
+        Profile("dot", np.exp, "steep").square(np.full((10, 2), 30.0))

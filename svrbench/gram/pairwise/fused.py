@@ -37,7 +37,7 @@ def fill_matrix(measure: int, program: Any, a: Array, b: Array, out: Any) -> boo
     result, finite = registers[-1], True
     for j in range(0, len(b), WIDTH):
         count = min(WIDTH, len(b) - j)
-        width = _pack(b, j, count, origin, right)
+        width = pack(b, j, count, origin, right)
         for i in range(0, len(a), HEIGHT):
             _tile(measure, program, left, i, right, width, registers)
             for row in range(min(HEIGHT, len(a) - i)):
@@ -56,7 +56,7 @@ def add_product(measure: int, program: Array, a: Array, b: Array, v: Array, out:
     result, weights = registers[-1], np.zeros(WIDTH)
     for j in range(0, len(b), WIDTH):
         count = min(WIDTH, len(b) - j)
-        width = _pack(b, j, count, origin, right)
+        width = pack(b, j, count, origin, right)
         for column in range(width):
             weights[column] = v[j + column] if column < count else 0.0
         for i in range(0, len(a), HEIGHT):
@@ -75,13 +75,13 @@ def add_product(measure: int, program: Array, a: Array, b: Array, v: Array, out:
 @compiled()
 def apply_program(program: Array, values: Array, shift: float, out: Array) -> None:
     """Set `out[i]` to the profile of the measure `values[i] + shift`."""
-    registers = _aligned((len(program) + 1) * WIDTH, program).reshape(-1, WIDTH)
+    registers = aligned((len(program) + 1) * WIDTH, program).reshape(-1, WIDTH)
     for start in range(0, len(values), WIDTH):
         count = min(WIDTH, len(values) - start)
         for j in range(count):
             registers[0, j] = values[np.uint64(start + j)] + shift
         for step in range(len(program)):
-            _apply(program, step, count, registers)
+            apply_step(program, step, count, registers)
         for j in range(count):
             out[np.uint64(start + j)] = registers[len(program), j]
 
@@ -96,12 +96,12 @@ def _workspace(program: Any, a: Array, origin: Array) -> tuple[Any, Any, Any]:
         for k in range(features):
             left[i, k] = a[row, k] - origin[k]
     lanes, steps = PATCH_BYTES // program.itemsize, len(program) + 1
-    right = _aligned(WIDTH * features, program).reshape(WIDTH // lanes, features, lanes)
-    return left, right, _aligned(steps * HEIGHT * WIDTH, program).reshape(steps, HEIGHT * WIDTH)
+    right = aligned(WIDTH * features, program).reshape(WIDTH // lanes, features, lanes)
+    return left, right, aligned(steps * HEIGHT * WIDTH, program).reshape(steps, HEIGHT * WIDTH)
 
 
 @compiled()
-def _aligned(size: int, like: Any) -> Any:
+def aligned(size: int, like: Any) -> Any:
     """An array that starts on a cache line: a vector load across two lines costs double."""
     memory = np.zeros(size + 16, like.dtype)
     start = -np.int64(memory.ctypes.data) % 64 // like.itemsize
@@ -109,7 +109,7 @@ def _aligned(size: int, like: Any) -> Any:
 
 
 @compiled()
-def _pack(b: Array, start: int, count: int, origin: Array, right: Any) -> int:
+def pack(b: Array, start: int, count: int, origin: Array, right: Any) -> int:
     """Lay `count` rows of `b` along the vector lanes, and return the width in whole patches."""
     lanes = right.shape[2]
     patches = -(-count // lanes)
@@ -128,17 +128,17 @@ def _tile(
 ) -> None:
     for patch in range(width // (PATCH_BYTES // program.itemsize)):
         if measure == DOT:
-            measure_patch(DOT, left, i, right, patch, registers, width)
+            measure_patch(DOT, HEIGHT, left, i, right, patch, registers, width)
         elif measure == SQUARES:
-            measure_patch(SQUARES, left, i, right, patch, registers, width)
+            measure_patch(SQUARES, HEIGHT, left, i, right, patch, registers, width)
         else:
-            measure_patch(ABSOLUTE, left, i, right, patch, registers, width)
+            measure_patch(ABSOLUTE, HEIGHT, left, i, right, patch, registers, width)
     for step in range(len(program)):
-        _apply(program, step, HEIGHT * width, registers)
+        apply_step(program, step, HEIGHT * width, registers)
 
 
 @compiled(inline=True)
-def _apply(program: Any, step: int, size: int, registers: Any) -> None:
+def apply_step(program: Any, step: int, size: int, registers: Any) -> None:
     """Run one step of a traced profile over a tile."""
     operation, out = program[step, 0], step + 1
     u, u_scale, u_shift = int(program[step, 1]), program[step, 2], program[step, 3]

@@ -1,6 +1,6 @@
 """The innermost loop of every kernel: dot products or distances for a patch of pairs.
 
-A patch pairs HEIGHT rows of one side with a few vectors' worth of the other, and its sums stay in
+A patch pairs a few rows of one side with a few vectors' worth of the other, and its sums stay in
 registers across all features. Numba vectorises only innermost loops, which rules that out, so
 this one is written with LLVM's vector types.
 """
@@ -13,26 +13,35 @@ from numba.extending import intrinsic
 
 DOT, SQUARES, ABSOLUTE = range(3)
 HEIGHT = 4
-# The sums fill half of the vector registers, of which AVX-512 has more, and wider.
+# The sums of HEIGHT rows fill half of the vector registers, of which AVX-512 has more, and wider.
 PATCH_BYTES = 256 if binding.get_host_cpu_features().get("avx512f") else 64
 
 
 def _typed_patch(
-    _context: Any, measure: Any, left: Any, i: Any, right: Any, patch: Any, out: Any, width: Any
+    _context: Any,
+    measure: Any,
+    height: Any,
+    left: Any,
+    i: Any,
+    right: Any,
+    patch: Any,
+    out: Any,
+    width: Any,
 ) -> Any:
     """Set `out.flat[r * width + patch * lanes + c]` to the measure of `left[i + r]` and lane c.
 
     `left` has shape (rows, features), `right` (patches, features, lanes); all are contiguous.
+    r runs up to `height`, which like `measure` must be a constant.
     """
-    if not isinstance(measure, types.IntegerLiteral):
+    if not all(isinstance(constant, types.IntegerLiteral) for constant in (measure, height)):
         return None
     lanes = PATCH_BYTES * 8 // left.dtype.bitwidth
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         a, b, result = (
-            context.make_array(signature.args[k])(context, builder, values[k]) for k in (1, 3, 5)
+            context.make_array(signature.args[k])(context, builder, values[k]) for k in (2, 4, 6)
         )
-        first_row, patch_index, row_length = values[2], values[4], values[6]
+        first_row, patch_index, row_length = values[3], values[5], values[7]
         features = builder.extract_value(a.shape, 1)
         vector = ir.VectorType(context.get_value_type(left.dtype), lanes)
 
@@ -44,7 +53,9 @@ def _typed_patch(
             return builder.gep(start, [index], source_etype=vector)
 
         index = features.type
-        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(HEIGHT)]
+        sums = [
+            cgutils.alloca_once_value(builder, vector(None)) for _ in range(height.literal_value)
+        ]
         with cgutils.for_range(builder, features) as loop:
             column = vector_at(b, offset(patch_index, features, loop.index))
             theirs = builder.load(column, align=4, typ=vector)
@@ -58,7 +69,7 @@ def _typed_patch(
             place = vector_at(result, offset(index(r), patches, patch_index))
             builder.store(builder.load(total), place, align=4)
 
-    return types.void(measure, left, types.intp, right, types.intp, out, types.intp), build
+    return types.void(measure, height, left, types.intp, right, types.intp, out, types.intp), build
 
 
 measure_patch = intrinsic(prefer_literal=True)(_typed_patch)

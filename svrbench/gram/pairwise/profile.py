@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svrbench.arrays import Array, Rows
-from svrbench.compiling.compiled import plain
+from svrbench.compiling.compiled import in_parallel, plain
 from svrbench.errors import InputError, unknown
-from svrbench.gram.pairwise import fused
+from svrbench.gram.pairwise import fused, symmetric
 from svrbench.gram.pairwise.blocks import Pairwise
 from svrbench.gram.pairwise.measure import ABSOLUTE, DOT, SQUARES
 from svrbench.gram.pairwise.proof import proves_definite
@@ -46,6 +46,23 @@ class Profile(Pairwise):
     def sums_squares(self) -> bool:
         """Whether `measure` adds up squared differences."""
         return self._measure == SQUARES
+
+    def square(self, x: Rows) -> Array:
+        n = x.shape[0]
+        if not self._fuses(x, x) or n < symmetric.TILE_ROWS:
+            return super().square(x)
+        rows, out = plain(x, float), np.empty((n, n))
+        norms, width = symmetric.usable_norms(self._measure, rows), symmetric.band_width(x.shape[1])
+
+        def fill(start: int) -> None:
+            stop = min(start + width, n)
+            if not symmetric.fill_band(self._measure, self._program, rows, norms, start, stop, out):
+                self._finite(out[:stop, start:stop])
+
+        in_parallel(
+            fill, range(0, n, width)[::-1]
+        )  # the longest first, so that threads end together
+        return out
 
     def diagonal(self, a: Rows) -> Array:
         own = _square_norms(a) if self._measure == DOT else np.zeros(a.shape[0])

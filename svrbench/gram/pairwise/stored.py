@@ -76,24 +76,40 @@ class RowCache(Pairwise):
 
 @compiled()
 def _gather(stored: Array, a: Index, b: Index, out: Any) -> None:
+    run = _leading_run(b)
     for i in range(len(a)):
         row = np.uint64(a[i])
-        for j in range(len(b)):
-            out[i, j] = stored[row, np.uint64(b[j])]
+        for j in range(run):
+            out[i, j] = stored[row, np.uint64(b[0] + j)]
+        for j in range(run, len(b)):
+            out[i, np.uint64(j)] = stored[row, np.uint64(b[np.uint64(j)])]
 
 
 @compiled()
 def _add_rows(stored: Array, a: Index, b: Index, v: Array, out: Array) -> None:
     """Add Σ v[j] stored[b[j], a] to `out`. By symmetry this reads rows in place of columns."""
-    in_order = True
-    for i in range(len(a)):
-        in_order &= a[i] == a[0] + i
-    for j in range(len(b)):
-        row, weight = np.uint64(b[j]), v[j]
+    in_order = 0 < _leading_run(a) == len(a)
+    last = len(b) - 1
+    for j in range(0, len(b), 4):  # memory delivers several rows at once faster than one
+        p, q = stored[b[j]], stored[b[min(j + 1, last)]]
+        r, s = stored[b[min(j + 2, last)]], stored[b[min(j + 3, last)]]
+        vp, vq = v[j], v[j + 1] if j + 1 <= last else 0.0
+        vr, vs = v[j + 2] if j + 2 <= last else 0.0, v[j + 3] if j + 3 <= last else 0.0
         if in_order:
             start = a[0]
             for i in range(len(a)):
-                out[i] += weight * stored[row, np.uint64(start + i)]
+                k = np.uint64(start + i)
+                out[i] += vp * p[k] + vq * q[k] + vr * r[k] + vs * s[k]
         else:
             for i in range(len(a)):
-                out[i] += weight * stored[row, np.uint64(a[i])]
+                k = np.uint64(a[i])
+                out[i] += vp * p[k] + vq * q[k] + vr * r[k] + vs * s[k]
+
+
+@compiled(inline=True)
+def _leading_run(indices: Index) -> int:
+    """Count the indices at the start that rise in steps of one, which can be read as vectors."""
+    run = 0
+    while run < len(indices) and indices[run] == indices[0] + run:
+        run += 1
+    return run

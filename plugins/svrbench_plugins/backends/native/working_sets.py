@@ -8,6 +8,7 @@ from svrbench_plugins.backends.native.effort import Effort
 from svrbench_plugins.backends.native.point import Point
 
 _ALL_AT_ONCE = 2000  # up to this many rows are one block
+_ALL_AT_ONCE_CACHED = 6000  # or this many if K is cached whole, and a block is only a copy of it
 _NEWCOMERS = 768  # a block takes the free rows and at least this many more
 _GROWTH = 0.3  # or this many for each free row
 _MOSTLY_FREE, _FAST_GROWTH = 0.7, 1.5  # or more, where most support vectors turn out free
@@ -57,7 +58,8 @@ class Descent:
 
     def _propose(self, target: float) -> Array:
         point, block, n = self.point, self._block, len(self._gram)
-        if block.holds(self._gram) or n <= min(_ALL_AT_ONCE, block.capacity):
+        most = _ALL_AT_ONCE_CACHED if self._gram.is_cached_whole else _ALL_AT_ONCE
+        if block.holds(self._gram) or n <= min(most, block.capacity):
             return block.solve(self._gram, point, np.arange(n), target, self._effort)
 
         # Free rows are strongly coupled, so a block takes them all while it can.

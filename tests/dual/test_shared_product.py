@@ -1,0 +1,67 @@
+"""Fits on one Gram matrix hand their product Kβ on, and the certificate must stay true."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import oracle
+from svrbench import Gram, Penalty, Solution
+from svrbench.evaluation.results import Status
+from svrbench.gram.pairwise import Profile
+from svrbench.training.dual_fit import fit_dual
+from svrbench_plugins.backends.native import Native
+
+
+def rbf_gram(x):
+    return Gram(Profile("sqeuclidean", lambda squares: np.exp(-0.3 * squares), "rbf"), x)
+
+
+def test_rounding_is_allowed_for_along_a_chain_of_warm_starts():
+    x, y = oracle.wave(400)
+    gram, answer, drifts = rbf_gram(x), None, []
+    squares = np.square(x.astype(np.longdouble)[:, None] - x).sum(axis=2)
+    exact = np.exp(-0.3 * squares)
+    for step in range(30):
+        penalty = Penalty(tube=0.05 * (1 + step % 3), box=1.0 + step % 4)
+        fit = fit_dual(penalty, gram, y, Native(), tol=1e-6, earlier=answer, afresh=True)
+        answer = fit.answer
+        error = (answer.product - exact @ answer.beta).astype(float)
+        assert np.mean(np.square(error / gram.rounding())) < 1
+        drifts.append(answer.drift)
+    assert drifts[9] > drifts[0]
+
+
+@dataclass(frozen=True)
+class Misleading(Native):
+    """Leaves behind a false product, by which a poor answer looks perfect."""
+
+    def solve(self, problem, *, tol, start=None):
+        beta = np.sign(problem.y - np.median(problem.y)) / 2
+        problem.gram.begin_fit((beta, problem.y - problem.tube * np.sign(beta), 1.0))
+        assert problem.certify(beta).meets(tol)
+        return Solution(beta)
+
+
+@pytest.mark.parametrize("rows", [50, 400])
+def test_a_false_product_is_found_out(rows):
+    x, y = oracle.wave(rows)
+    gram = rbf_gram(x)
+    fit = fit_dual(Penalty(tube=0.1, box=1.0), gram, y, Misleading(), tol=1e-6, afresh=True)
+    assert fit.status is Status.INACCURATE
+    assert fit.gap > 0.1
+
+
+def test_a_rank_that_is_too_high_is_not_probed_again():
+    calls = []
+
+    def counted(a, b):
+        calls.append(len(a))
+        return oracle.matrix("laplacian", a, b, 0.3)
+
+    gram = Gram(counted, oracle.wave(200)[0])
+    assert gram.factor(50) is None
+    calls.clear()
+    assert gram.factor(30) is None
+    assert not calls
+    assert gram.factor().shape == (200, 200)
