@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
 from urllib.parse import quote
+from uuid import uuid4
 
 from filelock import FileLock
 
@@ -80,6 +81,24 @@ def prepare(uri: str | None, *, create: bool) -> str:
     if file and is_writable:
         follow_move(file)
     return address
+
+
+def flush_at_checkpoints(engine: Any) -> None:
+    """Let a SQLite store with a write-ahead log commit without waiting for the disk.
+
+    A killed process still loses nothing. After a power cut the store is whole, but may lack its
+    last runs, which the next sweep writes again.
+    """
+    from sqlalchemy import event
+
+    if not event.contains(engine, "connect", _relax_flushing):
+        event.listen(engine, "connect", _relax_flushing)
+        engine.dispose()  # so that every connection is a new one
+
+
+def _relax_flushing(connection: sqlite3.Connection, _record: Any) -> None:
+    if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+        connection.execute("PRAGMA synchronous = NORMAL")
 
 
 def no_store(uri: str | None) -> InputError:
@@ -214,9 +233,20 @@ def _create_file(file: Path) -> None:
         remove_drafts(file)
         if not file.exists():
             with atomic(file) as draft:
-                _open_and_release(sqlite_uri(draft), artifact_root(sqlite_uri(file)))
-                with closing(sqlite3.connect(draft)) as db:
-                    db.execute("PRAGMA journal_mode = WAL")
+                _write_empty_store(draft, artifact_root(sqlite_uri(file)))
+
+
+def _write_empty_store(file: Path, artifacts: str | None) -> None:
+    """Create MLflow's tables in memory, and copy them to `file`.
+
+    On disk, each of the hundreds of statements in MLflow's migrations would wait for a flush.
+    """
+    name = f"file:svrbench-{uuid4().hex}?mode=memory&cache=shared"
+    with closing(sqlite3.connect(name, uri=True)) as memory:  # it lasts while this is open
+        _open_and_release(f"sqlite:///{quote(name, safe=':')}?uri=true", artifacts)
+        with closing(sqlite3.connect(file)) as db:
+            memory.backup(db)
+            db.execute("PRAGMA journal_mode = WAL")
 
 
 def _upgrade(file: Path) -> None:
