@@ -1,5 +1,6 @@
 """The Gram matrix of the training rows, computed only as far as a backend asks for it."""
 
+import math
 from collections.abc import Callable, Hashable
 from time import perf_counter
 from typing import Any, TypeVar, cast
@@ -37,6 +38,11 @@ def eigenvalue_slack(rows: int, largest_entry: float) -> float:
     return float(_SINGLE_ERROR * rows**0.5 * largest_entry)
 
 
+def _noise_of(v: Array, diagonal: Array) -> float:
+    """Σ K[j, j] v[j]², to which the variance of the rounding in K v is proportional."""
+    return float((diagonal * v * v).sum())
+
+
 class Gram:
     """K[i, j] = k(x[i], x[j]), positive semi-definite, of shape (n, n).
 
@@ -68,6 +74,9 @@ class Gram:
 
     building_time: float
     """The seconds that the present fit has really spent on building shared parts."""
+
+    drift: float
+    """The last product's `rounding`, as a multiple of what it would be if computed afresh."""
 
     _last: Array
     _last_product: Array
@@ -137,19 +146,20 @@ class Gram:
 
         Raises `IndefiniteError` if K has negative curvature along the change.
         """
-        change, base = v - self._last, self._last_product
-        fresh, noise = self._fresh_noise(v), self._noise + self._fresh_noise(change)
+        change, base, scale = v - self._last, self._last_product, np.abs(self.diagonal())
+        fresh, noise = _noise_of(v, scale), self._noise + _noise_of(change, scale)
         if np.count_nonzero(change) >= np.count_nonzero(v) or noise > _MOST_DRIFT**2 * fresh:
             change, noise, base = v, fresh, np.zeros(len(v))
         columns = np.flatnonzero(change)
         if len(columns):
             response = self._source.product(self._rows, self._rows[columns], change[columns])
             if (curvature := (change * response).sum()) < 0:
-                slack = eigenvalue_slack(len(v), np.abs(self.diagonal()).max())
+                slack = eigenvalue_slack(len(v), scale.max())
                 if curvature < -slack * (change * change).sum():
                     raise IndefiniteError.of(self)
             base = base + response
         self._last, self._last_product, self._noise = v.copy(), base, noise
+        self.drift = math.sqrt(noise / fresh) if fresh > 0 else 1.0
         return base.copy()
 
     def rounding(self) -> Array:
@@ -158,12 +168,6 @@ class Gram:
         |K[i, j]| is at most √(K[i, i] K[j, j]), and the terms' errors add as a random walk does.
         """
         return np.asarray(_TERM_ERROR * np.sqrt(self._noise * np.abs(self.diagonal())))
-
-    @property
-    def drift(self) -> float:
-        """The last product's `rounding`, as a multiple of what it would be if computed afresh."""
-        fresh = self._fresh_noise(self._last)
-        return float(np.sqrt(self._noise / fresh)) if fresh > 0 else 1.0
 
     def audit_product(self) -> None:
         """Compute a sample of the last product's rows afresh, and forget it if any disagrees."""
@@ -223,8 +227,8 @@ class Gram:
         self.forget_product()
         self._source, self._rows = self.kernel, self.x
         if known is not None:
-            self._last, self._last_product, drift = known
-            self._noise = drift**2 * self._fresh_noise(self._last)
+            self._last, self._last_product, self.drift = known
+            self._noise = self.drift**2 * _noise_of(self._last, np.abs(self.diagonal()))
 
     def release(self) -> None:
         """Free the memory of the shared parts and of any cached rows."""
@@ -235,16 +239,12 @@ class Gram:
     def forget_product(self) -> None:
         """Make the next `dot` start from nothing but the values of the kernel."""
         self._last = self._last_product = np.zeros(len(self))
-        self._noise = 0.0
+        self._noise, self.drift = 0.0, 1.0
 
     @property
     def charged_time(self) -> float:
         """What the shared parts that this fit used took to build, whichever fit built them."""
         return sum(self._parts[name][1] for name in self._used)
-
-    def _fresh_noise(self, v: Array) -> float:
-        """Σ K[j, j] v[j]², to which the variance of the rounding in K v is proportional."""
-        return float((np.abs(self.diagonal()) * v * v).sum())
 
     def _shared(self, name: Hashable, build: Callable[[], _Part]) -> _Part:
         if name not in self._parts:

@@ -169,3 +169,10 @@ def test_ctrl_c_stops_a_long_fit():
         "svrbench.SVR(C=1e4).fit(x[:, 1:], x[:, 0])"
     )
     assert_ctrl_c_stops(code)
+
+
+def test_l2_is_solved_when_its_free_rows_outgrow_a_block():
+    x, y = oracle.wave(6000, 4)  # a block of 120 MB holds 4,500 rows
+    svr = SVR(model="l2", gamma=0.25, epsilon=0.001, tol=1e-8, cache_size=120).fit(x, y)
+    assert len(svr.support_) > 5000
+    assert true_gap(svr, oracle.matrix("rbf", x, x, 0.25), y, 0.001, 1, np.inf) < 1.1e-8

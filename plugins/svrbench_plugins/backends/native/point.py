@@ -1,6 +1,7 @@
 """Coefficients with their exact slopes, and the rows that are most worth working on."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svrbench import Array, Index, compiled
 from svrbench_plugins.backends.native.pair_steps import offsets
@@ -46,15 +47,23 @@ class Point:
         """The rows that are in some violating pair."""
         return np.flatnonzero((self.up >= self._bottom) | (self.down <= self._top))
 
-    def working_set(self, kept: Index, count: int, seed: int) -> Index:
+    def count_entering(self) -> int:
+        """Count the rows at zero that would gain from leaving it."""
+        rising, falling = self._margins()
+        return int(np.count_nonzero((self.beta == 0) & ((rising < 0) | (falling < 0))))
+
+    def working_set(
+        self, kept: Index, count: int, seed: int, sampled: NDArray[np.bool_] | None = None
+    ) -> Index:
         """`kept`, and up to `count` more rows.
 
         The worst violators lie close together, where a few of them mend the fit and the others
         stay put. So most newcomers are a random sample of all violators, while there are enough.
+
+        If `sampled` is given, it marks the rows that earlier samples took, and is updated. No row
+        is then sampled again until all violators have had their turn.
         """
-        free = self.up[self.up == self.down]
-        intercept = free.mean() if len(free) else self.middle
-        rising, falling = intercept - self.up, self.down - intercept
+        rising, falling = self._margins()
         rising[kept] = falling[kept] = np.inf
         violators = np.flatnonzero((rising < 0) | (falling < 0))
         chosen = np.zeros(len(self.beta), bool)
@@ -63,10 +72,32 @@ class Point:
         if len(violators) > count:
             worst = max(int(_WORST * count), 1)
             rng = np.random.default_rng(seed)
-            chosen[rng.choice(violators, count - 2 * worst, replace=False, shuffle=False)] = True
+            size = count - 2 * worst
+            if sampled is None:
+                chosen[rng.choice(violators, size, replace=False, shuffle=False)] = True
+            else:
+                chosen[_next_in_turn(rng.permutation(violators), size, sampled)] = True
         for side in rising, falling:
             chosen[np.argpartition(side, worst)[:worst]] = True
         return np.flatnonzero(chosen)
+
+    def _margins(self) -> tuple[Array, Array]:
+        """What each row loses for a unit of rise, and of fall, at the likeliest intercept."""
+        free = self.up[self.up == self.down]
+        intercept = free.mean() if len(free) else self.middle
+        return intercept - self.up, self.down - intercept
+
+
+def _next_in_turn(rows: Index, size: int, sampled: NDArray[np.bool_]) -> Index:
+    """Take `size` of `rows`, those not yet `sampled` first. When they run out, start a new turn."""
+    waiting, again = rows[~sampled[rows]][:size], rows[sampled[rows]]
+    if len(waiting) == size:
+        sampled[waiting] = True
+        return waiting
+    again = again[: size - len(waiting)]
+    sampled[:] = False
+    sampled[again] = True
+    return np.concatenate([waiting, again])
 
 
 @compiled()

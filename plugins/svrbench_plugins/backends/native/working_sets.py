@@ -39,6 +39,7 @@ class Descent:
         self._base = point.pull + point.ridge * point.beta + gram.dot(point.beta - origin)
         self.point = point
         self.stalled = False
+        self._sampled = np.zeros(len(gram), bool)
         self._lowest_violation, self._idle_moves = point.violation, 0
 
     @classmethod
@@ -81,13 +82,25 @@ class Descent:
             return beta
 
         count = min(count, max(block.capacity - len(kept), _NEWCOMERS))
-        if len(kept) + count > block.capacity:
-            kept, count = kept[:0], min(block.capacity, _CROWDED)
+        sampled = None
+        if len(kept) + count > block.capacity or self._will_outgrow_block(len(kept)):
+            kept, count, sampled = kept[:0], min(block.capacity, _CROWDED), self._sampled
         gain = _SHRUNK_GAIN if len(rows) <= len(kept) + count else _BLOCK_GAIN
-        rows = point.working_set(kept, count, seed=self._effort.steps)
+        rows = point.working_set(kept, count, self._effort.steps, sampled)
         target = max(target, gain * point.violation)
         beta[rows] = block.solve(self._gram, point, rows, target, self._effort)
         return beta
+
+    def _will_outgrow_block(self, free: int) -> bool:
+        """Whether the free rows are heading past a block's capacity, so that growing it is waste.
+
+        That can be foreseen with a ridge and no bounds, where each row outside its tube ends up
+        free, once there are enough free rows for the fit to be near its final shape.
+        """
+        point = self.point
+        if free < _CROWDED or np.isfinite(point.limits[1:]).any():
+            return False
+        return free + point.count_entering() > self._block.capacity
 
     def _move_to(self, beta: Array) -> None:
         """Accept `beta` if float64 confirms that it is better."""
