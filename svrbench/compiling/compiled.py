@@ -7,7 +7,7 @@ both. So compiled code releases the GIL, and plain threads run it.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
@@ -62,16 +62,18 @@ def thread_count() -> int:
 
 def in_parallel(work: Callable[[_Item], object], items: Sequence[_Item]) -> None:
     """Call `work` on each item, on all threads. Keep items short: Ctrl-C acts between them."""
-    waiting = list(reversed(items))
+    # Only this list refers to `work`. A cancelled helper stays in a busy pool's queue, and would
+    # otherwise keep the caller's arrays alive.
+    waiting = [partial(work, item) for item in reversed(items)]
 
     def drain() -> None:
         try:
             while True:
                 try:
-                    item = waiting.pop()
+                    call = waiting.pop()
                 except IndexError:
                     return
-                work(item)
+                call()
         finally:
             waiting.clear()  # an error in one thread stops the others
 
