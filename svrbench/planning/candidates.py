@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from svrbench.api.kernel import FeatureKernel
 from svrbench.api.training_options import options_of
 from svrbench.keywords import protected
 from svrbench.planning.cases import Case
 from svrbench.planning.choices import keys_for
+from svrbench.planning.cost import is_quadratic
 from svrbench.planning.options import Grid, TuneSpec
 from svrbench.planning.values import Range
 from svrbench.registry.loader import full_name
@@ -53,11 +53,10 @@ def with_candidates(spec: TuneSpec) -> TuneSpec:
 
 def with_cells(case: Case, spec: TuneSpec) -> Case:
     """The case with local models if an exact fit would be too slow, and the user has not chosen."""
-    model, kernel = case.model, case.kernel
+    model = case.model
     is_open = "cell_size" in options_of(model.plugin) and "cell_size" not in model.values
-    is_quadratic = kernel is not None and not issubclass(kernel.plugin, FeatureKernel)
     rows = len(case.source.whole.y) - case.source.whole.test_rows
-    if not (is_open and is_quadratic and rows > _MOST_EXACT_ROWS[spec.is_race]):
+    if not (is_open and is_quadratic(case) and rows > _MOST_EXACT_ROWS[spec.is_race]):
         return case
     return replace(case, model=replace(model, values={**model.values, "cell_size": _CELL_SIZE}))
 
