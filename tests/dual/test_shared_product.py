@@ -65,3 +65,14 @@ def test_a_rank_that_is_too_high_is_not_probed_again():
     assert gram.factor(30) is None
     assert not calls
     assert gram.factor().shape == (200, 200)
+
+
+def test_rounding_is_allowed_for_in_a_cached_matrix_on_many_features():
+    rng = np.random.default_rng(0)
+    x, v = rng.normal(size=(2000, 200)) / 30, rng.normal(size=2000)
+    v -= v.mean()
+    gram, precise = rbf_gram(x), x.astype(np.longdouble)
+    gram.cache_rows(100)
+    exact = [np.exp(-0.3 * np.square(row - precise).sum(axis=1)) @ v for row in precise[:50]]
+    error = (gram.dot(v)[:50] - exact).astype(float)
+    assert np.mean(np.square(error / gram.rounding()[:50])) < 1

@@ -9,6 +9,8 @@ from svrbench.arrays import Array, Index, Rows
 from svrbench.compiling.compiled import compiled, plain
 from svrbench.gram.pairwise.blocks import Pairwise
 
+_SUMMED_ROWS = 64  # rows are added up in groups: one long sum would round more than `Gram` allows
+
 
 class Lookup(Pairwise):
     """A stored symmetric matrix of finite values."""
@@ -89,7 +91,7 @@ def _gather(stored: Array, a: Index, b: Index, out: Any) -> None:
 def _add_rows(stored: Array, a: Index, b: Index, v: Array, out: Array) -> None:
     """Add Σ v[j] stored[b[j], a] to `out`. By symmetry this reads rows in place of columns."""
     in_order = 0 < _leading_run(a) == len(a)
-    last = len(b) - 1
+    last, partial = len(b) - 1, np.zeros(len(a))
     for j in range(0, len(b), 4):  # memory delivers several rows at once faster than one
         p, q = stored[b[j]], stored[b[min(j + 1, last)]]
         r, s = stored[b[min(j + 2, last)]], stored[b[min(j + 3, last)]]
@@ -99,11 +101,15 @@ def _add_rows(stored: Array, a: Index, b: Index, v: Array, out: Array) -> None:
             start = a[0]
             for i in range(len(a)):
                 k = np.uint64(start + i)
-                out[i] += vp * p[k] + vq * q[k] + vr * r[k] + vs * s[k]
+                partial[i] += vp * p[k] + vq * q[k] + vr * r[k] + vs * s[k]
         else:
             for i in range(len(a)):
                 k = np.uint64(a[i])
-                out[i] += vp * p[k] + vq * q[k] + vr * r[k] + vs * s[k]
+                partial[i] += vp * p[k] + vq * q[k] + vr * r[k] + vs * s[k]
+        if (j + 4) % _SUMMED_ROWS == 0 or j + 4 > last:
+            for i in range(len(a)):
+                out[i] += partial[i]
+                partial[i] = 0.0
 
 
 @compiled(inline=True)
