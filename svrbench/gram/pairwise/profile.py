@@ -14,6 +14,7 @@ from svrbench.gram.pairwise import fused, symmetric
 from svrbench.gram.pairwise.blocks import Pairwise
 from svrbench.gram.pairwise.measure import ABSOLUTE, DOT, SQUARES
 from svrbench.gram.pairwise.proof import proves_definite
+from svrbench.gram.pairwise.sparse import sparse_measure
 from svrbench.gram.pairwise.trace import trace
 
 Metric = Literal["dot", "sqeuclidean", "euclidean", "manhattan"]
@@ -32,7 +33,7 @@ class Profile(Pairwise):
     def __init__(self, metric: Metric, profile: Callable[[Any], Any], name: str) -> None:
         if metric not in _MEASURES:
             raise unknown(f"metric of {name}", str(metric), _MEASURES)
-        super().__init__(lambda a, b: self._profile(self.measure(a, b)), name)
+        super().__init__(self._block, name)
         self._profile: Callable[[Any], Any] = profile
         if metric == "euclidean":
             self._profile = lambda squares: profile(np.sqrt(squares))
@@ -81,20 +82,7 @@ class Profile(Pairwise):
             out = np.empty((len(a), len(b))) if out is None else out
             fused.fill_matrix(self._measure, _NO_STEPS, plain(a, float), plain(b, float), out)
             return out
-        from scipy.sparse import csr_matrix
-        from sklearn.metrics.pairwise import linear_kernel, manhattan_distances
-
-        if self._measure == ABSOLUTE:
-            return np.asarray(manhattan_distances(a, b))
-        dots: Array = linear_kernel(a, b)
-        if self._measure == DOT:
-            return dots
-        norms = _square_norms(a)[:, None] + _square_norms(b)
-        squares = norms - 2 * dots
-        # Where the rows are close against their size, that difference has lost its digits.
-        i, j = np.nonzero(squares < 1e-3 * norms)
-        squares[i, j] = _square_norms(csr_matrix(a)[i] - csr_matrix(b)[j])
-        return np.asarray(squares)
+        return sparse_measure(self._measure, a, b)
 
     def of_measure(self, values: Array, shift: float = 0.0, out: Array | None = None) -> Array:
         """The kernel's values where `measure` gives `values + shift`, in `out` if it is given."""
@@ -130,6 +118,11 @@ class Profile(Pairwise):
             )
         else:
             super()._add(a, b, v, out)
+
+    def _block(self, a: Rows, b: Rows) -> Any:
+        """The kernel's values, where the fused loop cannot give them."""
+        values = self.measure(a, b)
+        return self._profile(values) if _dense(a, b) else self.of_measure(values, out=values)
 
     def _fuses(self, a: Rows, b: Rows) -> bool:
         return self._program is not None and _dense(a, b)
