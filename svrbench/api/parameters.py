@@ -105,7 +105,9 @@ class Parameter:
         if any(kind not in (*_KINDS, types.NoneType, *self.tuple_kinds) for kind in self.kinds):
             return value  # a type that only its owner can judge
         subject = f"{self.name} of {owner}" if owner else self.name
-        advice = " Put each tuple in brackets, as in (1,2),(3,4)." * bool(self.tuple_kinds)
+        advice = " Put each tuple in brackets, as in (1,2),(3,4)." * (
+            bool(self.tuple_kinds) and not str(value).isalpha()
+        )
         raise InputError(f"{subject} must be {self.valid}, not {value!r}.{advice}")
 
     def _read_tuple(self, value: Any, owner: str) -> tuple[Any, ...] | None:

@@ -43,6 +43,12 @@ class Score:
         return cls("pinball", partial(_pinball, level), title=f"pinball loss at {level:g}")
 
     @property
+    def level(self) -> float | None:
+        """The quantile that it asks for, if it is a pinball loss."""
+        measure: Any = self.measure
+        return measure.args[0] if getattr(measure, "func", None) is _pinball else None
+
+    @property
     def sign(self) -> int:
         """1 if higher is better, and else −1."""
         return 1 if self.higher_is_better else -1

@@ -2,8 +2,6 @@
 
 import shlex
 
-import numpy as np
-
 from svrbench.cli.terminal import say
 from svrbench.registry import installed
 from svrbench.secrets import HIDDEN
@@ -17,14 +15,18 @@ def print_saved(path: str, saved: Saved) -> None:
     """Print what was saved, and the commands that use it."""
     model, case = saved.model, saved.case
     own = [case.column(c, name) for c in (case.model, case.kernel) if c for name in c.values]
+    count = len(model.coefficients)
+    kept = f"keeps {count:,} of them"
+    if model.cells:
+        kept = f"has {counted(count, 'support vector')} in {model.cells.tree.count:,} cells"
     say(
         f"\nSaved {case.name} {settings(case.params, own)} to {path}. It was fitted on "
-        f"{counted(model.about['n_train'], 'row')}, and keeps {len(model.coefficients):,} of them."
+        f"{counted(model.about['n_train'], 'row')}, and {kept}."
     )
     if case.options.widths == "learned":
         widths = model.widths_by_name
-        narrowest = sorted(widths, key=lambda name: np.min(widths[name]))[:_MOST_WIDTHS]
-        parts = (f"{n} {'/'.join(f'{w:.2g}' for w in np.ravel(widths[n]))}" for n in narrowest)
+        narrowest = sorted(widths, key=widths.__getitem__)[:_MOST_WIDTHS]
+        parts = (f"{name} {widths[name]:.2g}" for name in narrowest)
         say(f"Its {'narrowest ' * (len(widths) > _MOST_WIDTHS)}widths: {', '.join(parts)}.")
     if saved.warning:
         say(f"Warning: {saved.warning}")

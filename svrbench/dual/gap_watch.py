@@ -79,8 +79,7 @@ class _LastProduct(Gram):
     """Stands for a Gram matrix of which only the latest pair (`vector`, K `vector`) is known."""
 
     def __init__(self, gram: Gram) -> None:
-        self.kernel, self.x = gram.kernel, gram.x
-        self._last, self._last_product, self._noise = gram._last, gram._last_product, 0.0
+        vars(self).update(vars(gram))
         self.vector = self._last
 
     def dot(self, v: Array) -> Array:

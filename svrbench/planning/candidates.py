@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from svrbench.api.scores import score_of
 from svrbench.api.training_options import options_of
 from svrbench.keywords import protected
 from svrbench.planning.cases import Case
@@ -16,7 +17,7 @@ from svrbench.registry.loader import full_name
 USUAL_MODELS, USUAL_KERNELS = ("l1", "l2", "glmm"), ("rbf", "laplacian", "linear")
 
 _CELL_SIZE = 4_000
-_MOST_EXACT_ROWS = {True: 25_000, False: 100_000}  # in a race, and for plugins that were named
+_MOST_EXACT_ROWS_IN_A_RACE, _MOST_EXACT_ROWS = 25_000, 100_000
 
 _AUTO = {"target_transform": ("auto",), "feature_transform": ("auto",)}
 _LEARNED = {**_AUTO, "widths": ("learned",)}
@@ -40,13 +41,20 @@ def with_candidates(spec: TuneSpec) -> TuneSpec:
         return replace(
             spec, models=spec.models or USUAL_MODELS, kernels=spec.kernels or USUAL_KERNELS
         )
+    candidates = list(_CANDIDATES)
+    if spec.score is not None and (level := score_of(spec.score).level):
+        # The other models predict the middle of the target, and not this quantile of it.
+        candidates = [
+            ("quantile" if kernels else "boosting", kernels, {**params, "quantile": (level,)})
+            for _, kernels, params in candidates
+        ]
     grids = (
         Grid(
             models=tuple(map(full_name, models.split())),
             kernels=tuple(map(full_name, kernels.split() or ["linear"])),
             params={name: v for name, v in params.items() if name not in spec.all_params},
         )
-        for models, kernels, params in _CANDIDATES
+        for models, kernels, params in candidates
     )
     return replace(spec, grids=tuple(grids))
 
@@ -56,7 +64,8 @@ def with_cells(case: Case, spec: TuneSpec) -> Case:
     model = case.model
     is_open = "cell_size" in options_of(model.plugin) and "cell_size" not in model.values
     rows = len(case.source.whole.y) - case.source.whole.test_rows
-    if not (is_open and is_quadratic(case) and rows > _MOST_EXACT_ROWS[spec.is_race]):
+    most = _MOST_EXACT_ROWS_IN_A_RACE if spec.is_race else _MOST_EXACT_ROWS
+    if not (is_open and is_quadratic(case) and rows > most):
         return case
     return replace(case, model=replace(model, values={**model.values, "cell_size": _CELL_SIZE}))
 

@@ -22,7 +22,7 @@ from svrbench.training.cells.tree import Tree
 from svrbench.training.expansion import Cells
 from svrbench.training.preparation import Encoding
 from svrbench.training.preprocessor import Preprocessor
-from svrbench.training.transforms import TARGET_FUNCTIONS
+from svrbench.training.transforms import TargetTransform
 from svrbench.training.widths.kernel import Widths
 from svrbench.unpacking import check_unpacked, check_zip
 
@@ -42,7 +42,7 @@ def save(model: KernelModel, path: str | Path) -> None:
         "version": FORMAT,
         "kernel": kernel_record(model.plugin),
         "widths": widths and {"values": widths.values.tolist(), "factors": widths.factors.tolist()},
-        "target_function": model.target_function,
+        "target_transform": asdict(model.target_transform),
         "cells": model.cells and _cells_record(model.cells),
         "intercept": model.intercept,
         "recipe": asdict(model.preprocessor),
@@ -75,13 +75,12 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
             most_rows = header["about"]["n_train"] * (_MOST_REPEATS if header["cells"] else 1)
             rows, coefficients = read_expansion(archive, width, most_rows)
         kernel = kernel_from_record(header["kernel"], plugins)
-        if (function := header["target_function"]) not in TARGET_FUNCTIONS:
-            raise ValueError("its transform of the target is unknown")
+        transform = TargetTransform(**header["target_transform"])
         expansion = rows, coefficients, float(header["intercept"])
         widths = header["widths"] and _widths(header["widths"], (len(terms_of(kernel)), width))
         cells = header["cells"] and _cells(header["cells"], rows.shape)
         about = header["about"]
-        return KernelModel(kernel, preprocessor, *expansion, about, widths, function, cells)
+        return KernelModel(kernel, preprocessor, *expansion, about, widths, transform, cells)
     except SvrbenchError:
         raise
     except OSError as error:

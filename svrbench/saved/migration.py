@@ -8,7 +8,7 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
     if header["version"] == 1:
         header = _from_format_1(header)
     if header["version"] <= 2:  # these had no widths, transforms or cells
-        header = header | {"widths": None, "target_function": "none", "cells": None}
+        header = header | {"widths": None, "target_transform": {}, "cells": None}
     return header
 
 

@@ -19,8 +19,8 @@ from svrbench.training.expansion import Cells, kernel_sums
 from svrbench.training.preparation import Scaling, feature_columns, target_scale
 from svrbench.training.preprocessor import Preprocessor
 from svrbench.training.sparse_rows import rows_for, strips_like
-from svrbench.training.transforms import in_own_units
-from svrbench.training.widths.kernel import Widths, with_widths
+from svrbench.training.transforms import TargetTransform
+from svrbench.training.widths.kernel import Widths, WithWidths, with_widths
 from svrbench.training.widths.source import width_source
 
 
@@ -32,7 +32,7 @@ class KernelModel:
     ----------
     plugin, widths
         The kernel plugin, and its widths unless they are equal. Together they are the `kernel`.
-    target_function
+    target_transform
         The function of the target that f stands for. `predict` undoes it.
     cells
         If it has local models, which of the rows are whose.
@@ -50,7 +50,7 @@ class KernelModel:
     intercept: float = field(repr=False)
     about: Mapping[str, Any] = field(repr=False)
     widths: Widths | None = field(default=None, repr=False)
-    target_function: str = "none"
+    target_transform: TargetTransform = field(default_factory=TargetTransform)
     cells: Cells | None = field(default=None, repr=False)
     plugins: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
@@ -60,12 +60,13 @@ class KernelModel:
         return with_widths(self.plugin, self.widths)
 
     @property
-    def widths_by_name(self) -> dict[str, Any]:
-        """Each column's width or, in a sum of kernels, a tuple of its width in each term."""
-        if self.widths is None or not self.features:
+    def widths_by_name(self) -> dict[str, float]:
+        """Each column's width. In a sum of kernels, it is an average over the terms."""
+        if not isinstance(kernel := self.kernel, WithWidths) or not self.features:
             return dict.fromkeys(self.features, 1.0)
-        found = self.widths.by_column(feature_columns(self.preprocessor.encodings))
-        return {self.features[at]: own if own[1:] else own[0] for at, own in found.items()}
+        columns = feature_columns(self.preprocessor.encodings)
+        pairs = zip(columns, kernel.feature_scales(), strict=True)
+        return {self.features[column]: float(1 / scale) for column, scale in pairs}
 
     @property
     def features(self) -> list[str]:
@@ -85,7 +86,7 @@ class KernelModel:
         sums = np.concatenate(
             [kernel_sums(kernel, x, self.rows, self.coefficients, self.cells) for x in strips]
         )
-        return in_own_units(self.target_function, sums + self.intercept)
+        return self.target_transform.inverse(sums + self.intercept)
 
 
 def fit_columns(
@@ -149,7 +150,7 @@ def fit_columns(
         intercept=unit * fit.intercept + target.offset,
         about={**about, **found},
         widths=data.widths,
-        target_function=target.function,
+        target_transform=target.transform,
         cells=fit.cells and fit.cells.times(unit),
         plugins=plugins,
     )

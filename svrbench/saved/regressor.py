@@ -28,7 +28,7 @@ class FittedModel(RegressorProtocol):
     rows, coefficients, intercept
         The prepared support vectors, and their weights in the target's own units.
     widths
-        Each column's width, by name. In a sum of kernels, it has one for each term.
+        Each column's width, by name. In a sum of kernels, it is an average over the terms.
     about
         How it was fitted: `params`, `status`, `gap`, `n_train` and `versions`.
     features

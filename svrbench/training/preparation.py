@@ -17,7 +17,7 @@ from svrbench.data.table import Table
 from svrbench.errors import FitError
 from svrbench.threads import in_threads
 from svrbench.training.prepared import Split, TargetScale
-from svrbench.training.transforms import log_scale, on_log_scale, target_function, transformed
+from svrbench.training.transforms import TargetTransform, log_scale, on_log_scale
 
 _STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
 # Dense rows are faster, until there are this many features, each column gives this many on
@@ -130,10 +130,11 @@ def prepare(
 
 def target_scale(y: Array, weights: Array | None, scaling: Scaling) -> TargetScale:
     """The scale on which the training targets `y` are fitted."""
-    function = target_function(scaling.target_transform, y)
+    counted = y if weights is None else y[weights > 0]
+    transform = TargetTransform.learn(scaling.target_transform, counted)
     if scaling.scale != "both":
-        return TargetScale(function)
-    return TargetScale(function, *standardiser(transformed(function, y), weights))
+        return TargetScale(transform)
+    return TargetScale(transform, *standardiser(transform(y), weights))
 
 
 def learn(

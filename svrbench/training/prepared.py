@@ -6,24 +6,24 @@ from typing import Any, Self
 from svrbench.api.kernel import Kernel
 from svrbench.arrays import Array, Index
 from svrbench.training.sparse_rows import dense_table, rows_for
-from svrbench.training.transforms import in_own_units, transformed
+from svrbench.training.transforms import TargetTransform
 
 
 @dataclass(frozen=True)
 class TargetScale:
-    """A target y is fitted as (`function`(y) − `offset`) / `unit`."""
+    """A target y is fitted as (`transform`(y) − `offset`) / `unit`."""
 
-    function: str = "none"
+    transform: TargetTransform
     offset: float = 0.0
     unit: float = 1.0
 
     def fitted(self, y: Array) -> Array:
         """Targets on this scale."""
-        return (transformed(self.function, y) - self.offset) / self.unit
+        return (self.transform(y) - self.offset) / self.unit
 
     def own(self, values: Array) -> Array:
         """Values on this scale, in the target's own units."""
-        return in_own_units(self.function, values * self.unit + self.offset)
+        return self.transform.inverse(values * self.unit + self.offset)
 
 
 @dataclass(frozen=True, eq=False)

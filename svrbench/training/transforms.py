@@ -1,9 +1,11 @@
 """Functions that make a skewed target or a skewed column more symmetric."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from svrbench.api.parameters import read_fields
 from svrbench.arrays import Array
 
 _LARGEST_LOG = 300.0  # so that a wild prediction, and its square, stay finite
@@ -11,45 +13,44 @@ _SKEWED = 1.0
 _BENDS = 2.0 ** np.arange(-6, 3)  # in standard deviations
 _SAMPLED_ROWS = 20_000
 
-_Function = Callable[[Array], Array]
 
+@dataclass(frozen=True)
+class TargetTransform:
+    """The function `name` of (target + `shift`). Its inverse gives no less than `floor`."""
 
-def _odd(function: _Function) -> _Function:
-    return lambda values: np.sign(values) * function(np.abs(values))
+    name: Literal["none", "sqrt", "log"] = "none"
+    shift: float = 0.0
+    floor: float = 0.0
 
+    def __post_init__(self) -> None:
+        read_fields(self)
 
-_TARGET_FUNCTIONS: dict[str, tuple[_Function, _Function]] = {
-    "none": (lambda y: y, lambda v: v),
-    "log": (np.log, lambda v: np.exp(np.minimum(v, _LARGEST_LOG))),
-    "log1p": (np.log1p, lambda v: np.expm1(np.clip(v, 0, _LARGEST_LOG))),
-    "sqrt": (np.sqrt, lambda v: np.maximum(v, 0) ** 2),
-}
-_TARGET_FUNCTIONS |= {
-    f"signed {name}": (_odd(_TARGET_FUNCTIONS[name][0]), _odd(_TARGET_FUNCTIONS[name][1]))
-    for name in ("log1p", "sqrt")
-}
-TARGET_FUNCTIONS = tuple(_TARGET_FUNCTIONS)
+    @classmethod
+    def learn(cls, name: Any, y: Array) -> Self:
+        """With the least shift that these training targets need.
 
+        For the logarithm of a zero, that is half the smallest other target, in any unit. A negative
+        target is met only where a search chose the transform without seeing that row.
+        """
+        if name == "none" or (lowest := float(y.min())) > 0:
+            return cls(name)
+        step = (y[y > lowest].min() - lowest) / 2 if y.max() > lowest else 1.0
+        return cls(name, (step if name == "log" else 0.0) - lowest, lowest)
 
-def target_function(transform: str, y: Array) -> str:
-    """The function that `transform` stands for on these training targets.
+    def __call__(self, y: Array) -> Array:
+        if self.name == "none":
+            return y
+        # A row of weight 0 may lie below all that count.
+        shifted = np.maximum(y + self.shift, np.finfo(float).tiny if self.name == "log" else 0)
+        return np.log(shifted) if self.name == "log" else np.sqrt(shifted)
 
-    With zeros, the logarithm is of 1 + y. A transform that a search chose must still work if the
-    rows of the final fit bring a negative target, so each function has a signed form.
-    """
-    if transform == "none" or (lowest := y.min()) > 0:
-        return transform
-    return "signed " * int(lowest < 0) + {"log": "log1p"}.get(transform, transform)
-
-
-def transformed(function: str, y: Array) -> Array:
-    """The targets as they are fitted."""
-    return _TARGET_FUNCTIONS[function][0](y)
-
-
-def in_own_units(function: str, values: Array) -> Array:
-    """The inverse of `transformed`."""
-    return _TARGET_FUNCTIONS[function][1](values)
+    def inverse(self, values: Array) -> Array:
+        """Transformed values in the target's own units."""
+        if self.name == "none":
+            return values
+        is_log = self.name == "log"
+        shifted = np.exp(np.minimum(values, _LARGEST_LOG)) if is_log else np.maximum(values, 0) ** 2
+        return np.maximum(shifted - self.shift, self.floor)
 
 
 def is_skewed_target(y: Array) -> bool:

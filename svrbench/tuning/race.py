@@ -1,12 +1,16 @@
 """A race among candidates: each gets a few trials, and the most promising get the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from svrbench.api.training_options import TRANSFORMS
-from svrbench.evaluation.ranking import pick
 from svrbench.evaluation.results import Result
 from svrbench.planning.options import TuneSpec
+from svrbench.tuning.driver import FEWEST_AT_ONCE
 from svrbench.tuning.folds import Folds
 from svrbench.tuning.search import Search
 from svrbench.tuning.steps import Steps, together
@@ -14,10 +18,19 @@ from svrbench.tuning.trials import Trial
 
 _TEST_ROWS = 3_000  # enough to score a trial, so a large table needs few of its folds
 _SCREENING_ROWS, _NO_SCREENING_BELOW, _FINAL_ROWS = 1_500, 2_000, 8_000
-_FIRST_TRIALS = {True: 3, False: 9}  # by whether a search starts well
+_FIRST_TRIALS, _FIRST_TRIALS_FROM_A_GOOD_START = 9, 3
 _FINALISTS = 2
 _NARROW_TUBE = {"epsilon": 0.003}
 _MOST_VARIANTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Heat:
+    """The race on one outer split: the SVRs' searches, the references, and the finalists' folds."""
+
+    searches: Sequence[Search]
+    references: Sequence[Search]
+    final: Folds
 
 
 def race_folds(folds: Folds) -> tuple[Folds, Folds]:
@@ -29,38 +42,47 @@ def race_folds(folds: Folds) -> tuple[Folds, Folds]:
 
 def most_trials(candidates: int, trials: int) -> int:
     """The most trials of a race, in which the two leaders share `trials`."""
-    first = min(max(_FIRST_TRIALS.values()), trials)
+    first = min(_FIRST_TRIALS, trials)
     return _MOST_VARIANTS + candidates * first + trials + _FINALISTS
 
 
-def race(
-    searches: Sequence[Search], references: Sequence[Search], final: Folds, spec: TuneSpec
-) -> Steps[list[Result]]:
-    """Run the searches and the references, and return their results in that order."""
-    trials = spec.trials
-    runners = [search for search in searches if search.can_run]
+def race(waiting: Iterator[Heat], spec: TuneSpec) -> Steps[list[Result]]:
+    """Run each heat, and return the results of its searches and then of its references.
+
+    The SVR with the best mean inner score, which will head the leaderboard, is refitted on all
+    training rows of every split. With `sparse`, all are, since their sizes decide as well.
+    """
+    heats: list[Heat] = []
+    while started := list(islice(waiting, FEWEST_AT_ONCE)):
+        yield from together(_run_heat(heat, spec.trials) for heat in started)
+        heats += started
+    totals = np.sum([[_merit(s.winner) for s in heat.searches] for heat in heats], axis=0)
+    conclusions: list[Steps[Result]] = []
+    for heat in heats:
+        for search, total in zip(heat.searches, totals, strict=True):
+            conclusions.append(search.conclude(on_all_rows=spec.sparse or total == totals.max()))
+        conclusions += [reference.conclude() for reference in heat.references]
+    return (yield from together(conclusions))
+
+
+def _run_heat(heat: Heat, trials: int) -> Steps[None]:
+    runners = [search for search in heat.searches if search.can_run]
     for search in runners:
         search.start_from(_NARROW_TUBE)
     if runners:
         transforms = yield from _best_transforms(runners[0])
         for search in runners:
             search.fix(transforms)
-    yield from together(
-        search.explore(min(trials, _FIRST_TRIALS[search.starts_well])) for search in runners
-    )
+    firsts = (_FIRST_TRIALS_FROM_A_GOOD_START if s.starts_well else _FIRST_TRIALS for s in runners)
+    yield from together(s.explore(min(trials, n)) for s, n in zip(runners, firsts, strict=True))
     budgets = zip(_best_first(runners), (trials - trials // 3, trials // 3), strict=False)
     yield from together(
         [
             *(search.explore(budget) for search, budget in budgets),
-            *(reference.explore(1) for reference in references),
+            *(reference.explore(1) for reference in heat.references),
         ]
     )
-    finalists = _best_first(runners)[:_FINALISTS]
-    yield from together(search.promote(final) for search in finalists)
-    winner = pick(runners, lambda s: s.winner.cv_score if s.winner else None, spec.sparse)
-    in_full = [winner, *references]
-    everyone = [*searches, *references]
-    return (yield from together(s.conclude(on_all_rows=s in in_full) for s in everyone))
+    yield from together(s.promote(heat.final) for s in _best_first(runners)[:_FINALISTS])
 
 
 def _best_transforms(search: Search) -> Steps[dict[str, Any]]:

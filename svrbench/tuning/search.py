@@ -233,7 +233,7 @@ class Search:
         example = next(trial for trial in self._trials if trial.status is status)
         return Result(
             Status.FAILED if status.has_answer else status,
-            f"None of the {len(self._trials)} trials worked. {example.complaint}",
+            f"No trial worked. {example.complaint}",
         )
 
     def _metrics(self, winner: Trial) -> dict[str, float]:

@@ -24,14 +24,14 @@ from svrbench.planning.spec import build_spec
 from svrbench.planning.splitting import inner_splits
 from svrbench.tuning.driver import FEWEST_AT_ONCE, Contest, Driver
 from svrbench.tuning.folds import Folds
-from svrbench.tuning.race import most_trials, race, race_folds
+from svrbench.tuning.race import Heat, most_trials, race, race_folds
 from svrbench.tuning.search import Search
 from svrbench.tuning.steps import together
 from svrbench.tuning.trials import Trial
 from svrbench.workflows.estimates import Work, estimate
 from svrbench.workflows.fit import regressor_of
 from svrbench.workflows.progress import Progress
-from svrbench.workflows.references import against_references
+from svrbench.workflows.references import against_references, is_reference
 from svrbench.workflows.run_logger import RunLogger, SweepResult
 from svrbench.workflows.sweep import announce, conclude, plan_table
 from svrbench.workflows.winner import TuningResults, check_saving, required_winner, save_winner
@@ -196,21 +196,33 @@ def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator
     """Those on the same rows come together, and share one copy of them."""
     contests = sum(own[0].n_splits * (1 if spec.is_race else len(own)) for own in _by_source(cases))
     deadlines = _deadlines(spec.time_budget or math.inf, contests)
-    for own in _by_source(cases):
-        for split in range(own[0].n_splits):
-            table, splitter = own[0].source.table, own[0].splitter
-            folds = Folds(*inner_splits(table, splitter, split, spec.inner_folds))
-            tasks = [Task(case, split) for case in own]
-            if not spec.is_race:
-                for task in tasks:
-                    search = Search(task, folds, spec, leader.consider, next(deadlines))
-                    yield [task], together([search.run()])
-                continue
+
+    def each_split(case: Case) -> Iterator[tuple[int, Folds]]:
+        for split in range(case.n_splits):
+            yield (
+                split,
+                Folds(*inner_splits(case.source.table, case.splitter, split, spec.inner_folds)),
+            )
+
+    def heats(tasks: Sequence[Sequence[Task]]) -> Iterator[Heat]:
+        for split, folds in each_split(tasks[0][0].case):
             first, final = race_folds(folds)
             settings = spec, leader.consider, next(deadlines)
-            svrs = [Search(task, first, *settings) for task in tasks if task.case.kernel]
-            others = [Search(task, final, *settings) for task in tasks if not task.case.kernel]
-            yield [search.task for search in svrs + others], race(svrs, others, final, spec)
+            svrs = [Search(t, first, *settings) for t in tasks[split] if not is_reference(t.case)]
+            yield Heat(
+                svrs, [Search(t, final, *settings) for t in tasks[split][len(svrs) :]], final
+            )
+
+    for own in _by_source(cases):
+        if spec.is_race:
+            ordered = sorted(own, key=is_reference)
+            tasks = [[Task(case, split) for case in ordered] for split in range(own[0].n_splits)]
+            yield [task for heat in tasks for task in heat], race(heats(tasks), spec)
+            continue
+        for split, folds in each_split(own[0]):
+            for case in own:
+                search = Search(Task(case, split), folds, spec, leader.consider, next(deadlines))
+                yield [search.task], together([search.run()])
 
 
 def _deadlines(budget: float, contests: int) -> Iterator[float]:

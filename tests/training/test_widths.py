@@ -171,3 +171,9 @@ def test_blocks_of_neighbours_are_disjoint_and_as_many_as_asked(seed):
         end for block in sorted(blocks, key=lambda b: z[b].min()) for end in np.sort(z[block, 0])
     ]
     assert ends == sorted(set(ends))
+
+
+def test_the_unit_of_sample_weights_does_not_change_a_learned_sum():
+    svr = SVR(model="l2", kernel="multiscale", widths="learned", tol=1e-9)
+    one, other = (svr.fit(X[:100], Y[:100], weight).predict(X[NEW]) for weight in (1, 1 / 128))
+    np.testing.assert_allclose(one, other, atol=1e-3)

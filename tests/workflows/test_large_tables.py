@@ -50,11 +50,13 @@ def test_tune_takes_cells_only_on_a_large_table_and_says_so():
 
 
 def test_only_the_winner_and_the_references_get_all_rows_of_a_large_table():
-    table = svrbench.tune(data=frame_of(3_500), target="y", trials=2, progress=False, save="m.svr")
-    best = table.loc[table[table.kernel != "none"].inner_score.idxmax()]
-    assert {best.n_train, *table.n_train[table.kernel == "none"]} == {2_800}
+    options = {"target": "y", "trials": 1, "repeats": 2, "params": {"widths": "equal"}}
+    table = svrbench.tune(data=frame_of(3_500), **options, save="m.svr")
+    svrs = table[table.kernel != "none"]
+    best = svrs.run_id == svrs.groupby("run_id").inner_score.mean().idxmax()
+    assert {*svrs.n_train[best], *table.n_train[table.kernel == "none"]} == {2_800}
     dropped = table[table.n_train == 1_500]
-    assert len(dropped) == 5
+    assert len(dropped) >= 8
     assert dropped.message.str.contains("fitted to 1,500 of the training rows").all()
     assert svrbench.load("m.svr").about["n_train"] == 3_500
 

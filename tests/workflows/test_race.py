@@ -87,3 +87,11 @@ def test_screening_and_the_final_are_scored_on_the_same_unseen_rows(rows):
         ]
         assert sides[0][0] <= sides[1][0] <= sides[2][0]
         assert sides[0][1] == sides[1][1] <= sides[2][1]
+
+
+def test_a_pinball_score_races_quantiles():
+    x, y = make_friedman1(2_300, 5, noise=2, random_state=0)
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    table = svrbench.tune(data=frame[:300], target="y", score="pinball:0.9", trials=6)
+    assert (set(table.model), set(table["quantile"])) == ({"quantile", "boosting"}, {0.9})
+    assert 0.8 < np.mean(y[300:] <= table.winner.predict(frame[300:])) < 0.97

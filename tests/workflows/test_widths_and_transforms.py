@@ -29,14 +29,15 @@ def frame():
     ("transform", "shift", "pair"),
     [
         ("log", False, (np.log, np.exp)),
-        ("log", True, (np.log1p, lambda v: np.expm1(np.maximum(v, 0)))),
+        ("log", True, (lambda y: np.log(y + 0.5), lambda v: np.maximum(np.exp(v) - 0.5, 0))),
         ("sqrt", False, (np.sqrt, lambda v: np.maximum(v, 0) ** 2)),
     ],
 )
 def test_a_transformed_target_is_predicted_in_its_own_units(frame, transform, shift, pair):
     frame = frame.drop(columns="zone")
     train, test = frame[:120].copy(), frame[120:]
-    train["y"] -= shift * train.y.min()
+    if shift:  # counts from 0
+        train["y"] = train.y.rank() - 1
     scaler = make_pipeline(FunctionTransformer(*pair, check_inverse=False), StandardScaler())
     regressor = make_pipeline(StandardScaler(), SVR(C=3, tol=1e-9))
     peer = TransformedTargetRegressor(regressor, transformer=scaler, check_inverse=False)
@@ -62,7 +63,7 @@ def test_a_saved_model_predicts_as_the_sweep_did_and_names_its_widths(frame, ker
     expected = pd.read_csv("p.csv").prediction
     np.testing.assert_allclose(model.predict(frame[120:]), expected, rtol=2e-3)
     assert list(model.widths) == ["size", "noise", "zone"]
-    assert np.min(model.widths["size"]) < np.min(model.widths["noise"])
+    assert model.widths["size"] < model.widths["noise"]
     refitted = model.fit(frame[:120], frame.y[:120])
     np.testing.assert_allclose(refitted.predict(frame[120:]), expected, rtol=2e-3)
 
@@ -110,3 +111,12 @@ def test_auto_transforms_only_a_skewed_target(frame):
 def test_options_that_do_not_suit_are_refused(frame, options, message):
     with pytest.raises(InputError, match=message):
         svrbench.sweep(data=frame, **ONE | options)
+
+
+def test_one_zero_hardly_changes_the_logarithm_of_a_small_target(frame):
+    frame["y"] *= 1e-6
+    options = {"target": "y", "target_transform": "log", "progress": False}
+    plain = svrbench.fit(data=frame, **options).predict(frame[1:])
+    frame.loc[frame.y.idxmin(), "y"] = 0
+    changed = svrbench.fit(data=frame, **options).predict(frame[1:])
+    assert np.median(np.abs(changed / plain - 1)) < 0.05

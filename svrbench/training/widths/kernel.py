@@ -73,8 +73,8 @@ class WithWidths(Kernel):
 
 
 def feature_scales(widths: Array, weights: Array) -> Array:
-    """One factor for each feature, from its `widths` in terms of these `weights`."""
-    return np.asarray(np.sqrt(weights @ widths**-2.0))
+    """For each feature, the root mean square of 1 / `widths` over terms of these `weights`."""
+    return np.asarray(np.sqrt(np.average(widths**-2.0, axis=0, weights=weights)))
 
 
 def with_widths(kernel: Kernel, widths: Widths | None) -> Kernel:

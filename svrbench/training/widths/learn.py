@@ -53,7 +53,8 @@ def learn_widths(
             _improve_on_blocks(process, n, pairs, rng)
     widths, signals, noise = process.parameters(process.point)
     if isinstance(kernel, SumKernel):  # in units of the noise, so that the best C is near 1
-        return Widths(widths, signals / noise / process.term_weights, perf_counter() - began)
+        unit = noise * (1.0 if weights is None else weights.mean())
+        return Widths(widths, signals / unit / process.term_weights, perf_counter() - began)
     return Widths(widths * process.stretch(), np.ones(1), perf_counter() - began)
 
 

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from svrbench import Baseline, Kernel, param
+from svrbench import Baseline, Kernel, Score, param
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,15 @@ class Boosting(Baseline):
     min_samples_leaf: int = param(4, at_least=1, search=(2, 40))
     max_features: float = param(0.5, above=0, at_most=1, search=(0.2, 1))
     l2_regularization: float = param(5.0, at_least=0)
+    quantile: float | None = param(None, above=0, below=1)
+
+    def score(self) -> Score:
+        return super().score() if self.quantile is None else Score.pinball(self.quantile)
 
     def regressor(self, kernel: Kernel | None) -> Any:
         from svrbench_plugins.models.references.sized import SizedBoosting
 
         settings = self.values() | {"early_stopping": False, "random_state": 0}
+        settings["loss"] = "squared_error" if self.quantile is None else "quantile"
         settings["max_iter"] = settings.pop("n_estimators")  # `--param max_iter` is the backends'
         return SizedBoosting(settings.pop("max_leaf_nodes"), settings)
