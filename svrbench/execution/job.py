@@ -17,7 +17,7 @@ class Job:
     plugins: Mapping[str, Any]
     tol: float
     warm: bool
-    recount: bool
+    is_trial: bool
     options: TrainingOptions
     part: Any = None
 

@@ -286,7 +286,7 @@ def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
     except NotApplicableError as error:
         return Result(Status.SKIPPED, str(error))
     plugins = {choice.plugin.kind: choice.instance for choice in case.choices}
-    job = Job(plugins, case.tol, case.warm, case.recount, case.options, task.part)
+    job = Job(plugins, case.tol, case.warm, case.is_trial, case.options, task.part)
     with machine.reserved(case.memory):
         result = lane.fit(job, case.source.table, case.splitter, task.split)
     return replace(result, machine=machine.environment.description(case.plugins))

@@ -37,9 +37,9 @@ _CELLS_IN_A_PART = 8
 class _Held:
     """A split as fits with one setting of widths see it: those widths, and the fits' answers."""
 
-    def __init__(self, split: Split, widths: str | tuple[float, ...]) -> None:
+    def __init__(self, split: Split, widths: str | tuple[float, ...], is_trial: bool) -> None:
         self.split, self.starts = split, WarmStartCache()
-        self.widths = width_source(widths, split.columns)
+        self.widths = width_source(widths, split.columns, rough=is_trial)
 
 
 class _Shared:
@@ -89,7 +89,7 @@ class Worker:
     """Holds a few splits with their answers, and what the fits with the last kernel can share."""
 
     def __init__(self) -> None:
-        self._splits: dict[Hashable, Callable[[Any], _Held]] = {}
+        self._splits: dict[Hashable, Callable[..., _Held]] = {}
         self._shared: _Shared | None = None
 
     def hold(self, key: Hashable, split: Split, kept: list[Hashable]) -> None:
@@ -115,7 +115,7 @@ class Worker:
         started = time.time()
         try:
             with warnings.catch_warnings(action="ignore"):  # the status says what matters
-                result = self._fit(job, self._splits[key](job.options.widths))
+                result = self._fit(job, self._splits[key](job.options.widths, job.is_trial))
         except Exception as error:
             status = Status.SKIPPED if isinstance(error, NotApplicableError) else Status.FAILED
             result = Result(status, describe(error))
@@ -147,7 +147,7 @@ class Worker:
             "n_test": len(split.y_test),
             "n_features": split.x_train.shape[1],
         }
-        is_wanted = job.recount and job.options.widths == "learned"  # not for a search's trials
+        is_wanted = job.options.widths == "learned" and not job.is_trial
         widths = data.widths.by_column(split.columns) if data.widths and is_wanted else {}
         metrics = {name: float(value) for name, value in metrics.items()}
         return replace(result, metrics=metrics, widths=[*widths.items()])
@@ -156,7 +156,7 @@ class Worker:
 def _trainer(job: Job) -> Callable[..., Trained]:
     model, backend = job.plugins["model"], job.plugins.get("backend")
     return partial(
-        train, model=model, backend=backend, tol=job.tol, afresh=True, recount=job.recount
+        train, model=model, backend=backend, tol=job.tol, afresh=True, recount=not job.is_trial
     )
 
 

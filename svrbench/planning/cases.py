@@ -44,8 +44,8 @@ _COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
 class Case:
     """One combination. A baseline has no backend, and may have no kernel.
 
-    `search` holds the settings of a search, if some of the parameters are yet to be found. With
-    `recount`, its fits settle their exact count of support vectors, as a search's trials need not.
+    `search` holds the settings of a search, if some of the parameters are yet to be found. If it
+    `is_trial`, its fits learn only rough widths, and do not settle their count of support vectors.
     """
 
     source: Source
@@ -60,7 +60,7 @@ class Case:
     chosen_score: Score | None = None
     skip: str = ""
     search: Mapping[str, Any] = field(default_factory=dict)
-    recount: bool = True
+    is_trial: bool = False
 
     @property
     def score(self) -> Score:
@@ -134,7 +134,7 @@ class Case:
     @cached_property
     def key(self) -> str:
         """Identifies the question that this case answers, whatever code or machine answers it."""
-        settings = self.splitter, self.tol, self.warm, self.search, self.recount
+        settings = self.splitter, self.tol, self.warm, self.search, not self.is_trial
         table = self.source.table
         frame = [table.frame_digest] if getattr(self.model.plugin, "takes_table", False) else []
         return digest(table.digest, self.names, self.params, *settings, *frame)

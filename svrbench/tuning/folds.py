@@ -37,7 +37,7 @@ class Folds:
     def case(self, outer: Case) -> Case:
         """The case that is `outer` on these folds."""
         source = replace(outer.source, table=self.table)
-        own = {"splitter": self.splitter, "train_rows": self.train_rows, "recount": False}
+        own = {"splitter": self.splitter, "train_rows": self.train_rows, "is_trial": True}
         return replace(outer, source=source, **own)  # type: ignore[arg-type]
 
     def sampled(self, train_rows: int, test_rows: int) -> Self:

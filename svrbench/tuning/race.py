@@ -16,9 +16,10 @@ from svrbench.tuning.search import Search
 from svrbench.tuning.steps import Steps, together
 from svrbench.tuning.trials import Trial
 
-_TEST_ROWS = 3_000  # enough to score a trial, so a large table needs few of its folds
+_TEST_ROWS = 2_000  # enough to score a trial, so a large table needs few of its folds
 _SCREENING_ROWS, _NO_SCREENING_BELOW, _FINAL_ROWS = 1_500, 2_000, 8_000
 _FIRST_TRIALS, _FIRST_TRIALS_FROM_A_GOOD_START = 9, 3
+_SHARE_FROM_A_GOOD_START = 0.3  # of a leader's trials; more of them gain nothing
 _FINALISTS = 2
 _NARROW_TUBE = {"epsilon": 0.003}
 _MOST_VARIANTS = 4
@@ -41,9 +42,9 @@ def race_folds(folds: Folds) -> tuple[Folds, Folds]:
 
 
 def most_trials(candidates: int, trials: int) -> int:
-    """The most trials of a race, in which the two leaders share `trials`."""
+    """The most trials of a race, in which no search takes more than `trials`."""
     first = min(_FIRST_TRIALS, trials)
-    return _MOST_VARIANTS + candidates * first + trials + _FINALISTS
+    return _MOST_VARIANTS + candidates * first + trials + trials // 2 + _FINALISTS
 
 
 def race(waiting: Iterator[Heat], spec: TuneSpec) -> Steps[list[Result]]:
@@ -69,18 +70,17 @@ def _run_heat(heat: Heat, trials: int) -> Steps[None]:
     runners = [search for search in heat.searches if search.can_run]
     for search in runners:
         search.start_from(_NARROW_TUBE)
-    if runners:
-        transforms = yield from _best_transforms(runners[0])
-        for search in runners:
-            search.fix(transforms)
+    # The references keep the lanes busy while few trials of the SVRs can be made at once.
+    beside: list[Steps[Any]] = [reference.explore(1) for reference in heat.references]
+    found = yield from together([*map(_best_transforms, runners[:1]), *beside])
+    for search in runners:
+        search.fix(found[0])
     firsts = (_FIRST_TRIALS_FROM_A_GOOD_START if s.starts_well else _FIRST_TRIALS for s in runners)
     yield from together(s.explore(min(trials, n)) for s, n in zip(runners, firsts, strict=True))
-    budgets = zip(_best_first(runners), (trials - trials // 3, trials // 3), strict=False)
+    leaders = _best_first(runners)[:_FINALISTS]
     yield from together(
-        [
-            *(search.explore(budget) for search, budget in budgets),
-            *(reference.explore(1) for reference in heat.references),
-        ]
+        s.explore(round(trials * _SHARE_FROM_A_GOOD_START) if s.starts_well else trials // place)
+        for place, s in enumerate(leaders, start=1)
     )
     yield from together(s.promote(heat.final) for s in _best_first(runners)[:_FINALISTS])
 

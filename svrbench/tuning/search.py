@@ -80,7 +80,8 @@ class Search:
         """Whether its kernel is a sum with learned weights, whose defaults are near the best."""
         kernel = self.task.case.kernel
         is_sum = kernel is not None and issubclass(kernel.plugin, SumKernel)
-        return is_sum and kernel is not None and kernel.options.get("widths") == "learned"
+        is_learned = kernel is not None and kernel.options.get("widths") == "learned"
+        return is_sum and is_learned and not self._spec.sparse  # a sparse model lies elsewhere
 
     @property
     def winner(self) -> Trial | None:

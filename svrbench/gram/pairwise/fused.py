@@ -73,17 +73,21 @@ def add_product(measure: int, program: Array, a: Array, b: Array, v: Array, out:
 
 
 @compiled()
-def apply_program(program: Array, values: Array, shift: float, out: Array) -> None:
-    """Set `out[i]` to the profile of the measure `values[i] + shift`."""
+def apply_program(program: Array, values: Array, shift: float, lower: bool, out: Array) -> None:
+    """Set `out[i, j]` to the profile of `values[i, j] + shift`; if `lower`, only for j ≤ i."""
     registers = aligned((len(program) + 1) * WIDTH, program).reshape(-1, WIDTH)
-    for start in range(0, len(values), WIDTH):
-        count = min(WIDTH, len(values) - start)
-        for j in range(count):
-            registers[0, j] = values[np.uint64(start + j)] + shift
-        for step in range(len(program)):
-            apply_step(program, step, count, registers)
-        for j in range(count):
-            out[np.uint64(start + j)] = registers[len(program), j]
+    for i in range(len(values)):
+        end = i + 1 if lower else values.shape[1]
+        for start in range(0, end, WIDTH):
+            count = min(WIDTH, end - start)
+            for j in range(count):
+                registers[0, j] = values[i, np.uint64(start + j)] + shift
+            for step in range(len(program)):
+                apply_step(
+                    program, step, min(-(-count // 32) * 32, WIDTH), registers
+                )  # whole vectors
+            for j in range(count):
+                out[i, np.uint64(start + j)] = registers[len(program), j]
 
 
 @compiled()

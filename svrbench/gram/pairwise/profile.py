@@ -84,14 +84,19 @@ class Profile(Pairwise):
             return out
         return sparse_measure(self._measure, a, b)
 
-    def of_measure(self, values: Array, shift: float = 0.0, out: Array | None = None) -> Array:
-        """The kernel's values where `measure` gives `values + shift`, in `out` if it is given."""
+    def of_measure(
+        self, values: Array, shift: float = 0.0, out: Array | None = None, *, lower: bool = False
+    ) -> Array:
+        """The kernel's values where `measure` gives `values + shift`, in `out` if it is given.
+
+        With `lower`, only the lower triangle is sure to be filled.
+        """
         out = np.empty(values.shape) if out is None else out
         if self._program is None:
             with np.errstate(all="ignore"):
                 out[:] = self._profile(values + shift)
         else:
-            fused.apply_program(self._program, plain(values.ravel(), float), shift, out.ravel())
+            fused.apply_program(self._program, plain(values, float), shift, lower, out)
         return out
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:

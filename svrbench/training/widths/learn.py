@@ -12,11 +12,12 @@ from scipy.optimize import minimize
 
 from svrbench.api.kernel import Kernel, SumKernel, terms_of
 from svrbench.arrays import Array, Index, Rows, dense
+from svrbench.compiling.compiled import in_parallel
 from svrbench.gram.pairwise import Profile
 from svrbench.threads import one_blas_thread
 from svrbench.training.widths.blocks import neighbour_blocks, random_blocks
 from svrbench.training.widths.kernel import Widths, feature_scales
-from svrbench.training.widths.likelihood import Block, Likelihood
+from svrbench.training.widths.likelihood import Block, Likelihood, Loss
 
 _MOST_CELLS = 2_000_000  # of the rows among which blocks are chosen
 _ONE_BLOCK, _BLOCK_ROWS, _BLOCKS = 700, 400, 14
@@ -30,7 +31,7 @@ _EVIDENT, _FINEST = 3.0, 100  # a z-score; and the most steps that a narrow widt
 
 
 def learn_widths(
-    kernel: Kernel, x: Rows, y: Array, weights: Array | None, columns: Index
+    kernel: Kernel, x: Rows, y: Array, weights: Array | None, columns: Index, *, rough: bool = False
 ) -> Widths:
     """The widths under which `kernel` best explains `y`.
 
@@ -40,11 +41,13 @@ def learn_widths(
         A kernel of a distance, resolved on `x`.
     columns
         For each feature, the number of its column. The features of one column share a width.
+    rough
+        Take half the steps, which is enough to compare the trials of a search.
     """
     began, rng = perf_counter(), np.random.default_rng(0)
     rows = _distinct_sample(x, y, weights, rng)
     with one_blas_thread():
-        process = _Process(kernel, rows, columns)
+        process = _Process(kernel, rows, columns, 0.5 if rough else 1.0)
         n, pairs = len(rows.y), _MOST_WORK / rows.x.shape[1]
         if n <= _ONE_BLOCK and n * n <= pairs:
             process.improve([np.arange(n)], _FIRST_STEPS, is_first=True)
@@ -76,12 +79,12 @@ class _Process:
     """A Gaussian process whose parameters are improved from their start.
 
     `point` holds the logarithms of the noise, of each term's signal, and of each term's widths
-    relative to the start.
+    relative to the start. `effort` multiplies the number of steps.
     """
 
-    def __init__(self, kernel: Kernel, rows: Block, columns: Index) -> None:
+    def __init__(self, kernel: Kernel, rows: Block, columns: Index, effort: float) -> None:
         terms = terms_of(kernel)
-        self._rows, self._columns = rows, columns
+        self._rows, self._columns, self._effort = rows, columns, effort
         self._kernels = [cast(Profile, term.pairwise()) for _, term in terms]
         self._likelihood = Likelihood(self._kernels, min(len(rows.y), _ONE_BLOCK))
         self.term_weights = np.array([weight for weight, _ in terms])
@@ -118,7 +121,7 @@ class _Process:
         rows_per_column = len(self._rows.y) / (self._columns.max() + 1)
         scale = min(_PRIOR_SCALE, np.inf if is_first else _PRIOR_GROWTH * np.sqrt(rows_per_column))
         blocks = [self._rows.take(own) for own in indices]
-        options = {"maxfun": steps, "maxiter": steps, "maxcor": 30, "ftol": 1e-6}
+        options = {"maxfun": int(self._effort * steps), "maxcor": 30, "ftol": 2e-5}
         self.point = minimize(
             self._loss,
             self.point,
@@ -136,8 +139,7 @@ class _Process:
         """
         if len(self._kernels) == 1:
             return
-        parameters = self.parameters(self.point)
-        losses = [self._likelihood.loss(self._rows.take(own), *parameters) for own in indices]
+        losses = self._losses(self.point, [self._rows.take(own) for own in indices])
         if not all(losses):
             return
         errors = np.concatenate([loss.residuals for loss in losses if loss])
@@ -152,17 +154,27 @@ class _Process:
             log_widths[self._columns[feature]] = -np.log(steps * x.shape[1] / 12)
             self.point[terms] = self.point[0] - 1  # its signal, a little below the noise
 
+    def _losses(self, point: Array, blocks: Sequence[Block]) -> list[Loss | None]:
+        """Each block's loss, found on all threads."""
+        parameters, losses = self.parameters(point), {}
+
+        def find(block: Block) -> None:
+            losses[block] = self._likelihood.loss(block, *parameters)
+
+        in_parallel(find, blocks)
+        return [losses[block] for block in blocks]
+
     def _loss(self, point: Array, blocks: Sequence[Block], scale: float) -> tuple[float, Array]:
         """The negative log posterior and its gradient, under a Student-t prior of this `scale`."""
-        widths, signals, noise = self.parameters(point)
+        signals = self.parameters(point)[1]
         logs = point[1 + len(signals) :].reshape(len(signals), -1)
         deviations = logs - logs.mean(axis=1, keepdims=True)
         room = _PRIOR_DEGREES * scale**2 + deviations**2
         value = (_PRIOR_DEGREES + 1) / 2 * np.log(room / (_PRIOR_DEGREES * scale**2)).sum()
         pulls = (_PRIOR_DEGREES + 1) * deviations / room
         gradient = np.append(np.zeros(1 + len(signals)), pulls - pulls.mean(axis=1, keepdims=True))
-        for block in blocks:
-            if (loss := self._likelihood.loss(block, widths, signals, noise)) is None:
+        for loss in self._losses(point, blocks):
+            if loss is None:
                 return 1e6, np.zeros(len(point))  # the line search then steps back
             by_columns = [np.bincount(self._columns, own) for own in loss.by_widths]
             value += loss.value

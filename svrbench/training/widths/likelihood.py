@@ -7,6 +7,8 @@ parameter is ½ Σᵢⱼ Wᵢⱼ dAᵢⱼ, with W = A⁻¹ − aaᵀ and a = A�
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -49,23 +51,26 @@ class Loss:
 class Likelihood:
     """Gives the loss of blocks of up to `rows` rows, under a sum of these `kernels`.
 
-    It reuses its matrices, since fresh memory would cost as much as the arithmetic.
+    Each thread reuses its matrices, since fresh memory would cost as much as the arithmetic.
     """
 
     def __init__(self, kernels: Sequence[Profile], rows: int) -> None:
         self._kernels = kernels
-        self._memory = np.zeros((2 * len(kernels) + 2, rows * rows))
+        self._memory = cache(lambda thread: np.zeros((2 * len(kernels) + 2, rows * rows)))
 
     def loss(self, block: Block, widths: Array, signals: Array, noise: float) -> Loss | None:
         """The loss for `widths` of shape (terms, features). None if A is not positive definite."""
         n, terms = len(block.y), len(self._kernels)
-        covariance, stepped, *rest = (own[: n * n].reshape(n, n) for own in self._memory)
+        memory = self._memory(get_ident())
+        covariance, stepped, *rest = (own[: n * n].reshape(n, n) for own in memory)
         measures, values = rest[:terms], rest[terms:]
         scaled = [(block.x - block.x[0]) / own for own in widths]
         covariance.fill(1.0)
         covariance.flat[:: n + 1] += noise / block.weights
         for t, kernel in enumerate(self._kernels):
-            kernel.of_measure(kernel.measure(scaled[t], scaled[t], measures[t]), out=values[t])
+            kernel.of_measure(
+                kernel.measure(scaled[t], scaled[t], measures[t]), 0.0, values[t], lower=True
+            )
             _add_lower(covariance, signals[t], values[t])
 
         # LAPACK counts by columns, so its upper triangle is the lower one here.
@@ -79,7 +84,7 @@ class Likelihood:
         by_signals, by_widths = np.empty(terms), np.zeros(widths.shape)
         for t, kernel in enumerate(self._kernels):
             step = _STEP * measures[t][-1].mean() or _STEP
-            kernel.of_measure(measures[t], step, stepped)
+            kernel.of_measure(measures[t], step, stepped, lower=True)
             features = np.ascontiguousarray(scaled[t].T, np.float32)
             by_signals[t] = signals[t] * _weighted_sums(
                 inverse, a, values[t], stepped, step, features, kernel.sums_squares, by_widths[t]

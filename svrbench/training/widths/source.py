@@ -20,10 +20,12 @@ class WidthSource:
         "learned", or a width for each column.
     columns
         For each feature, the number of its column.
+    rough
+        As in `learn_widths`.
     """
 
-    def __init__(self, setting: str | tuple[float, ...], columns: Index) -> None:
-        self._setting, self._columns = setting, columns
+    def __init__(self, setting: str | tuple[float, ...], columns: Index, rough: bool) -> None:
+        self._setting, self._columns, self._rough = setting, columns, rough
         self._learnt: dict[str, Widths] = {}
 
     def widths(self, kernel: Kernel, x: Rows, y: Array, weights: Array | None) -> Widths:
@@ -47,7 +49,8 @@ class WidthSource:
         usual = replace(kernel, **real)
         if (key := repr(usual)) not in self._learnt:
             columns = np.unique(self._columns, return_inverse=True)[1]
-            self._learnt[key] = learn_widths(usual.resolve(x, weights), x, y, weights, columns)
+            resolved = usual.resolve(x, weights)
+            self._learnt[key] = learn_widths(resolved, x, y, weights, columns, rough=self._rough)
         return self._learnt[key]
 
 
@@ -64,9 +67,11 @@ class WidthLearning:
         warm_up()
 
 
-def width_source(setting: str | tuple[float, ...], columns: Index) -> WidthSource | None:
+def width_source(
+    setting: str | tuple[float, ...], columns: Index, *, rough: bool = False
+) -> WidthSource | None:
     """The source of these widths, or None if they are equal."""
-    return None if setting == "equal" else WidthSource(setting, columns)
+    return None if setting == "equal" else WidthSource(setting, columns, rough)
 
 
 def check_count(setting: str | tuple[float, ...], columns: int, subject: str) -> None:
