@@ -8,6 +8,8 @@ from svrbench.api.kernel import is_of_distance
 from svrbench.api.parameters import Parameter, param, parameters_of, read_fields
 
 TRANSFORMS = ("target_transform", "feature_transform")
+CELL_OVERLAP = 1.75
+"""A cell trains on this many rows for each of its own, since it shares those near its borders."""
 BROAD_CELLS = 3
 """The model under the cells is fitted to as many rows as this many cells have."""
 

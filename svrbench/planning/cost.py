@@ -6,7 +6,7 @@ It knows nothing of the target, so a real fit can be several times faster or slo
 import math
 
 from svrbench.api.kernel import FeatureKernel, ProfileKernel, terms_of
-from svrbench.api.training_options import BROAD_CELLS
+from svrbench.api.training_options import BROAD_CELLS, CELL_OVERLAP
 from svrbench.planning.cases import Case
 from svrbench.training.preparation import is_sparse
 
@@ -24,14 +24,13 @@ _KERNEL_BASELINE = 20  # times as long as `native`
 _GROWTH_OF_BACKENDS = 2.5  # the exponent of the rows
 _MOST_LINEAR_FEATURES = 500  # beyond these, working sets are faster than the factor
 _SPARSE_AS_FEATURES = 100  # an entry on sparse rows takes as long as on this many dense features
-_CELL_OVERLAP = 1.5
 _WITH_RESIDUALS = 1.4  # times the cells' fits, since the broad model must predict every row
 
 
 def fit_seconds(case: Case, rows: int) -> float:
     """Return roughly the seconds that one core takes to fit `case` on `rows` training rows."""
     if size := cell_size(case, rows):
-        cells = rows / size * _exact_seconds(case, int(_CELL_OVERLAP * size))
+        cells = rows / size * _exact_seconds(case, int(CELL_OVERLAP * size))
         return _WITH_RESIDUALS * cells + _exact_seconds(case, min(BROAD_CELLS * size, rows // 2))
     return _exact_seconds(case, rows)
 

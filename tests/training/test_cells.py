@@ -22,7 +22,7 @@ def test_cells_cover_all_rows_evenly_and_shares_sum_to_one(seed):
     tree, members = grow(x, size, 1.0)
     assert len(members) == tree.count == -(-rows // size)
     assert set(np.concatenate(members)) == set(range(rows))
-    assert max(map(len, members)) <= 1.7 * size + 5
+    assert max(map(len, members)) <= 2 * size + 5
     total = np.zeros(rows)
     for _, reached, shares in tree.shares(x + rng.normal(0, seed % 2, x.shape)):
         total[reached] += shares

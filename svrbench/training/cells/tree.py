@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svrbench.api.training_options import CELL_OVERLAP
 from svrbench.arrays import Array, Index, Rows, dense
 from svrbench.training.directions import principal_direction
 
-_OVERLAP = 0.5  # a cell has this many of its neighbours' rows for each of its own
 _SAMPLED_ROWS = 2_000
 _NARROWEST_BAND = 1e-3  # of the range of the rows along a cut
 
@@ -53,7 +53,7 @@ def grow(x: Rows, size: int, scales: Array | float) -> tuple[Tree, list[Index]]:
     """
     count, rng = -(-x.shape[0] // size), np.random.default_rng(0)
     tree = Tree(np.empty((count - 1, x.shape[1])), np.empty((count - 1, 2)))
-    shared = (1 + _OVERLAP) ** (1 / max(np.log2(count), 1)) - 1  # at each level
+    shared = CELL_OVERLAP ** (1 / max(np.log2(count), 1)) - 1  # at each level
 
     def cut(cells: range, rows: Index) -> list[Index]:
         if len(cells) == 1:
