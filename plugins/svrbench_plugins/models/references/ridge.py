@@ -1,8 +1,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
-
 from svrbench import Baseline, Kernel, param
 
 
@@ -12,13 +10,13 @@ class Ridge(Baseline):
 
     name = "ridge"
     uses_kernel = False
-    requires = ("sklearn.linear_model",)
+    requires = ("sklearn.linear_model", "sklearn.ensemble")
 
     alpha: float | Literal["auto"] = param("auto", above=0, search=(1e-4, 1e4))
 
     def regressor(self, kernel: Kernel | None) -> Any:
         from sklearn import linear_model
 
-        if self.alpha == "auto":
-            return linear_model.RidgeCV(alphas=np.logspace(-6, 6, 25))
-        return linear_model.Ridge(self.alpha)
+        from svrbench_plugins.models.references.sized import SizedRidge
+
+        return SizedRidge() if self.alpha == "auto" else linear_model.Ridge(self.alpha)

@@ -11,8 +11,29 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import Ridge, RidgeCV
 
 from svrbench import Array
+
+_ROWS_FOR_ALPHA = 2_000
+
+
+class SizedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Ridge, with the alpha that leave-one-out finds best on a sample of the rows.
+
+    The best alpha hardly depends on their number, and trying each on all of them takes minutes.
+    """
+
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        rows = np.random.default_rng(0).permutation(len(y))[:_ROWS_FOR_ALPHA]
+        weights = None if sample_weight is None else sample_weight[rows]
+        self.regressor_ = RidgeCV(np.logspace(-6, 6, 25)).fit(X[rows], y[rows], weights)
+        if len(rows) < len(y):
+            self.regressor_ = Ridge(self.regressor_.alpha_).fit(X, y, sample_weight)
+        return self
+
+    def predict(self, X: Array) -> Any:
+        return self.regressor_.predict(X)
 
 
 class SizedBoosting(RegressorMixin, BaseEstimator):  # type: ignore[misc]
