@@ -90,3 +90,15 @@ def test_each_is_tuned_and_all_but_pls_take_weights():
     assert set(tuned.status) == {"uncertified"}
     assert 1e-4 <= tuned.alpha["ridge"] <= 1e4
     assert 4 <= tuned.max_leaf_nodes["boosting"] <= 255
+
+
+def test_ridge_on_many_rows_is_fitted_to_all_of_them():
+    from sklearn import linear_model
+
+    from svrbench_plugins.models.references.ridge import Ridge as Plugin
+
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(6_000, 8))
+    y = x @ rng.normal(size=8) + rng.normal(size=6_000)
+    ours, peer = Plugin().regressor(None).fit(x, y), linear_model.RidgeCV().fit(x, y)
+    np.testing.assert_allclose(ours.predict(x), peer.predict(x), atol=0.01)

@@ -16,7 +16,7 @@ class Boosting(Baseline):
     uses_kernel = False
     requires = ("sklearn.ensemble",)
 
-    n_estimators: int = param(500, at_least=1)
+    n_estimators: int | Literal["auto"] = param("auto", at_least=1)
     learning_rate: float = param(0.05, above=0, search=(0.01, 0.2))
     max_leaf_nodes: int | Literal["auto"] = param("auto", at_least=2, search=(4, 255))
     min_samples_leaf: int = param(4, at_least=1, search=(2, 40))

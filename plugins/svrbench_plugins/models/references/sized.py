@@ -39,7 +39,8 @@ class SizedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 class SizedBoosting(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """HistGradientBoostingRegressor with these `settings`.
 
-    A `max_leaf_nodes` of "auto" is 0.7 √rows, from 4 to 255.
+    A `max_leaf_nodes` of "auto" is 0.7 √rows, from 4 to 255. A `max_iter` of "auto" is 500; but each
+    step looks at every feature, so past 200 of them it takes up to five times fewer and larger ones.
     """
 
     def __init__(self, max_leaf_nodes: int | str, settings: dict[str, Any]) -> None:
@@ -51,7 +52,12 @@ class SizedBoosting(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             leaves = min(max(round(0.7 * math.sqrt(len(y))), 4), 255)
         # The penalty on a leaf competes with the sum of its weights, so their unit must not matter.
         weights = None if sample_weight is None else sample_weight / np.mean(sample_weight)
-        regressor = HistGradientBoostingRegressor(max_leaf_nodes=leaves, **self.settings)
+        settings = dict(self.settings)
+        if settings["max_iter"] == "auto":
+            stride = min(max(X.shape[1] / 200, 1), 5)
+            settings["max_iter"] = round(500 / stride)
+            settings["learning_rate"] *= stride
+        regressor = HistGradientBoostingRegressor(max_leaf_nodes=leaves, **settings)
         self.regressor_ = regressor.fit(X, y, sample_weight=weights)
         return self
 
