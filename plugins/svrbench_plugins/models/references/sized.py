@@ -39,8 +39,8 @@ class SizedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 class SizedBoosting(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """HistGradientBoostingRegressor with these `settings`.
 
-    A `max_leaf_nodes` of "auto" is 0.7 √rows, from 4 to 255. A `max_iter` of "auto" is 500; but each
-    step looks at every feature, so past 200 of them it takes up to five times fewer and larger ones.
+    A `max_leaf_nodes` of "auto" is 0.7 √rows, from 4 to 255. A `max_iter` of "auto" is 500. Each
+    step looks at every feature, so past 200 of them it takes up to five times fewer, larger steps.
     """
 
     def __init__(self, max_leaf_nodes: int | str, settings: dict[str, Any]) -> None:
