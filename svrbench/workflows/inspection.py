@@ -13,6 +13,7 @@ from svrbench.data.read import read
 from svrbench.data.schema_file import schema_toml
 from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
+from svrbench.errors import InputError
 from svrbench.messages import warn
 from svrbench.planning.frames import series_of
 
@@ -42,7 +43,12 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
         warn(f"In {source.title}: {note}.", stacklevel=2)
     series = [series_of(sheet, position) for position in sheet.columns]
     index = [each.rename(None) for each in series if str(each.name).startswith(INDEX)]
-    frame = pd.concat([each for each in series if not str(each.name).startswith(INDEX)], axis=1)
+    if not (named := [each for each in series if not str(each.name).startswith(INDEX)]):
+        raise InputError(
+            f"No column of data was found in {source.title}. Check that it is a table, or say how "
+            "it is laid out with --header and --separator."
+        )
+    frame = pd.concat(named, axis=1)
     return frame.set_index(index) if index else frame
 
 

@@ -92,3 +92,9 @@ def test_an_empty_cell_can_stand_for_zero():
     Path("gaps.csv").write_text("debt,y\n,1\n500,2\nNA,3\n")
     frame = svrbench.read_table("gaps.csv", schema={"columns": {"debt": {"zero": [""]}}})
     assert frame.debt.fillna(-1).tolist() == [0, 500, -1]
+
+
+def test_a_file_with_no_column_to_show_is_refused():
+    Path("odd.txt").write_bytes(b'"a" "b""3 2\n"q" 2 3\n"r" 26"  "74"63,79z\n')
+    with pytest.raises(InputError, match="No column of data"):
+        svrbench.read_table("odd.txt")
