@@ -8,6 +8,8 @@ from svrbench.api.kernel import is_of_distance
 from svrbench.api.parameters import Parameter, param, parameters_of, read_fields
 
 TRANSFORMS = ("target_transform", "feature_transform")
+USUAL_CELL_SIZE = 4_000
+"""The `cell_size` that `tune` takes, and that messages advise."""
 CELL_OVERLAP = 1.75
 """A cell trains on this many rows for each of its own, since it shares those near its borders."""
 BROAD_CELLS = 3

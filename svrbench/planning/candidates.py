@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from svrbench.api.scores import score_of
-from svrbench.api.training_options import options_of
+from svrbench.api.training_options import USUAL_CELL_SIZE, options_of
 from svrbench.keywords import protected
 from svrbench.planning.cases import Case
 from svrbench.planning.choices import keys_for
@@ -16,7 +16,6 @@ from svrbench.registry.loader import full_name
 
 USUAL_MODELS, USUAL_KERNELS = ("l1", "l2", "glmm"), ("rbf", "laplacian", "linear")
 
-_CELL_SIZE = 4_000
 _MOST_EXACT_ROWS_IN_A_RACE, _MOST_EXACT_ROWS = 25_000, 100_000
 
 _AUTO = {"target_transform": ("auto",), "feature_transform": ("auto",)}
@@ -67,7 +66,9 @@ def with_cells(case: Case, spec: TuneSpec) -> Case:
     most = _MOST_EXACT_ROWS_IN_A_RACE if spec.is_race else _MOST_EXACT_ROWS
     if not (is_open and is_quadratic(case) and rows > most):
         return case
-    return replace(case, model=replace(model, values={**model.values, "cell_size": _CELL_SIZE}))
+    return replace(
+        case, model=replace(model, values={**model.values, "cell_size": USUAL_CELL_SIZE})
+    )
 
 
 def cell_notes(cases: Sequence[Case], spec: TuneSpec) -> list[str]:
@@ -80,7 +81,7 @@ def cell_notes(cases: Sequence[Case], spec: TuneSpec) -> list[str]:
         and not any("cell_size" in keys_for(case.model.plugin, own) for own in params)
     )
     return [
-        f"{name} has too many rows for exact fits, so they are made in cells of {_CELL_SIZE:,} "
-        "rows. For exact ones, add --param cell_size=none."
+        f"{name} has too many rows for exact fits, so they are made in cells of "
+        f"{USUAL_CELL_SIZE:,} rows. For exact ones, add --param cell_size=none."
         for name in dict.fromkeys(protected(case.source.table.name) for case in chosen)
     ]

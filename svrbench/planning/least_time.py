@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from svrbench.api.training_options import TrainingOptions
+from svrbench.api.training_options import USUAL_CELL_SIZE, TrainingOptions
 from svrbench.arrays import Array, Rows
 from svrbench.data.splits import Splitter
 from svrbench.planning.cases import Case
@@ -47,8 +47,8 @@ def sure_timeout(case: Case, split: int, threads: int, timeout: float) -> str:
         return ""
     return (
         f"A fit on {counted(rows, 'training row')} cannot finish within {timeout:g} s, so it was "
-        "not started. Raise --timeout, fit local models with --param cell_size=4000, or take a "
-        "sample with --max-rows."
+        f"not started. Raise --timeout, fit local models with --param cell_size={USUAL_CELL_SIZE}, "
+        "or take a sample with --max-rows."
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from loky import cpu_count
 
+from svrbench.api.training_options import USUAL_CELL_SIZE
 from svrbench.planning.cases import Case
 from svrbench.planning.cost import cell_size, fit_seconds, is_quadratic
 from svrbench.planning.options import Spec
@@ -12,7 +13,6 @@ from svrbench.wording import counted
 
 _LONG_SECONDS = 20
 _LOGGING_SECONDS = 0.022  # for each combination
-_CELL_SIZE = 4_000
 _ROWS_FOR_CELLS = 20_000  # from here, cells are several times faster
 _ROWS_FOR_SAMPLE = 5_000
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
@@ -97,7 +97,7 @@ def _advice(heaviest: Work, fewer: str, may_sample: bool = True) -> str:
     if is_slow_backend:
         ways.append("--backend native")
     elif case.backend and is_quadratic(case) and rows >= _ROWS_FOR_CELLS:
-        size = min(_CELL_SIZE, (cell_size(case, rows) or rows) // 2)
+        size = min(USUAL_CELL_SIZE, (cell_size(case, rows) or rows) // 2)
         ways.append(f"--param cell_size={size} (local models)")
     if may_sample and (rows >= _ROWS_FOR_SAMPLE or not (ways or fewer)):
         ways.append("--max-rows (a sample)")
