@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from svrbench.gram.matrix import Gram
 
 gap_listener: ContextVar["GapWatch | None"] = ContextVar("gap_listener", default=None)
-"""Hears of each problem and of each certificate, while a fit's progress is being shown."""
+"""Hears of each solve and of each certificate, in a sweep or while a fit's progress is shown."""
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,7 @@ class Problem:
         w = np.ones(len(y)) if weights is None else weights
         tube = np.full(len(y), float(penalty.tube))
         lower, upper = (2 * share * penalty.box * w for share in (penalty.level - 1, penalty.level))
-        problem = cls(gram, y, tube, penalty.ridge / w, lower, upper)
-        if listener := gap_listener.get():
-            listener.begin(problem)
-        return problem
+        return cls(gram, y, tube, penalty.ridge / w, lower, upper)
 
     @property
     def penalties(self) -> tuple[Array, Array, Array, Array]:
@@ -130,10 +127,8 @@ class Problem:
         """Judge `beta` as the core will. A backend may use this to decide when to stop."""
         from svrbench.dual.certificate import certify  # here, so that plugins load without Numba
 
-        found = certify(self, beta)
-        if listener := gap_listener.get():
-            listener.certified(found.gap)
-        return found
+        listener = gap_listener.get()
+        return listener.certify(self, beta) if listener else certify(self, beta)
 
 
 @dataclass(frozen=True, eq=False)

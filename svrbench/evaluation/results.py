@@ -41,12 +41,12 @@ class Status(StrEnum):
 
 METRICS = (
     *("r2", "mse", "rmse", "mae", "n_support", "solve_time", "fit_time", "predict_time"),
-    *("gap", "objective", "tube", "ridge", "box", "n_train", "n_test", "n_features"),
-    *("negative_share", "mse_of_mean", "constant_score"),
+    *("iterations", "peak_memory", "gap", "objective", "tube", "ridge", "box"),
+    *("n_train", "n_test", "n_features", "negative_share", "mse_of_mean", "constant_score"),
 )
 """The numeric columns of the results table."""
 
-_ADDED_UP = ("n_support", "solve_time", "fit_time", "predict_time", "objective")
+_ADDED_UP = ("n_support", "solve_time", "fit_time", "predict_time", "iterations", "objective")
 
 POOLED, JACKKNIFE = "pooled_", "jackknife_"
 """Before a score's name: its value over a whole round of folds, and one fold's share in that."""

@@ -35,7 +35,8 @@ def results_table(runs: Collection[Run]) -> pd.DataFrame:
     columns = [*COLUMNS_BEFORE_PARAMETERS, *params, *COLUMNS_AFTER_PARAMETERS]
     columns += [name for row in rows for name in row]  # the models' own scores, and a search's
     table = pd.DataFrame(rows, columns=list(dict.fromkeys(columns)))
-    return table.astype({name: "Int64" if name.startswith("n_") else float for name in METRICS})
+    counts = {"iterations", *(name for name in METRICS if name.startswith("n_"))}
+    return table.astype({name: "Int64" if name in counts else float for name in METRICS})
 
 
 def predictions_table(runs: Iterable[tuple[Run, Sequence[Predictions | None]]]) -> pd.DataFrame:

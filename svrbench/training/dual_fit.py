@@ -14,6 +14,7 @@ from svrbench.api.parameters import Parameter
 from svrbench.arrays import Array, Index, Rows
 from svrbench.dual.certificate import Certificate, certify
 from svrbench.dual.constant import why_constant
+from svrbench.dual.gap_watch import SolveClock
 from svrbench.dual.loss import responses
 from svrbench.dual.polish import polish
 from svrbench.dual.problem import Penalty, Problem, Solution
@@ -120,10 +121,9 @@ def _fit_convex(
     drift = earlier.drift if earlier else 1.0
     gram.begin_fit(None if beta is None or product is None else (beta, product, drift))
     start = None if beta is None else np.clip(beta, problem.lower, problem.upper)
-    began = perf_counter()
-    trivial = problem.is_trivial
-    solution = Solution(np.zeros(len(y))) if trivial else _solve(problem, backend, tol, start)
-    solve_time = perf_counter() - began - gram.building_time
+    trivial, clock = problem.is_trivial, SolveClock(gram)
+    with clock.solving(problem):
+        solution = Solution(np.zeros(len(y))) if trivial else _solve(problem, backend, tol, start)
 
     if afresh:
         gram.audit_product()
@@ -137,7 +137,6 @@ def _fit_convex(
     polish_time = perf_counter() - began
 
     optimal = trivial or raw.meets(tol)
-    fit_time = solve_time + gram.charged_time + polish_time
     if optimal:
         check_support(gram, support)
         message = why_constant(gram, problem.y, penalty.tube, answer.beta, answer.product)
@@ -154,8 +153,8 @@ def _fit_convex(
         gap=0.0 if trivial else raw.gap,
         objective=answer.objective,
         iterations=solution.iterations,
-        solve_time=solve_time,
-        fit_time=fit_time,
+        solve_time=clock.seconds,
+        fit_time=clock.seconds + polish_time,
         negative_share=gram.negative_share,
     )
 

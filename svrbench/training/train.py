@@ -136,7 +136,7 @@ def train(
         afresh=afresh,
         recount=recount,
     )
-    names = "gap", "objective", "solve_time", "fit_time", "negative_share"
+    names = "gap", "objective", "iterations", "solve_time", "fit_time", "negative_share"
     metrics = {name: value for name in names if (value := getattr(fit, name)) is not None}
     expansion = Expansion(data.rows[fit.support], fit.coefficients, fit.intercept)
     metrics = {"n_support": len(fit.support), **metrics}

@@ -14,7 +14,7 @@ import svrbench
 from clusters import dask_cluster
 from commands import SMALL, call
 from svrbench import Gram, Penalty, Problem
-from svrbench.dual.gap_watch import watching_gap
+from svrbench.dual.gap_watch import SolveClock, watching_gap
 from svrbench.planning.cases import plan
 from svrbench.planning.least_time import noise_sizes, sure_timeout
 from svrbench.planning.options import Spec
@@ -88,8 +88,9 @@ def test_between_certificates_the_gap_comes_from_the_latest_product():
 
     beta = 0.7 * Native().solve(problem(), tol=1e-6).beta
     expected = problem().certify(beta).gap
-    with watching_gap(lambda gap: None) as watch:
-        gram = problem().gram
+    watched = problem()
+    gram = watched.gram
+    with watching_gap(lambda gap: None) as watch, SolveClock(gram).solving(watched):
         gram.dot(beta + 0.01)  # it does not sum to zero, so it is no answer
         assert watch.look() is None
         gram.dot(beta)
