@@ -35,6 +35,7 @@ from svrbench.planning.sources import Source, Sources
 from svrbench.planning.spec import check_outputs
 from svrbench.planning.splitting import splitter_for
 from svrbench.training.preparation import is_sparse
+from svrbench.training.sparse_rows import is_very_sparse
 from svrbench.training.widths.source import check_count
 
 _COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
@@ -101,7 +102,8 @@ class Case:
     def memory(self) -> float:
         """Roughly the bytes that one of its fits takes."""
         table, kernel = self.source.table, self.kernel and self.kernel.instance
-        is_kept_sparse = self.backend and is_sparse(len(table.y), len(table.columns), table.width)
+        size = len(table.columns), table.width
+        is_kept_sparse = self.backend and is_sparse(len(table.y), *size) and is_very_sparse(*size)
         width = 2 * len(table.columns) if is_kept_sparse else table.width
         data = 32.0 * len(table.y) * (width + 20)  # a few copies, and the solver's vectors
         return data + sum(float(c.instance.memory(self.solved_rows, kernel)) for c in self.choices)

@@ -8,7 +8,6 @@ import math
 from svrbench.api.kernel import FeatureKernel, ProfileKernel, terms_of
 from svrbench.api.training_options import BROAD_CELLS, CELL_OVERLAP
 from svrbench.planning.cases import Case
-from svrbench.training.preparation import is_sparse
 
 # In seconds of one core.
 _FUSED_ENTRY, _PLAIN_ENTRY, _ENTRY_FEATURE = 0.5e-9, 8e-9, 0.018e-9  # for one entry of K
@@ -23,7 +22,7 @@ _WITHOUT_BOX = 4  # times as long, since all support vectors are then free
 _KERNEL_BASELINE = 20  # times as long as `native`
 _GROWTH_OF_BACKENDS = 2.5  # the exponent of the rows
 _MOST_LINEAR_FEATURES = 500  # beyond these, working sets are faster than the factor
-_SPARSE_AS_FEATURES = 100  # an entry on sparse rows takes as long as on this many dense features
+_BUNDLE_AS_FEATURES = 2  # a category takes as long to compare as this many numbers
 _WITH_RESIDUALS = 1.4  # times the cells' fits, since the broad model must predict every row
 
 
@@ -55,12 +54,11 @@ def _exact_seconds(case: Case, rows: int) -> float:
         return rows * (_LINEAR_ROW + _LINEAR_FEATURE_PAIR * pairs)
     if case.backend and (practical := case.backend.plugin.practical_rows):
         return float(_AT_PRACTICAL_ROWS * (rows / practical) ** _GROWTH_OF_BACKENDS)
-    table = case.source.table
-    if case.backend and is_sparse(len(table.y), len(table.columns), features):
-        features = _SPARSE_AS_FEATURES
+    bundled = min(features, _BUNDLE_AS_FEATURES * len(case.source.table.columns))
     entry = sum(
-        (_FUSED_ENTRY if isinstance(term, ProfileKernel) else _PLAIN_ENTRY)
-        + _ENTRY_FEATURE * features
+        _FUSED_ENTRY + _ENTRY_FEATURE * bundled
+        if isinstance(term, ProfileKernel)
+        else _PLAIN_ENTRY + _ENTRY_FEATURE * features
         for _, term in terms_of(case.kernel.instance)
     )
     return rows**2 * entry * _passes(case) * (1 if case.backend else _KERNEL_BASELINE)

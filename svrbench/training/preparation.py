@@ -20,9 +20,8 @@ from svrbench.training.prepared import Split, TargetScale
 from svrbench.training.transforms import TargetTransform, log_scale, on_log_scale
 
 _STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
-# Dense rows are faster, until there are this many features, each column gives this many on
-# average, and the table has this many entries.
-_SPARSE_FEATURES, _SPARSE_FEATURES_PER_COLUMN, _SPARSE_ENTRIES = 256, 20, 2**24
+# A table is sparse if its columns give this many features on average, and this many entries in all.
+_SPARSE_FEATURES_PER_COLUMN, _SPARSE_ENTRIES = 6, 2**24
 
 
 class TrainingRows:
@@ -154,8 +153,7 @@ def feature_columns(encodings: Sequence[Encoding | None]) -> Index:
 
 def is_sparse(rows: int, columns: int, features: int) -> bool:
     """Whether a table of this size is encoded as a sparse matrix."""
-    fewest = max(_SPARSE_FEATURES, _SPARSE_FEATURES_PER_COLUMN * columns)
-    return features >= fewest and rows * features >= _SPARSE_ENTRIES
+    return features >= _SPARSE_FEATURES_PER_COLUMN * columns and rows * features >= _SPARSE_ENTRIES
 
 
 def encode(encodings: Sequence[Encoding | None], columns: Sequence[Column], rows: Index) -> Rows:

@@ -10,6 +10,7 @@ from svrbench.memory import require_memory
 
 _PROBED_ROWS = 32
 _STRIP_ENTRIES = 2**22
+_MANY_FEATURES, _MANY_PER_NONZERO = 256, 20
 
 
 def dense_table(x: Rows) -> Array:
@@ -22,10 +23,16 @@ def dense_table(x: Rows) -> Array:
 
 
 def rows_for(kernel: Kernel | None, x: Rows) -> Rows:
-    """Return `x` in a form that `kernel` takes. Without a kernel, that is dense."""
-    return (
-        x if kernel and (isinstance(x, np.ndarray) or _takes_sparse(kernel, x)) else dense_table(x)
-    )
+    """Return `x` in the form that suits `kernel`. Without a kernel, that is dense."""
+    if kernel is None or isinstance(x, np.ndarray) or not _takes_sparse(kernel, x):
+        return dense_table(x)
+    bundles = kernel.resolve(x[:_PROBED_ROWS]).pairwise().takes_bundles
+    return x if bundles or is_very_sparse(x.nnz / x.shape[0], x.shape[1]) else dense_table(x)
+
+
+def is_very_sparse(nonzeros: float, features: int) -> bool:
+    """Whether rows with so few `nonzeros` are best left sparse, even if they cannot be bundled."""
+    return features >= max(_MANY_FEATURES, _MANY_PER_NONZERO * nonzeros)
 
 
 def strips_like(model_rows: Rows, x: Rows) -> Iterator[Rows]:

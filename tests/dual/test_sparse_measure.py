@@ -16,6 +16,6 @@ def test_sparse_rows_are_measured_as_dense_ones(metric, offset):
     x[:, 0] = offset + rng.normal(size=30)  # a feature that all rows have, perhaps far from zero
     x[3], x[25] = 0, x[2]
     expected, rows = cdist(x[:20], x[10:], _METRICS[metric]), sparse.csr_matrix(x)
-    profile = Profile(metric, lambda value: value, "identity")
+    measure = Profile(metric, lambda value: value, "identity").measure
     for left, right in (rows[:20], rows[10:]), (x[:20], rows[10:]), (rows[:20], x[10:]):
-        assert profile.matrix(left, right) == pytest.approx(expected, rel=1e-11, abs=0)
+        assert measure(left, right) == pytest.approx(expected, rel=1e-11, abs=0)

@@ -14,7 +14,7 @@ from sample_plugins import Cauchy
 from svrbench.planning.cases import plan
 from svrbench.planning.options import Spec
 from svrbench.planning.spec import build_spec
-from svrbench.training import preparation
+from svrbench.training import preparation, sparse_rows
 
 
 def shops(rows, categories):
@@ -39,6 +39,7 @@ def case_on(table):
 
 def make_all_sparse(monkeypatch):
     monkeypatch.setattr(preparation, "is_sparse", lambda *size: True)
+    monkeypatch.setattr(sparse_rows, "is_very_sparse", lambda *size: True)
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,13 @@ class Spread(svrbench.ProfileKernel):
 
 @pytest.mark.parametrize(
     ("rows", "categories", "is_sparse"),
-    [(30_000, 900, True), (5_000, 300, False), (200_000, 90, False)],
+    [(30_000, 900, True), (5_000, 300, False), (200_000, 90, True)],
 )
 def test_only_a_large_table_with_many_categories_is_sparse(rows, categories, is_sparse):
     case = case_on(shops(rows, categories))
     split = preparation.prepare(case.source.table, case.splitter, 0)
     assert sparse.issparse(split.x_train) == sparse.issparse(split.x_test) == is_sparse
-    assert not is_sparse or case.memory - 2**30 < 8 * rows * categories
+    assert categories < 900 or case.memory - 2**30 < 8 * rows * categories
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "multiscale", Cauchy, Squares, Spread])
@@ -91,6 +92,13 @@ def test_a_saved_model_predicts_as_the_dense_one(kernel, monkeypatch):
         assert predicted(usual) == pytest.approx(expected)
     assert predicted(loaded) == pytest.approx(expected, abs=2e-3)
     assert sparse.issparse(loaded.model.rows) == (kernel not in (Squares, Spread))
+
+
+@pytest.mark.parametrize(("kernel", "stays_sparse"), [("rbf", True), ("linear", False)])
+def test_a_few_categories_stay_sparse_only_in_bundles(kernel, stays_sparse, monkeypatch):
+    monkeypatch.setattr(preparation, "is_sparse", lambda *size: True)
+    model = svrbench.fit(data=SMALL, target="y", kernel=kernel).model
+    assert sparse.issparse(model.rows) == stays_sparse
 
 
 def test_a_sweep_scores_as_on_dense_rows(monkeypatch):

@@ -9,7 +9,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from svrbench.arrays import Array, Rows
 from svrbench.compiling.compiled import in_parallel, thread_count
-from svrbench.errors import FitError
+from svrbench.errors import FitError, InputError
+from svrbench.gram.pairwise.bundles import bundled
 
 _BLOCK_ROWS, _BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
 _SHORTEST_STRIP, _LONGEST_STRIP = 1.5e5, 5e7  # in ns: to repay waking a thread; to heed Ctrl-C
@@ -35,6 +36,9 @@ class Pairwise:
     is_proved_definite = False
     """Whether the kernel's form makes every Gram matrix positive semi-definite."""
 
+    takes_bundles = False
+    """Whether `_fill` and `_add` take `Bundled` rows."""
+
     def __init__(self, function: Callable[[Rows, Rows], Any], name: str) -> None:
         self.function = function
         self.name = name
@@ -52,11 +56,15 @@ class Pairwise:
         A float32 matrix may also be computed in float32.
         """
         result = np.empty((a.shape[0], b.shape[0]), dtype) if out is None else out
+        a, b = self._laid_out(a, b)
         in_parallel(lambda rows: self._fill(a[rows], b, result[rows]), self._strips(a, b))
         return result
 
     def square(self, x: Rows) -> Array:
         """`matrix(x, x)`, at half the cost and exactly symmetric."""
+        return self._square(self._laid_out(x, x)[0])
+
+    def _square(self, x: Rows) -> Array:
         out = np.empty((x.shape[0], x.shape[0]))
 
         def fill(pair: tuple[slice, slice]) -> None:
@@ -72,7 +80,7 @@ class Pairwise:
 
     def product(self, a: Rows, b: Rows, v: Array) -> Array:
         """`matrix(a, b) @ v`, without the matrix."""
-        out = np.zeros(a.shape[0])
+        out, (a, b) = np.zeros(a.shape[0]), self._laid_out(a, b)
         in_parallel(lambda rows: self._add(a[rows], b, v, out[rows]), self._strips(a, b))
         return self._finite(out)
 
@@ -87,7 +95,7 @@ class Pairwise:
 
     def entry_time(self, a: Rows) -> float:
         """Roughly the nanoseconds that one core takes for an entry, on rows like `a`."""
-        return self.cost + _FEATURE_TIME * (a.shape[1] if a.ndim > 1 else 0)
+        return self.cost + _FEATURE_TIME * sum(a.shape[1:])
 
     def is_costly(self, a: Rows) -> bool:
         """Whether computing an entry takes so much longer than reading it that a cache pays."""
@@ -97,13 +105,21 @@ class Pairwise:
         """How many explicit, dense features the kernel has for rows like `a`. Most have none."""
         return 0
 
+    def _laid_out(self, a: Rows, b: Rows) -> tuple[Rows, Rows]:
+        """Both sets of rows, in the form in which this kernel compares them fastest."""
+        if a.shape[1:] != b.shape[1:]:  # compiled code would read past the end
+            raise InputError(
+                f"Rows of {a.shape[1]} and of {b.shape[1]} features cannot be compared."
+            )
+        return bundled(a, b) if self.takes_bundles else (a, b)
+
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
         """Cut the rows of `a` into pieces of work for the threads."""
         return slices(a.shape[0], _BLOCK_ROWS * max(1, _BLOCK_COLUMNS // max(1, b.shape[0])))
 
     def _even_strips(self, a: Rows, b: Rows) -> list[slice]:
         """The strips of a compiled loop: two for each thread, unless too short or too long."""
-        rows, row_time = len(a), max(len(b), 1) * self.entry_time(a)
+        rows, row_time = a.shape[0], max(b.shape[0], 1) * self.entry_time(a)
         time = min(max(rows * row_time / (2 * thread_count()), _SHORTEST_STRIP), _LONGEST_STRIP)
         count = -(-rows // max(int(time / row_time), _FEWEST_ROWS))
         return slices(rows, -(-rows // max(count, 1)) or 1)

@@ -2,7 +2,7 @@
 
 A tile pairs HEIGHT rows of `a` with up to WIDTH rows of `b`, and stays in the first-level cache.
 The arithmetic has the precision of the program's array. Distances come from differences, so an
-offset in the data costs no digits.
+offset in the data costs no digits. Any columns after the first `singles` are those of bundles.
 """
 
 import math
@@ -13,25 +13,18 @@ import numpy as np
 from svrbench.arrays import Array
 from svrbench.compiling.compiled import compiled
 from svrbench.gram.pairwise.exponential import exp2
-from svrbench.gram.pairwise.measure import (
-    ABSOLUTE,
-    DOT,
-    HEIGHT,
-    PATCH_BYTES,
-    SQUARES,
-    measure_patch,
-)
+from svrbench.gram.pairwise.measure import DOT, HEIGHT, PATCH_BYTES, measure_patch
 from svrbench.gram.pairwise.trace import ADD, EXP2, MULTIPLY, SQRT
 
 WIDTH = 256
 
 
 @compiled()
-def fill_matrix(measure: int, program: Any, a: Array, b: Array, out: Any) -> bool:
+def fill_matrix(measure: int, program: Any, a: Array, b: Array, singles: int, out: Any) -> bool:
     """Set `out[i, j]` to k(a[i], b[j]). Return whether all of them are finite."""
     origin = np.zeros(a.shape[1])
     if measure != DOT and program.itemsize < 8 and len(b):
-        for k in range(len(origin)):  # rounding to float32 must not waste digits on an offset
+        for k in range(singles):  # rounding to float32 must not waste digits on an offset
             origin[k] = b[0, k]
     left, right, registers = _workspace(program, a, origin)
     result, finite = registers[-1], True
@@ -39,7 +32,7 @@ def fill_matrix(measure: int, program: Any, a: Array, b: Array, out: Any) -> boo
         count = min(WIDTH, len(b) - j)
         width = pack(b, j, count, origin, right)
         for i in range(0, len(a), HEIGHT):
-            _tile(measure, program, left, i, right, width, registers)
+            _tile(measure, program, left, i, right, width, singles, registers)
             for row in range(min(HEIGHT, len(a) - i)):
                 for column in range(count):
                     value = result[np.uint64(row * width + column)]
@@ -49,7 +42,9 @@ def fill_matrix(measure: int, program: Any, a: Array, b: Array, out: Any) -> boo
 
 
 @compiled(reorder=True)
-def add_product(measure: int, program: Array, a: Array, b: Array, v: Array, out: Array) -> None:
+def add_product(
+    measure: int, program: Array, a: Array, b: Array, singles: int, v: Array, out: Array
+) -> None:
     """Add the sum over j of k(a[i], b[j]) v[j] to `out[i]`."""
     origin = np.zeros(a.shape[1])
     left, right, registers = _workspace(program, a, origin)
@@ -60,7 +55,7 @@ def add_product(measure: int, program: Array, a: Array, b: Array, v: Array, out:
         for column in range(width):
             weights[column] = v[j + column] if column < count else 0.0
         for i in range(0, len(a), HEIGHT):
-            _tile(measure, program, left, i, right, width, registers)
+            _tile(measure, program, left, i, right, width, singles, registers)
             first = second = third = fourth = 0.0
             for column in range(width):
                 weight = weights[column]
@@ -128,15 +123,17 @@ def pack(b: Array, start: int, count: int, origin: Array, right: Any) -> int:
 
 @compiled()
 def _tile(
-    measure: int, program: Any, left: Any, i: int, right: Any, width: int, registers: Any
+    measure: int,
+    program: Any,
+    left: Any,
+    i: int,
+    right: Any,
+    width: int,
+    singles: int,
+    registers: Any,
 ) -> None:
     for patch in range(width // (PATCH_BYTES // program.itemsize)):
-        if measure == DOT:
-            measure_patch(DOT, HEIGHT, left, i, right, patch, registers, width)
-        elif measure == SQUARES:
-            measure_patch(SQUARES, HEIGHT, left, i, right, patch, registers, width)
-        else:
-            measure_patch(ABSOLUTE, HEIGHT, left, i, right, patch, registers, width)
+        measure_patch(measure, HEIGHT, left, i, right, patch, registers, width, singles)
     for step in range(len(program)):
         apply_step(program, step, HEIGHT * width, registers)
 

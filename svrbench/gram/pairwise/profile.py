@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from svrbench.arrays import Array, Rows
 from svrbench.compiling.compiled import in_parallel, plain
-from svrbench.errors import InputError, unknown
+from svrbench.errors import unknown
 from svrbench.gram.pairwise import fused, symmetric
 from svrbench.gram.pairwise.blocks import Pairwise
+from svrbench.gram.pairwise.bundles import Bundled
 from svrbench.gram.pairwise.measure import ABSOLUTE, DOT, SQUARES
 from svrbench.gram.pairwise.proof import proves_definite
 from svrbench.gram.pairwise.sparse import sparse_measure
@@ -26,9 +27,11 @@ _NO_STEPS = np.empty((0, 7))
 class Profile(Pairwise):
     """k(a, b) = profile(metric(a, b)).
 
-    On dense rows, a profile that `trace` can record runs in the fused loop. Any other runs in
-    NumPy, on blocks of distances.
+    On dense or bundled rows, a profile that `trace` can record runs in the fused loop. Any other
+    runs in NumPy, on blocks of distances.
     """
+
+    takes_bundles = True
 
     def __init__(self, metric: Metric, profile: Callable[[Any], Any], name: str) -> None:
         if metric not in _MEASURES:
@@ -48,10 +51,10 @@ class Profile(Pairwise):
         """Whether `measure` adds up squared differences."""
         return self._measure == SQUARES
 
-    def square(self, x: Rows) -> Array:
+    def _square(self, x: Rows) -> Array:
         n = x.shape[0]
-        if not self._fuses(x, x) or n < symmetric.TILE_ROWS:
-            return super().square(x)
+        if self._program is None or not isinstance(x, np.ndarray) or n < symmetric.TILE_ROWS:
+            return super()._square(x)
         rows, out = plain(x, float), np.empty((n, n))
         norms, width = symmetric.usable_norms(self._measure, rows), symmetric.band_width(x.shape[1])
 
@@ -79,8 +82,8 @@ class Profile(Pairwise):
         For dense rows, they may be put in the contiguous `out`.
         """
         if _dense(a, b):
-            out = np.empty((len(a), len(b))) if out is None else out
-            fused.fill_matrix(self._measure, _NO_STEPS, plain(a, float), plain(b, float), out)
+            out = np.empty((a.shape[0], b.shape[0])) if out is None else out
+            fused.fill_matrix(self._measure, _NO_STEPS, *_operands(a, b), out)
             return out
         return sparse_measure(self._measure, a, b)
 
@@ -100,10 +103,6 @@ class Profile(Pairwise):
         return out
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
-        if a.shape[1] != b.shape[1]:  # compiled code would read past the end
-            raise InputError(
-                f"Rows of {a.shape[1]} and of {b.shape[1]} features cannot be compared."
-            )
         return self._even_strips(a, b) if self._fuses(a, b) else super()._strips(a, b)
 
     def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
@@ -112,15 +111,13 @@ class Profile(Pairwise):
             return
         if out.dtype == np.float64 or self._single is not None:
             program = self._program if out.dtype == np.float64 else self._single
-            if fused.fill_matrix(self._measure, program, plain(a, float), plain(b, float), out):
+            if fused.fill_matrix(self._measure, program, *_operands(a, b), out):
                 return
         super()._fill(a, b, out)  # float32 overflowed on the way; or float64 did, and this says so
 
     def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
         if self._fuses(a, b):
-            fused.add_product(
-                self._measure, self._program, plain(a, float), plain(b, float), plain(v, float), out
-            )
+            fused.add_product(self._measure, self._program, *_operands(a, b), plain(v, float), out)
         else:
             super()._add(a, b, v, out)
 
@@ -142,7 +139,14 @@ class Profile(Pairwise):
 
 
 def _dense(a: Rows, b: Rows) -> bool:
-    return isinstance(a, np.ndarray) and isinstance(b, np.ndarray)
+    return isinstance(a, np.ndarray | Bundled) and isinstance(b, np.ndarray | Bundled)
+
+
+def _operands(a: Rows, b: Rows) -> tuple[Array, Array, int]:
+    """Dense or bundled rows as the fused loop takes them, and the number of their singles."""
+    if isinstance(a, Bundled):
+        return plain(a.values, float), plain(b.values, float), len(a.singles)
+    return plain(a, float), plain(b, float), a.shape[1]
 
 
 def _square_norms(a: Rows) -> Array:

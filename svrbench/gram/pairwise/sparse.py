@@ -14,19 +14,34 @@ _CLOSE = 1e-3  # a distance below this share of a row's own size has lost digits
 def sparse_measure(measure: int, a: Rows, b: Rows) -> Array:
     """The `measure` of each pair of rows, of shape (len(a), len(b)). Either side may be dense."""
     out = np.empty((a.shape[0], b.shape[0]))
-    _fill(measure, *_parts(a), *_parts(b), a.shape[1], out)
+    _fill(measure, *nonzeros(a), *nonzeros(b), a.shape[1], out)
     return out
 
 
-def _parts(rows: Rows) -> tuple[Array, Index, Index]:
-    """The values, their features and each row's start, with no feature twice in a row."""
-    from scipy.sparse import csr_matrix
+def nonzeros(rows: Rows) -> tuple[Array, Index, Index]:
+    """The values, their features and each row's start. Within a row, the features rise."""
+    if isinstance(rows, np.ndarray):
+        values, features, starts = _compress(plain(rows, float), int(np.count_nonzero(rows)))
+    else:
+        matrix = rows.tocsr()
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        values, features, starts = matrix.data, matrix.indices, matrix.indptr
+    return plain(values, float), plain(features, np.intp), plain(starts, np.intp)
 
-    matrix = csr_matrix(rows) if isinstance(rows, np.ndarray) else rows.tocsr()
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    return plain(matrix.data, float), plain(matrix.indices, np.intp), plain(matrix.indptr, np.intp)
+
+@compiled()
+def _compress(rows: Array, count: int) -> tuple[Array, Index, Index]:
+    """`nonzeros` of an array that has `count` of them. SciPy's conversion is too slow here."""
+    values, features = np.empty(count + 1), np.empty(count + 1, np.intp)
+    starts, end = np.zeros(len(rows) + 1, np.intp), 0
+    for i in range(len(rows)):
+        for k in range(rows.shape[1]):
+            values[end], features[end] = rows[i, k], k
+            end += rows[i, k] != 0
+        starts[i + 1] = end
+    return values[:count], features[:count], starts
 
 
 @compiled(inline=True)

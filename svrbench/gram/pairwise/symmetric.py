@@ -15,7 +15,7 @@ import numpy as np
 from svrbench.arrays import Array
 from svrbench.compiling.compiled import compiled
 from svrbench.gram.pairwise.fused import WIDTH, aligned, apply_step, pack
-from svrbench.gram.pairwise.measure import ABSOLUTE, DOT, PATCH_BYTES, SQUARES, measure_patch
+from svrbench.gram.pairwise.measure import DOT, PATCH_BYTES, SQUARES, measure_patch
 
 TILE_ROWS = 6  # the most whose sums fit in the vector registers
 _LANES = PATCH_BYTES // 8
@@ -92,12 +92,7 @@ def _measure_tile(measure: int, x: Array, i: int, right: Any, registers: Any) ->
     """Measure TILE_ROWS rows from `i` on against a packed band, into the first register."""
     width = len(right) * _LANES
     for patch in range(len(right)):
-        if measure == DOT:
-            measure_patch(DOT, TILE_ROWS, x, i, right, patch, registers, width)
-        elif measure == SQUARES:
-            measure_patch(SQUARES, TILE_ROWS, x, i, right, patch, registers, width)
-        else:
-            measure_patch(ABSOLUTE, TILE_ROWS, x, i, right, patch, registers, width)
+        measure_patch(measure, TILE_ROWS, x, i, right, patch, registers, width, x.shape[1])
 
 
 @compiled(inline=True)

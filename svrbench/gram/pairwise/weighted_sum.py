@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from svrbench.arrays import Array, Rows
 from svrbench.gram.pairwise.blocks import Pairwise
+from svrbench.gram.pairwise.bundles import Bundled
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,8 @@ class Term:
             return rows
         if isinstance(rows, np.ndarray):
             return rows * (1 / self.widths)
+        if isinstance(rows, Bundled):
+            return rows.times(1 / self.widths)
         return rows.multiply(1 / self.widths).tocsr()
 
 
@@ -35,6 +38,7 @@ class WeightedSum(Pairwise):
         super().__init__(self.matrix, name)
         self._terms = terms
         self.is_proved_definite = all(term.kernel.is_proved_definite for term in terms)
+        self.takes_bundles = all(term.kernel.takes_bundles for term in terms)
 
     def diagonal(self, a: Rows) -> Array:
         parts = [term.weight * term.kernel.diagonal(term.scaled(a)) for term in self._terms]
