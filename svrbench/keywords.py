@@ -17,7 +17,8 @@ SHELL_QUOTED = r"""'[^']*'(?:"'"'[^']*')*"""
 _END_OF_CLAUSE = r"(?=[.,;:)]+(?:\s|$)|$)"
 _TEXT = rf"{SHELL_QUOTED}|(?!(?:instead|too|again|alone)\b)[^\s']*[^\s'.,;:)]{_END_OF_CLAUSE}"
 
-_SWITCHES = ("force", "sparse", "warm-start", "no-warm-start", "dry-run")
+_SWITCHES: tuple[str, ...] = ("force", "sparse", "warm-start", "no-warm-start", "dry-run")
+_SWITCHES += ("calendar", "no-calendar")
 _LISTS = ("features", "drop", "categorical", "na-values", "model", "kernel", "backend")
 _VALUES = {
     **dict.fromkeys(("max-rows", "seed", "repeats", "test-size", "folds", "tol"), _NUMBER),
@@ -26,6 +27,7 @@ _VALUES = {
     **dict.fromkeys(("encoding", "plugin", "scheduler", "out", "save", "figures"), _TEXT),
     **dict.fromkeys(("tracking-uri", "experiment", "schema"), _TEXT),
     **dict.fromkeys(("score", "weights", "fold-column", "predictions"), _TEXT),
+    **dict.fromkeys(("horizon", "lags", "gap", "known"), _TEXT),
     "param": r"[\w.-]+=\S*[^\s.,;)]",
     "header": rf"{_NUMBER}|none\b",
     "separator": rf"{SHELL_QUOTED}|(?:tab|space)\b",

@@ -46,10 +46,15 @@ class Baseline(Regressor):
     takes_table
         If True, it gets the table's own columns and target, with no encoding and no scaling. It
         must then use no kernel.
+    takes_history
+        If True, it runs only in splits by time, and its features are the target's own values that
+        were known at each row's origin: the last one, and the last of each season, or NaN. It must
+        then use no kernel.
     """
 
     uses_kernel: ClassVar[bool] = True
     takes_table: ClassVar[bool] = False
+    takes_history: ClassVar[bool] = False
 
     @abstractmethod
     def regressor(self, kernel: Kernel | None) -> Any:

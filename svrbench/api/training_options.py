@@ -8,6 +8,7 @@ from svrbench.api.kernel import is_of_distance
 from svrbench.api.parameters import Parameter, param, parameters_of, read_fields
 
 TRANSFORMS = ("target_transform", "feature_transform")
+_UNPREPARED = ("takes_table", "takes_history")  # such baselines get values as they are
 USUAL_CELL_SIZE = 4_000
 """The `cell_size` that `tune` takes, and that messages advise."""
 CELL_OVERLAP = 1.75
@@ -54,7 +55,7 @@ def _options_of(plugin: Any) -> dict[str, Parameter]:
     names: tuple[str, ...] = ()
     if plugin.kind == "kernel" and is_of_distance(plugin()):
         names = ("widths",)
-    elif plugin.kind == "model" and not getattr(plugin, "takes_table", False):
+    elif plugin.kind == "model" and not any(getattr(plugin, flag, False) for flag in _UNPREPARED):
         names = (*TRANSFORMS, *["cell_size"] * getattr(plugin(), "can_be_saved", True))
     return {name: OPTIONS[name] for name in names if name not in plugin.parameters()}
 

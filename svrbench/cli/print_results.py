@@ -91,7 +91,7 @@ def print_next(spec: Spec, outcome: SweepResult) -> None:
         return
     say(f"Compare them:     {shlex.join(['svrbench', 'report', *store])}", wrap=False)
     if _has_one_split(outcome) and spec.test_data is None and spec.cv is None:
-        say(f"Be surer:         add {more_splits(spec.split_kind)}")
+        say(f"Be surer:         add {more_splits(next(iter(outcome.runs)).splitter.kind)}")
     cases = list(outcome.runs)
     if not isinstance(spec, TuneSpec):
         # `tune` brings its own models, so only the data can stand in its way.

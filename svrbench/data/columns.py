@@ -20,7 +20,8 @@ from svrbench.data.schema import ColumnSchema, Kind, lowered
 class Column:
     """`values` are numbers, days since 1970, or indices into `labels`, with NaN where missing.
 
-    `marks` are the texts that were read as missing numbers or dates.
+    `marks` are the texts that were read as missing numbers or dates. A feature that is derived
+    from one of the table's columns, as a lag or an hour is, names that column as its `source`.
     """
 
     name: str
@@ -28,6 +29,12 @@ class Column:
     values: Array
     labels: tuple[str, ...] = ()
     marks: tuple[str, ...] = ()
+    source: str = ""
+
+    @property
+    def original_name(self) -> str:
+        """The name of the table's column that it is, or is derived from."""
+        return self.source or self.name
 
     def take(self, rows: Index) -> "Column":
         """Some of the rows."""

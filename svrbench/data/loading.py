@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from svrbench.data import notes
-from svrbench.data.keys import read_keys, read_weights
+from svrbench.data.keys import read_groups, read_weights
 from svrbench.data.options import ReadOptions
 from svrbench.data.raw import check_size
 from svrbench.data.read import Sheet, read
 from svrbench.data.schema import Schema
+from svrbench.data.series.clock import chosen_time, evident_time, read_clock
+from svrbench.data.series.timeline import Clock
 from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table, hash_of
@@ -30,29 +32,50 @@ Framer = Callable[[Sheet, list[str]], Any]
 def load(
     name: str, source: TableSource, options: ReadOptions, framer: Framer | None = None
 ) -> Table:
-    """The task that `options` ask for."""
+    """The task that `options` ask for, which `with_series` completes if its rows have a time."""
     schema, title = sniff(source, options), source.title
     if len(names := [*filter(None, schema.names.all)]) < 2 and schema.layout.separator:
         raise InputError(f"{title} has only one column. If it should have more, give --separator.")
     if not schema.named("target"):
         raise InputError(f"Name the column of {title} to predict with --target: {listed(names)}.")
     sheet = read(source, schema).checked()
-    (y,), features, keys = sheet.with_role("target"), tuple(sheet.with_role("feature")), None
     if (count := len(sheet.kept)) < _FEWEST_ROWS:
         raise InputError(f"{title} has a target in {count} rows. A sweep needs {_FEWEST_ROWS}.")
-    told = [*notes.layout_notes(sheet), *notes.row_notes(sheet), *notes.column_notes(sheet)]
-    if not features:
+    told = [*notes.layout_notes(sheet), *notes.row_notes(sheet)]
+    told += notes.column_notes(sheet, is_forecast=options.is_forecast)
+    if not schema.named("feature") and not options.is_forecast:
         raise InputError(f"{title} has no column left to predict from. {'; '.join(told)}")
-    if options.split_kind != "random":
-        keys, origin = read_keys(sheet, options)
-        told.append(f"split by {options.split_kind}, {origin}")
-    weights = read_weights(sheet, options.weights) if options.weights else None
-    told += [f"each row weighted by {protected(str(options.weights))}"] * (weights is not None)
-    rows = y.values, y.name, schema, hash_of(y.values), sheet.kept, keys
-    frame = framer(sheet, schema.named("feature")) if framer else None
-    table = Table(name, features, *rows, notes=tuple(told), weights=weights, frame=frame)
+    groups = None
+    if options.split_kind == "group":
+        groups = read_groups(sheet, str(options.group_column))
+        told.append(f"split by group, on {groups.name}")
+    origin = hash_of(sheet.with_role("target")[0].values)
+    told += [f"each row weighted by {protected(str(options.weights))}"] * bool(options.weights)
+    if options.is_forecast and count < len(sheet.raw.rows):  # their other values are history too
+        sheet = read(source, schema, every_row=True).checked()
+    (y,) = sheet.with_role("target")
+    is_chosen = options.time or options.split_kind == "time"
+    time = chosen_time(sheet, options) if is_chosen else evident_time(sheet)
+    table = Table(
+        name,
+        tuple(sheet.with_role("feature")),
+        *(y.values, y.name, schema, origin, sheet.kept),
+        keys=groups.values if groups else None,
+        notes=tuple(told),
+        weights=read_weights(sheet, options.weights) if options.weights else None,
+        frame=framer(sheet, schema.named("feature")) if framer else None,
+        split_kind="group" if groups else "random",
+        clock=_clock(sheet, time, options) if is_chosen or time else None,
+    )
     check_size(name, count, table.width)
     return table
+
+
+def _clock(sheet: Sheet, time: tuple[str, ...], options: ReadOptions) -> Clock:
+    """The rows' times. If the options ask for a split by time, each row with a target needs one."""
+    if options.split_kind != "time":
+        return read_clock(sheet, time, None, needed=False)
+    return read_clock(sheet, time, options.group, ~np.isnan(sheet.with_role("target")[0].values))
 
 
 def read_like(
@@ -61,6 +84,8 @@ def read_like(
     training: Schema,
     needed: Mapping[str, float],
     categories: Collection[str] = (),
+    *,
+    every_row: bool = False,
 ) -> Sheet:
     """Read the `needed` columns as in training, where each had values up to the given size."""
     schema, title = sniff(source, options, training, categories), source.title
@@ -73,10 +98,15 @@ def read_like(
     columns = [
         c if at in wanted else replace(c, role="ignore") for at, c in enumerate(schema.columns)
     ]
-    sheet = read(source, replace(schema, columns=tuple(columns)))
+    sheet = read(source, replace(schema, columns=tuple(columns)), every_row=every_row)
     for at, name in wanted.items():
         had_unit = training.columns[training.names.find(name)[0]].unit
-        if columns[at].unit == "%" and not had_unit and needed[name] > _LARGEST_SHARE:
+        if (
+            at in sheet.columns
+            and columns[at].unit == "%"
+            and not had_unit
+            and needed[name] > _LARGEST_SHARE
+        ):
             cell = sheet.cell(at, int(np.isnan(sheet.columns[at].values).argmin()))
             sheet.problems.append(f"{cell} is a percentage. Write it as the training rows were.")
     return sheet.checked()
@@ -91,9 +121,12 @@ def followed_by(
     # These options describe the training file, and reach the test rows through its schema.
     options = replace(options, schema=None, categorical=())
     categories = {label for column in table.columns for label in column.labels}
-    sheet = read_like(test, options, table.schema, largest, categories)
-    if not (count := len(sheet.kept)):
+    sheet = read_like(
+        test, options, table.schema, largest, categories, every_row=options.is_forecast
+    )
+    if np.isnan(sheet.column(table.target).values).all():
         raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
+    count = len(sheet.kept)
     columns = tuple(own.followed_by(sheet.column(own.name)) for own in table.columns)
     y = np.append(table.y, sheet.column(table.target).values)
     told = [f"testing on the {count:,} rows of {test.title}", *notes.layout_notes(sheet)]
@@ -105,6 +138,8 @@ def followed_by(
         frames = table.frame, framer(sheet, list(table.features))
         is_array = isinstance(table.frame, np.ndarray)
         table = replace(table, frame=np.vstack(frames) if is_array else pd.concat(frames))
+    if clock := table.clock:
+        table = replace(table, clock=clock.followed_by(_clock(sheet, clock.names, options)))
     table = replace(table, positions=np.append(table.positions, sheet.kept))
     return replace(table, columns=columns, y=y, test_rows=count, notes=(*table.notes, note))
 
@@ -114,7 +149,7 @@ def sampled(table: Table, options: ReadOptions) -> Table:
     count = len(table.y) - table.test_rows
     if not options.max_rows or options.max_rows >= count:
         return table
-    if options.split_kind == "time":
+    if table.split_kind == "time":
         which, order = "the latest", np.argsort(table.units, kind="stable")[::-1]
     else:
         which, order = "a random", np.random.default_rng(options.seed).permutation(count)

@@ -1,7 +1,10 @@
 """Say what was decided in reading a table, for the user to check."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from svrbench.data.columns import Column
 from svrbench.data.read import Sheet
 from svrbench.data.schema import ColumnSchema, Layout
 from svrbench.data.table import Table
@@ -48,7 +51,7 @@ def skipped_rows(layout: Layout) -> list[str]:
     )
 
 
-def column_notes(sheet: Sheet) -> list[str]:
+def column_notes(sheet: Sheet, *, is_forecast: bool = False) -> list[str]:
     """The features, whatever changed their values or the target's, and the columns left out."""
     schemas = sheet.schema.columns
     used = [(schemas[at], column) for at, column in sheet.columns.items()]
@@ -64,7 +67,9 @@ def column_notes(sheet: Sheet) -> list[str]:
         "units, taken off": [_noting(s, s.unit) for s, _ in used if s.unit not in ("", "%")],
         "K, M and B, multiplied out": [s.name for s, _ in used if s.multipliers],
         "read as 0": [_noting(s, ", ".join(map(repr, s.zero))) for s, _ in used if s.zero],
-        "missing values, set to the median": gaps(sheet),
+        f"missing values, set to {'the last one or ' * is_forecast}the median": gaps(
+            sheet.with_role("feature")
+        ),
         "left out as row labels": left_out("number", "category", "text", role="index"),
         "left out as identifiers or free text": left_out("text"),
         "left out as empty": left_out("empty"),
@@ -77,10 +82,10 @@ def column_notes(sheet: Sheet) -> list[str]:
     return itemised({"features": [] if is_array else features}, _MOST_FEATURES) + itemised(lists)
 
 
-def gaps(sheet: Sheet) -> list[str]:
-    """Each feature that has missing numbers or dates, with their count and their marks."""
+def gaps(columns: Iterable[Column]) -> list[str]:
+    """Each column that has missing numbers or dates, with their count and their marks."""
     found = []
-    for column in sheet.with_role("feature"):
+    for column in columns:
         if column.kind != "category" and (count := np.count_nonzero(np.isnan(column.values))):
             marks = ", ".join(repr(mark) for mark in column.marks)
             found.append(f"{column.name} ({count:,}{marks and f', as {marks}'})")

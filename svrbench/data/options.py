@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from svrbench.api.parameters import param, read_fields
+from svrbench.data.durations import Duration, duration_text
 from svrbench.errors import InputError, unknown
 
 
@@ -55,7 +56,9 @@ class SplitOptions:
     """Which rows to train on, and which to test on. `cv` is a scikit-learn splitter."""
 
     repeats: int = option(1, "N", "How many random splits, or rounds of folds.", at_least=1)
-    test_size: float = option(0.2, "SHARE", "The share of rows to test on.", above=0, below=1)
+    test_size: float | str = option(
+        0.2, "SHARE", "The share of rows to test on, or a duration such as 8w.", above=0, below=1
+    )
     folds: int | Literal["loo"] | None = option(
         None, "K|loo", "Cross-validate on K folds, or leave one row or group out.", at_least=2
     )
@@ -63,10 +66,23 @@ class SplitOptions:
     cv: Any = None
     test_data: Any = option(None, "PATH", "Test on the rows of this file.")
     split: Literal["random", "time", "group"] | None = option(
-        None, "KIND", "random, time or group. --time and --group imply it."
+        None, "KIND", "random, time or group. [time, for a table with a date]"
     )
-    time: str | None = option(None, "COLUMN", "Test on the rows that are later in this column.")
-    group: str | None = option(None, "COLUMN", "Keep each of its groups on one side.")
+    time: tuple[str, ...] = option(
+        (), "COLUMN", "Test on the rows that are later in this column, or in DATE,HOUR."
+    )
+    group: str | None = option(
+        None, "COLUMN", "Keep each of its groups on one side. With a time, each is a series."
+    )
+    horizon: str | None = option(None, "DURATION", "Forecast this far ahead, as in 24h.")
+    lags: tuple[str, ...] = option(
+        (), "A,B", "Forecast from the target this long before, as in 24h,7d. [by the horizon]"
+    )
+    known: tuple[str, ...] = option((), "A,B", "Columns that are known ahead, and so not lagged.")
+    gap: str | None = option(
+        None, "DURATION", "End training this long before the test rows. [the horizon]"
+    )
+    calendar: bool = option(True, "", "Add a date's hour, weekday and season to the features.")
     max_rows: int | None = option(None, "N", "Use a sample, for a quick look.", at_least=3)
     seed: int = option(0, "N", "The seed of every random choice.", at_least=0)
     scale: Literal["both", "x", "none"] = option(
@@ -79,27 +95,65 @@ class SplitOptions:
         return self.group or self.fold_column
 
     @property
+    def is_forecast(self) -> bool:
+        """Whether each row is to be predicted from what was known some time before it."""
+        return bool(self.horizon or self.lags)
+
+    @property
+    def has_own_folds(self) -> bool:
+        """Whether it asks for folds that no split by time can give."""
+        is_repeated = self.folds and self.repeats > 1
+        return bool(self.folds == "loo" or self.fold_column or self.cv is not None or is_repeated)
+
+    @property
     def split_kind(self) -> Literal["random", "time", "group"]:
-        """The kind of split. Naming a time or a group column implies it."""
-        return self.split or ("group" if self.group_column else "time" if self.time else "random")
+        """The kind of split that the options ask for. If they ask for none, a date may decide."""
+        is_timed = self.time or self._needs_time
+        return self.split or ("time" if is_timed else "group" if self.group_column else "random")
+
+    @property
+    def _needs_time(self) -> bool:
+        return bool(self.is_forecast or self.gap or isinstance(self.test_size, str))
 
     def check_splits(self) -> None:
         """Refuse options that contradict each other."""
         kind, is_repeated = self.split_kind, self.repeats > 1
         is_fixed = self.folds == "loo" or self.fold_column or self.cv is not None
-        if (kind == "group") != bool(self.group_column) or (self.time and kind != "time"):
-            problem = "--split group goes with --group COLUMN, and --time with --split time."
+        self._check_durations()
+        if kind != "time" and self._needs_time:
+            problem = "Forecasts, gaps and durations need a split by time. Leave out --split."
+        elif self.known and not self.is_forecast:
+            problem = "--known is for forecasts. Give --horizon too, or leave it out."
+        elif kind != "time" and (kind == "group") != bool(self.group_column):
+            problem = "--split group goes with --group COLUMN."
+        elif kind == "group" and self.time:
+            problem = (
+                "With --time, each group is a series that is split by time. Leave out --split."
+            )
         elif self.fold_column and self.group:
             problem = "--fold-column already keeps its rows together. Leave out --group."
         elif kind == "time" and is_fixed:
             problem = "A split by time has its own test windows. Give --folds a number, and no cv."
         elif is_repeated and (is_fixed or (kind == "time" and self.folds)):
             problem = "These folds are always the same. Leave out --repeats."
-        elif self.test_data is not None and (is_repeated or kind != "random"):
-            problem = "--test-data is the one split of one table. Leave out --repeats and --split."
+        elif self.test_data is not None and (is_repeated or kind == "group"):
+            problem = "--test-data is the one split of one table. Leave out --repeats and --group."
         else:
             return
         raise InputError(problem)
+
+    def _check_durations(self) -> None:
+        lags = [("--lags", lag) for lag in self.lags]
+        for flag, text in ("--horizon", self.horizon), ("--gap", self.gap), *lags:
+            if text is not None:
+                Duration.parse(text, flag)
+        if isinstance(size := self.test_size, str):
+            duration = Duration.parse(size, "--test-size") if size.strip()[-1:].isalpha() else None
+            if not (duration and duration.amount):
+                raise InputError(
+                    f"test_size must be a number above 0 and below 1, or a duration such as 8w or "
+                    f"'20 steps', not {size!r}."
+                )
 
 
 @dataclass(frozen=True)
@@ -132,9 +186,13 @@ class ReadOptions(ColumnOptions, FileOptions, SplitOptions):
 
 def shaped(name: str, value: Any) -> Any:
     """An option of `ReadOptions` in its one shape. Any other is returned as it is."""
-    if name in ("features", "drop", "categorical", "na_values"):
+    if name in ("features", "drop", "categorical", "na_values", "time", "known"):
         return tuple(map(str, items(value)))
-    is_name = name in ("target", "sheet", "time", "group", "fold_column", "weights")
+    if name == "lags":
+        return tuple(map(duration_text, items(value)))
+    if name in ("horizon", "gap", "test_size"):
+        return duration_text(value)
+    is_name = name in ("target", "sheet", "group", "fold_column", "weights")
     return str(value) if is_name else value
 
 

@@ -79,14 +79,23 @@ class Sheet:
         return column, problems
 
 
-def read(source: TableSource, schema: Schema, positions: Iterable[int] | None = None) -> Sheet:
-    """Read the columns at `positions`, or else the target and the features."""
+def read(
+    source: TableSource,
+    schema: Schema,
+    positions: Iterable[int] | None = None,
+    *,
+    every_row: bool = False,
+) -> Sheet:
+    """Read the columns at `positions`, or else the target and the features.
+
+    Rows with an empty target are left out, unless `every_row` is wanted, as it is for a forecast.
+    """
     raw, roles = source.cells(schema.layout), [column.role for column in schema.columns]
     problems, kept = [*schema.doubts, *_uneven(raw)], np.arange(len(raw.rows))
     if absent := len(roles) - len(raw.columns):  # a sparse file leaves out its zeros
         zeros = Cells(pa.chunked_array([np.zeros(len(raw.rows))]))
         raw = replace(raw, columns=[*raw.columns, *[zeros] * absent])
-    if "target" in roles:
+    if "target" in roles and not every_row:
         y, invalid = read_cells(raw.columns[at := roles.index("target")], schema.columns[at])
         kept = np.flatnonzero(~np.isnan(y.values) | invalid)
     sheet = Sheet(source.title, schema, raw, kept, {}, problems)

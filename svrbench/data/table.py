@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from svrbench.arrays import Array, Index
 from svrbench.data.columns import Column
 from svrbench.data.copies import copy_groups
 from svrbench.data.schema import Schema
+from svrbench.data.series.settings import Series
+from svrbench.data.series.timeline import Clock, Timeline
 from svrbench.threads import in_threads
 
 
@@ -37,6 +39,10 @@ class Table:
         The features as the user has them, if a model takes them so: a DataFrame or an array.
     splits
         The training and the test rows of each split, if the user's own splitter made them.
+    split_kind
+        What its `keys` are.
+    clock, timeline
+        If its rows have a time: that time as it was read, until `with_series` makes the timeline.
     """
 
     name: str
@@ -52,6 +58,14 @@ class Table:
     weights: Array | None = None
     frame: Any = None
     splits: tuple[tuple[Index, Index], ...] = ()
+    split_kind: Literal["random", "time", "group"] = "random"
+    clock: Clock | None = None
+    timeline: Timeline | None = None
+
+    @property
+    def series(self) -> Series | None:
+        """How its times become features, if its rows have a time."""
+        return self.timeline.series if self.timeline else None
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -74,6 +88,8 @@ class Table:
         arrays += [] if self.weights is None else [self.weights, self.weights[:0]]
         arrays += [side.astype(float) for split in self.splits for side in split]
         hashes = in_threads(hash_of, arrays, len(self.y))
+        if self.timeline:  # the naive forecast and the trend depend on it
+            hashes = [*hashes, repr(self.series), self.timeline.history.digest]
         return xxh3_128_hexdigest(repr((kinds, self.test_rows, hashes)).encode())
 
     @cached_property
@@ -94,8 +110,18 @@ class Table:
         A unit is a time, a group, or else the copies of one row. Times are numbered in order.
         """
         if self.keys is not None:
-            return np.unique(self.keys, return_inverse=True)[1]
+            return self._distinct_keys[1]
         return self._copies[0]
+
+    @property
+    def times(self) -> Array:
+        """The time of each unit, in a split by time."""
+        return self._distinct_keys[0]
+
+    @cached_property
+    def _distinct_keys(self) -> tuple[Array, Index]:
+        assert self.keys is not None
+        return np.unique(self.keys, return_inverse=True)
 
     @property
     def repeats(self) -> tuple[int, int]:
@@ -130,6 +156,7 @@ class Table:
             weights=self.weights_of(rows),
             frame=self.frame_of(rows),
             splits=(),
+            timeline=self.timeline and self.timeline.take(rows),
         )
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -125,8 +125,7 @@ class Run(CaseResults):
     @property
     def splits_key(self) -> Hashable:
         """The same for runs on the same rows and the same series of splits."""
-        splitter = self.splitter
-        return self.data.data_hash, splitter.kind, splitter.test_size, splitter.folds, splitter.seed
+        return self.data.data_hash, replace(self.splitter, scale="both")
 
     @property
     def is_scored(self) -> bool:

@@ -25,3 +25,8 @@ class Job:
     def takes_table(self) -> bool:
         """Whether its model wants the table's own columns."""
         return bool(getattr(self.plugins["model"], "takes_table", False))
+
+    @property
+    def takes_history(self) -> bool:
+        """Whether its model wants the target's past values."""
+        return bool(getattr(self.plugins["model"], "takes_history", False))

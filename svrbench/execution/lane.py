@@ -19,6 +19,7 @@ from svrbench.execution.process import (
     start_resource_trackers,
 )
 from svrbench.execution.time_limit import TimeLimit
+from svrbench.training.history_split import prepare_history
 from svrbench.training.preparation import Scaling, prepare
 from svrbench.training.widths.source import WidthLearning
 
@@ -159,7 +160,10 @@ class Lane:
         """Send a split. A search comes back to its folds, so the worker keeps the latest few."""
         if (key := _split_key(job, table, splitter, split)) in self._held:
             return
-        rows = prepare(table, splitter, split, job.options, as_table=job.takes_table)
+        if job.takes_history:
+            rows = prepare_history(table, splitter, split)
+        else:
+            rows = prepare(table, splitter, split, job.options, as_table=job.takes_table)
         size = 8 * (rows.x_train.size + rows.x_test.size) + _ROW_BYTES * len(rows.y_train)
         while self._held and sum(self._held.values()) + size > _HELD_BYTES:
             del self._held[next(iter(self._held))]
@@ -169,7 +173,8 @@ class Lane:
 
 def _split_key(job: Job, table: Table, splitter: Splitter, split: int) -> Hashable:
     scaling = Scaling.of(splitter.scale, job.options)
-    return table.digest, splitter, split, scaling, job.takes_table and table.frame_digest
+    features = job.takes_history, job.takes_table and table.frame_digest
+    return table.digest, splitter, split, scaling, features
 
 
 def _timed_fit(

@@ -7,8 +7,8 @@ from typing import Any
 from svrbench.api.scores import score_of
 from svrbench.api.training_options import USUAL_CELL_SIZE, options_of
 from svrbench.keywords import protected
-from svrbench.planning.cases import Case
-from svrbench.planning.choices import keys_for
+from svrbench.planning.cases import Case, plan
+from svrbench.planning.choices import Chooser, keys_for, select
 from svrbench.planning.cost import is_quadratic
 from svrbench.planning.options import Grid, TuneSpec
 from svrbench.planning.values import Range
@@ -56,6 +56,31 @@ def with_candidates(spec: TuneSpec) -> TuneSpec:
         for models, kernels, params in candidates
     )
     return replace(spec, grids=tuple(grids))
+
+
+def plan_with_naive(spec: TuneSpec, chooser: Chooser) -> list[Case]:
+    """The spec's cases, and the naive forecast for each table that is split by time.
+
+    It is scored as the first other model on its table is, so that the two are ranked together.
+    """
+    grids = spec.grids or (Grid(),)
+    models = (model for grid in grids for model in select("model", grid.models or spec.models))
+    is_named = any(model.name == "naive" for model in models)
+    added = () if is_named else (Grid(models=(full_name("naive"),)),)
+    cases = plan(replace(spec, grids=(*grids, *added)), chooser)
+    scores = {case.source: case.score for case in reversed(cases) if not takes_history(case)}
+    return [
+        replace(case, chosen_score=scores.get(case.source, case.score))
+        if takes_history(case)
+        else case
+        for case in cases
+        if is_named or not (case.skip and case.model.name == "naive")
+    ]
+
+
+def takes_history(case: Case) -> bool:
+    """Whether its model forecasts from the target's past alone."""
+    return bool(getattr(case.model.plugin, "takes_history", False))
 
 
 def with_cells(case: Case, spec: TuneSpec) -> Case:

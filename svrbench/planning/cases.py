@@ -280,6 +280,10 @@ def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
     for choice in case.choices:
         if reason := choice.refusal or choice.plugin.unavailable():
             return reason + _shared_name_advice(case, choice)
+    if getattr(case.model.plugin, "takes_history", False) and case.splitter.kind != "time":
+        return (
+            f"{case.model.name} forecasts from the past, so it needs a split by time: give --time."
+        )
     for choice in reversed(case.choices):
         kind, limit = choice.plugin.kind, choice.plugin.practical_rows
         if limit is not None and case.solved_rows > limit and choice.plugin not in insisted:

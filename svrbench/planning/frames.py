@@ -37,6 +37,19 @@ def own_columns(data: Any, sheet: Sheet, names: Sequence[str]) -> Any:
     return pd.concat([series_of(sheet, at) for at in positions], axis=1, keys=names)
 
 
+def with_lagged_frame(table: Table) -> Table:
+    """A forecast's table with its features as a DataFrame. The user's own would hold the future."""
+    columns = {
+        column.name: pd.Categorical.from_codes(
+            np.fmax(column.values, -1).astype(int), pd.Index(column.labels)
+        )
+        if column.labels
+        else column.values
+        for column in table.columns
+    }
+    return replace(table, frame=pd.DataFrame(columns))
+
+
 def with_shared_categories(table: Table, training: Any, data: Any) -> Table:
     """The table with test rows, with each category of its `training` frame one for all rows.
 

@@ -22,8 +22,11 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
     A warning must do if the user has chosen the features, or if the table has no others: an exact
     relation is then the task itself. It must also do if the only evidence is that columns rise or
     fall together down the rows, as a year and a population do.
+
+    Lags and calendar features are not checked, since they are known beforehand by construction.
     """
-    columns = [column for column in table.columns if not column.labels]
+    given = [column for column in table.columns if not column.source]
+    columns = [column for column in given if not column.labels]
     count = len(table.y) - table.test_rows
     rows = np.linspace(0, count - 1, min(count, _SAMPLED_ROWS)).astype(np.intp)
     y = table.y[rows]
@@ -43,7 +46,14 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
             f"over time, but if {they} computed from the target, add {drop}"
         )
     finding = f"{target} follows exactly from {listed(names)}"
-    if is_insisted or len(names) == len(table.columns):
+    is_forecast = table.series is not None and table.series.horizon is not None
+    if is_forecast and not is_insisted:
+        raise InputError(
+            f"In {protected(table.name)}, {finding}, so every forecast would look perfect. Take "
+            f"{'them' if len(names) > 1 else 'it'} out of --known; or, to insist, name the columns "
+            "to use in --features."
+        )
+    if is_insisted or len(names) == len(given):
         return f"{finding}, so its scores say nothing of noisy data."
     raise InputError(
         f"In {protected(table.name)}, {finding}, so every model would look perfect. If {they} "

@@ -191,9 +191,11 @@ class FitSpec(SavingSpec):
 
     def check_used(self, names: Collection[str]) -> None:
         super().check_used(names)
-        # A store is used only to log a saved model, and the order in time only to take a sample.
-        needs = {"tracking_uri": "save", "experiment": "save", "time": "max_rows"}
-        needs |= {"score": "test_data"} | ({} if self.group_column else {"split": "max_rows"})
+        # A store is used only to log a saved model, and a kind of split only to take a sample.
+        needs = {"tracking_uri": "save", "experiment": "save"}
+        needs |= {"score": "test_data", "gap": "test_data"}
+        if not (self.group_column or self.time or self.is_forecast):
+            needs["split"] = "max_rows"
         for name, needed in needs.items():
             if name in names and getattr(self, needed) is None:
                 raise InputError(

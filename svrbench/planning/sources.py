@@ -10,12 +10,13 @@ from typing import Any
 from svrbench.api.plugin import Plugin
 from svrbench.data.loading import Framer, followed_by, load, sampled
 from svrbench.data.notes import repeat_notes
+from svrbench.data.series.task import with_series
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table
 from svrbench.errors import InputError, SvrbenchError, describe, unknown
 from svrbench.evaluation.run import DataSummary
 from svrbench.planning.choices import Choice, select
-from svrbench.planning.frames import own_columns, with_shared_categories
+from svrbench.planning.frames import own_columns, with_lagged_frame, with_shared_categories
 from svrbench.planning.leaks import check_leaks
 from svrbench.planning.options import Grid, Spec
 from svrbench.planning.spec import names_dataset
@@ -77,7 +78,8 @@ class Sources:
                 raise
             except Exception as error:
                 raise InputError(f"{choice.name} did not load. {describe(error)}") from error
-            self._loaded[key] = replace(self._source(choice.instance.title, (x, y)), choice=choice)
+            source = self._source(choice.instance.title, (x, y), is_named=True)
+            self._loaded[key] = replace(source, choice=choice)
         return self._loaded[key]
 
     def _own(self, name: str, data: Any) -> Source:
@@ -89,12 +91,12 @@ class Sources:
         grids: Sequence[Grid] = self._spec.grids or [Grid()]
         return [m for grid in grids for m in select("model", grid.models or self._spec.models)]
 
-    def _source(self, name: str, data: Any) -> Source:
+    def _source(self, name: str, data: Any, *, is_named: bool = False) -> Source:
         spec = self._spec
         takes_table = any(getattr(model, "takes_table", False) for model in self._models())
 
         def framer(of: Any) -> Framer | None:
-            return partial(own_columns, of) if takes_table else None
+            return partial(own_columns, of) if takes_table and not spec.is_forecast else None
 
         given = TableSource.of(name, _located(data))
         whole = load(name, given, spec, framer(data))
@@ -102,6 +104,8 @@ class Sources:
             test = TableSource.of("the test data", _located(spec.test_data))
             both = followed_by(whole, test, spec, framer(spec.test_data))
             whole = with_shared_categories(both, whole.frame, data)
+        whole = with_series(whole, spec, is_named=is_named)
+        whole = with_lagged_frame(whole) if takes_table and spec.is_forecast else whole
         table = sampled(whole, spec)
         if spec.cv is not None:
             n_given = len(given.cells(whole.schema.layout).rows)

@@ -8,6 +8,7 @@ import numpy as np
 
 from svrbench.arrays import Index
 from svrbench.data.options import SplitOptions
+from svrbench.data.series.choices import gap_of, resolved
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
 from svrbench.errors import InputError, describe
@@ -16,7 +17,12 @@ from svrbench.planning.choices import MOST_FITS, check_size
 
 def splitter_for(table: Table, options: SplitOptions) -> tuple[Splitter, int]:
     """The table's splitter, and how many splits it makes."""
-    splitter = Splitter(options.test_size, None, options.seed, options.scale, options.split_kind)
+    size = options.test_size
+    share = 0.0 if isinstance(size, str) else size
+    splitter = Splitter(share, None, options.seed, options.scale, table.split_kind)
+    if table.series and table.split_kind == "time":
+        span = str(resolved(size, "--test-size", table.series)) if isinstance(size, str) else ""
+        splitter = replace(splitter, gap=gap_of(table.series, options), test_span=span)
     if table.splits:
         return replace(splitter, kind="given", folds=_folds_of(table)), len(table.splits)
     is_each = options.folds == "loo" or options.fold_column
@@ -37,10 +43,9 @@ def inner_splits(
         kind = "random" if table.keys is None else "group"
         if kind == "random" and all(train.max() < test.min() for train, test in table.splits):
             inner, kind = replace(inner, keys=inner.positions.astype(float)), "time"
-    if folds == "loo":
-        folds = max(inner.n_units - (kind == "time"), 2)
-    elif kind == "group":  # with few groups, each is a fold
-        folds = max(min(int(folds), inner.n_units), 2)
+    if folds == "loo" or kind != "random":  # with few groups or times, each is a fold
+        most = inner.n_units - (1 + outer.times_in_gap(inner) if kind == "time" else 0)
+        folds = max(most if folds == "loo" else min(int(folds), most), 2)
     return inner, replace(outer, folds=int(folds), kind=kind)
 
 

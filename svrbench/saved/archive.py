@@ -12,6 +12,7 @@ import numpy as np
 from svrbench.api.kernel import Kernel, terms_of
 from svrbench.data.raw import MOST_CELLS
 from svrbench.data.schema import ColumnSchema, Layout, Schema
+from svrbench.data.series.settings import Series
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
 from svrbench.saved.expansion_arrays import read_expansion, write_expansion
@@ -26,7 +27,7 @@ from svrbench.training.transforms import TargetTransform
 from svrbench.training.widths.kernel import Widths
 from svrbench.unpacking import check_unpacked, check_zip
 
-FORMAT = 3
+FORMAT = 4
 _MARK = "svrbench model"
 _HEADER = "model.json"
 _CELL_ARRAYS = "directions", "bands", "starts", "intercepts"
@@ -118,6 +119,6 @@ def _recipe(record: dict[str, Any]) -> Preprocessor:
     schema = Schema(
         Layout(**with_tuples(layout)), tuple(ColumnSchema(**with_tuples(c)) for c in columns)
     )
-    return Preprocessor(
-        schema, tuple(Encoding(**with_tuples(each)) for each in record["encodings"])
-    )
+    encodings = tuple(Encoding(**with_tuples(each)) for each in record["encodings"])
+    series = record["series"] and Series.of_record(with_tuples(record["series"]))
+    return Preprocessor(schema, encodings, series, record["sources"])

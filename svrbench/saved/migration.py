@@ -9,6 +9,8 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
         header = _from_format_1(header)
     if header["version"] <= 2:  # these had no widths, transforms or cells
         header = header | {"widths": None, "target_transform": {}, "cells": None}
+    if header["version"] <= 3:  # these had no series
+        header = header | {"recipe": header["recipe"] | {"series": None, "sources": {}}}
     return header
 
 

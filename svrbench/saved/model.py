@@ -12,6 +12,7 @@ from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array, Rows
 from svrbench.data.columns import Column
 from svrbench.data.schema import Schema
+from svrbench.data.series.settings import Series
 from svrbench.errors import FitError, SvrbenchError, describe
 from svrbench.messages import warn
 from svrbench.registry import installed
@@ -62,23 +63,24 @@ class KernelModel:
     @property
     def widths_by_name(self) -> dict[str, float]:
         """Each column's width. In a sum of kernels, it is an average over the terms."""
-        if not isinstance(kernel := self.kernel, WithWidths) or not self.features:
-            return dict.fromkeys(self.features, 1.0)
+        names = [encoding.name for encoding in self.preprocessor.encodings]
+        if not isinstance(kernel := self.kernel, WithWidths) or not names:
+            return dict.fromkeys(names, 1.0)
         columns = feature_columns(self.preprocessor.encodings)
         pairs = zip(columns, kernel.feature_scales(), strict=True)
-        return {self.features[column]: float(1 / scale) for column, scale in pairs}
+        return {names[column]: float(1 / scale) for column, scale in pairs}
 
     @property
     def features(self) -> list[str]:
         """The columns that it needs."""
-        return [encoding.name for encoding in self.preprocessor.encodings]
+        return self.preprocessor.needed
 
     def predict(self, data: Any, **options: Any) -> Array:
         """One number for each row, with a warning of values that are unlike any in training."""
         rows = self.preprocessor.read(data, options)
         if surprises := rows.surprises():
             warn(f"In {rows.sheet.title}: {'; '.join(surprises)}.", stacklevel=3)
-        return self.evaluate(rows.features())
+        return rows.where_known(self.evaluate(rows.features()))
 
     def evaluate(self, features: Rows) -> Array:
         """The predictions for rows that are already prepared."""
@@ -96,6 +98,7 @@ def fit_columns(
     weights: Array | None,
     plugins: Mapping[str, Any],
     about: Mapping[str, Any],
+    series: Series | None = None,
 ) -> tuple[KernelModel, str]:
     """Preprocess and train on all rows, by the `scale`, `options` and `tol` in `about`.
 
@@ -114,7 +117,7 @@ def fit_columns(
     name = "-".join(about["params"][kind] for kind in ("model", "kernel", "backend"))
     options = TrainingOptions(**about["options"])
     scaling = Scaling.of(about["scale"], options)
-    preprocessor, x = Preprocessor.learn(schema, columns, weights, scaling)
+    preprocessor, x = Preprocessor.learn(schema, columns, weights, scaling, series)
     x = rows_for(plugins["kernel"], x)
     if isinstance(options.widths, tuple):  # a column that says nothing is left out, with its width
         given = dict(zip((column.name for column in columns), options.widths, strict=True))
@@ -170,4 +173,5 @@ def refitted(
     # A file of format 1 does not say how it was scaled.
     is_scaled = any(each.offset or each.unit != 1 for each in model.preprocessor.encodings)
     about = {"scale": "both" if is_scaled else "none", "tol": 1e-6, "options": {}, **model.about}
-    return fit_columns(model.preprocessor.schema, columns, y, weights, plugins, about)[0]
+    schema, series = model.preprocessor.schema, model.preprocessor.series
+    return fit_columns(schema, columns, y, weights, plugins, about, series)[0]

@@ -16,7 +16,7 @@ from svrbench.evaluation.results import JACKKNIFE, POOLED, Result, Status
 from svrbench.evaluation.run import KINDS, DataSummary, PluginValues, Run, ScoreLabel
 from svrbench.secrets import HIDDEN, names_secret, without_secrets
 
-SCHEMA = 2  # 1 had no predictions, and no scores that are pooled over folds
+SCHEMA = 3  # 1 had no predictions and no pooled scores; 2 had no gaps and no test spans
 _PREFIX = "svrbench."
 KEY_TAG = f"{_PREFIX}key"
 SPLIT_TAG = f"{_PREFIX}split."
@@ -24,7 +24,7 @@ USED_TAG = f"{_PREFIX}used"  # of an experiment: when work last began in it
 
 # These tags are plain text, and all our others are JSON.
 _PLAIN = {"key", "kind", "scale", "score", "score_title", "data_hash", "target", "features"}
-_PLAIN |= {"command", "cpu", "code", "origin"}
+_PLAIN |= {"command", "cpu", "code", "origin", "gap", "test_span"}
 _SETTINGS = ("key", "tol", "warm_start", "timeout", "changed", "search", "command")
 _MOST_STEPS = 100
 _LONGEST_TEXT = 5_900  # MLflow cuts a tag at 8,000 characters, and a parameter at 6,000
@@ -49,6 +49,7 @@ def run_of_tags(tags: Mapping[str, str], run_id: str) -> Run:
         if int(ours["schema"]) > SCHEMA:
             raise InputError(f"The run {run_id} is from a newer svrbench. Upgrade svrbench.")
         tag: dict[str, Any] = {k: v if k in _PLAIN else json.loads(v) for k, v in ours.items()}
+        tag = {"gap": "", "test_span": ""} | tag
         results = [_result(tag[f"split.{i}"]) for i in range(tag["n_splits"])]
         machine: dict[str, Any] = {name: tag[name] for name in ("code", "versions") if name in tag}
         results[0] = replace(
@@ -79,7 +80,7 @@ def tags_of(run: Run) -> dict[str, str]:
     """Everything that is needed to rebuild the run from one search of the store."""
     ours = {
         **run.machine,
-        **asdict(run.splitter),
+        **{name: value for name, value in asdict(run.splitter).items() if value != ""},
         **asdict(run.data),
         **{name: getattr(run, name) for name in _SETTINGS},
         "score": run.score.name,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import BAD_REQUEST
 
@@ -23,11 +24,16 @@ class ServedModel:
     model: KernelModel
 
     def predict(self, model_input: Any) -> Array:
-        """Return one number for each row of `model_input`."""
+        """Return one number for each row of `model_input`.
+
+        The rows at the start of a forecast's history have none. They are masked, so that a server
+        answers null, since JSON has no NaN.
+        """
         try:
-            return self.model.predict(model_input)
+            predicted = self.model.predict(model_input)
         except InputError as error:
             raise RequestError(str(error), BAD_REQUEST) from error
+        return np.ma.masked_invalid(predicted) if np.isnan(predicted).any() else predicted
 
 
 def _load_pyfunc(path: str) -> ServedModel:

@@ -1,7 +1,8 @@
 """What was learnt about a table's columns, to prepare new rows in the same way."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,12 +10,15 @@ import numpy as np
 
 from svrbench.arrays import Array, Rows
 from svrbench.data import notes
+from svrbench.data.cells import Mask
 from svrbench.data.columns import Column
-from svrbench.data.formats.typed import of_new_rows
+from svrbench.data.formats.typed import INDEX, of_new_rows
 from svrbench.data.loading import read_like
 from svrbench.data.options import ReadOptions
 from svrbench.data.read import Sheet
 from svrbench.data.schema import Schema
+from svrbench.data.series.new_rows import new_columns
+from svrbench.data.series.settings import Series
 from svrbench.data.source import TableSource
 from svrbench.errors import itemised, listed
 from svrbench.training.preparation import Encoding, Scaling, TrainingRows, encode, learn
@@ -31,20 +35,45 @@ class Preprocessor:
     schema
         How the training table was read.
     encodings
-        One for each column that the model needs.
+        One for each column that the model takes: the table's own, and any that `series` derives.
+    series
+        How the table's times become features, if they do.
+    sources
+        For each derived column, the table's column that it comes from.
     """
 
     schema: Schema
     encodings: tuple[Encoding, ...]
+    series: Series | None = None
+    sources: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that new rows must have, but for an index."""
+        names = [self.sources.get(e.name, e.name) for e in self.encodings]
+        if (series := self.series) and (series.horizon or series.cycles):
+            group = [series.group] if series.horizon and series.group else []
+            names = [*series.time, *group, *names]
+        order = self.schema.names.all.index
+        names = sorted(set(names), key=order) if self.sources else names
+        return [name for name in names if not name.startswith(INDEX)]
 
     @classmethod
     def learn(
-        cls, schema: Schema, columns: Sequence[Column], weights: Array | None, scaling: Scaling
+        cls,
+        schema: Schema,
+        columns: Sequence[Column],
+        weights: Array | None,
+        scaling: Scaling,
+        series: Series | None = None,
     ) -> tuple[Self, Rows]:
         """The preprocessor that all rows of these columns give, and their features."""
         every = np.arange(len(columns[0].values))
         found = learn(columns, TrainingRows(every, weights), scaling, for_any_rows=True)
-        return cls(schema, tuple(filter(None, found))), encode(found, columns, every)
+        sources = {column.name: column.source for column in columns if column.source}
+        return cls(schema, tuple(filter(None, found)), series, sources), encode(
+            found, columns, every
+        )
 
     def read(self, data: Any, options: Mapping[str, Any]) -> "NewRows":
         """The rows of a path, a DataFrame or an array, with the `options` of `read_table`."""
@@ -54,20 +83,51 @@ class Preprocessor:
             if is_file
             else TableSource(title, frame=of_new_rows(title, data))
         )
-        largest = {e.name: max(map(abs, e.span), default=0) for e in self.encodings}
+        largest, series = dict.fromkeys(self.needed, 0.0), self.series
+        for each in self.encodings:
+            if (name := self.sources.get(each.name, each.name)) in largest:
+                largest[name] = max([largest[name], *map(abs, each.span)])
         levels = {level for e in self.encodings for level in e.levels if level}
-        sheet = read_like(source, ReadOptions.of(options), self.schema, largest, levels)
-        columns = [_respelt(sheet.column(e.name), e) for e in self.encodings]
-        return NewRows(sheet, self.encodings, columns)
+        given = ReadOptions.of(options)
+        sheet = read_like(source, given, self.schema, largest, levels, every_row=True)
+        own = {name: sheet.column(name) for name in largest if name in self._features}
+        columns, warnings = [replace(c, name=name) for name, c in own.items()], list[str]()
+        if series:
+            columns, warnings = new_columns(sheet, series, self.schema.named("target")[0], columns)
+        named = {column.name: column for column in columns}
+        columns = [_respelt(named[e.name], e) for e in self.encodings]
+        level = named[str(series.trend)] if series and series.horizon else None
+        has_past = None if level is None else ~np.isnan(level.values)
+        return NewRows(sheet, self.encodings, columns, has_past, warnings)
+
+    @cached_property
+    def _features(self) -> set[str]:
+        return {e.name for e in self.encodings} | set(self.series.lagged if self.series else ())
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """A table that was read, and the column that it has for each of a model's encodings."""
+    """A table that was read, and the column that it has for each of a model's encodings.
+
+    For a forecast, `has_past` says which rows have any history at their origin. The others have a
+    target, and get no prediction.
+    """
 
     sheet: Sheet
     encodings: Sequence[Encoding]
     columns: Sequence[Column]
+    has_past: Mask | None = None
+    warnings: Sequence[str] = ()
+
+    def where_known(self, predicted: Array) -> Array:
+        """The predictions, one row for each of its rows, with NaN where a forecast has no past."""
+        return (
+            predicted if self.has_past is None else np.where(self.has_past, predicted.T, np.nan).T
+        )
+
+    def gaps(self) -> list[str]:
+        """The table's own features that have missing values, which get the training median."""
+        return notes.gaps(column for column in self.columns if not column.source)
 
     def features(self) -> Rows:
         """The prepared rows."""
@@ -79,7 +139,8 @@ class NewRows:
         for encoding, column in zip(self.encodings, self.columns, strict=True):
             if unseen := sorted(set(column.labels) - set(encoding.levels)):
                 new.append(f"{encoding.name} ({listed(unseen)})")
-            if encoding.span and encoding.span[0] < encoding.span[1]:
+            is_lag = column.source and column.source in self.sheet.schema.named("target")
+            if encoding.span and encoding.span[0] < encoding.span[1] and not is_lag:
                 low, high = encoding.span
                 beyond = np.abs(column.values - (low + high) / 2) > _FAR * (high - low)
                 if beyond.any():
@@ -89,7 +150,7 @@ class NewRows:
             "new categories, taken as none of the known ones": new,
             "far outside the training values, so check the units": far,
         }
-        return [*notes.row_notes(self.sheet), *itemised(lists)]
+        return [*notes.row_notes(self.sheet), *itemised(lists), *self.warnings]
 
 
 def _respelt(column: Column, encoding: Encoding) -> Column:

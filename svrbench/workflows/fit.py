@@ -179,6 +179,7 @@ def _fitted(case: Case, *, progress: bool = False, may_sample: bool = True) -> S
     }
     if progress and (estimate := fit_estimate(case, len(table.y), may_sample=may_sample)):
         note(estimate)
+    rows = table.columns, table.y, table.weights
     with no_autologging(), fit_progress(case.name, shown=progress):
-        fitted = fit_columns(table.schema, table.columns, table.y, table.weights, plugins, about)
+        fitted = fit_columns(table.schema, *rows, plugins, about, table.series)
     return Saved(case, *fitted)

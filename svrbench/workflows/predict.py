@@ -31,14 +31,15 @@ def write_predictions(model: str, data: str, out: str, **options: Any) -> list[s
     rows = fitted.preprocessor.read(data, options)
     sheet, layout = rows.sheet, rows.sheet.schema.layout
     is_csv = Path(out).suffix.lower() == ".csv"
-    table = _with_predictions(sheet, fitted.evaluate(rows.features()), as_text=is_csv)
+    predicted = rows.where_known(fitted.evaluate(rows.features()))
+    table = _with_predictions(sheet, predicted, as_text=is_csv)
     has_none = layout.separator in (None, SPACES) or len(sheet.raw.columns) == 1
     separator = "," if has_none else str(layout.separator)
     marks = {sheet.schema.columns[position].decimal for position in sheet.columns}
     write_table(
         table, out, sep=separator, decimal="," if "," in marks and separator != "," else "."
     )
-    gaps = itemised({"missing values, set to the training median": notes.gaps(sheet)})
+    gaps = itemised({"missing values, set to the training median": rows.gaps()})
     told = [*notes.layout_notes(sheet), *rows.surprises(), *gaps]
     wrote = f"Wrote {counted(len(table), 'row')} to {out}, with the column {table.columns[-1]!r}."
     return [*(f"- {note}" for note in told), wrote]

@@ -1,6 +1,7 @@
 """Say how the best SVR of a tuning compares with the models that are no SVR."""
 
 from svrbench.evaluation.run import Run
+from svrbench.planning.candidates import takes_history
 from svrbench.planning.cases import Case
 from svrbench.workflows.run_logger import SweepResult
 
@@ -11,19 +12,21 @@ def is_reference(case: Case) -> bool:
 
 
 def against_references(outcome: SweepResult) -> list[str]:
-    """One sentence for each leaderboard that has both an SVR and a reference."""
+    """For each leaderboard, its best SVR against the naive forecast and against the references."""
     cases = {run: case for case, run in outcome.runs.items()}
     sentences = []
     for source, runs in outcome.leaderboards:
         best = next((run for run in runs if cases[run].kernel), None)
         references = [run for run in runs if is_reference(cases[run])]
-        if best and references:
-            place = f" on {source.table.name}" * (len(outcome.leaderboards) > 1)
-            sentences.append(_sentence(best, references, place))
+        place = f" on {source.table.name}" * (len(outcome.leaderboards) > 1)
+        for is_naive in True, False:
+            own = [run for run in references if takes_history(cases[run]) == is_naive]
+            if best and own:
+                sentences.append(_sentence(best, own, place, is_naive=is_naive))
     return sentences
 
 
-def _sentence(best: Run, references: list[Run], place: str) -> str:
+def _sentence(best: Run, references: list[Run], place: str, *, is_naive: bool) -> str:
     """The references come in the order of their errors, so that a loss is said first."""
     score = best.score
     is_error = not score.higher_is_better and all(
@@ -34,6 +37,9 @@ def _sentence(best: Run, references: list[Run], place: str) -> str:
     errors = sorted((run.mean(name) or 0.0, run.model.name) for run in references)
     parts = [f"{_relation(own, error)} {model}'s ({error:.4g})" for error, model in errors]
     verdict = f": here {errors[0][1]} is the better model" * (errors[0][0] < 0.995 * own)
+    if is_naive:
+        wins = own < 0.995 * errors[0][0]
+        verdict = f", so it {'beats' if wins else 'does not beat'} repeating the past"
     return f"The best SVR's test {title}{place} ({own:.4g}) is {' and '.join(parts)}{verdict}."
 
 

@@ -15,8 +15,8 @@ from svrbench.errors import InputError
 from svrbench.execution.cached_executor import fitting
 from svrbench.execution.schedule import Task
 from svrbench.messages import note, warn
-from svrbench.planning.candidates import cell_notes, with_candidates, with_cells
-from svrbench.planning.cases import Case, plan
+from svrbench.planning.candidates import cell_notes, plan_with_naive, with_candidates, with_cells
+from svrbench.planning.cases import Case
 from svrbench.planning.choices import check_size
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import Axis, Searcher
@@ -101,7 +101,7 @@ def plan_searches(spec: TuneSpec) -> list[Case]:
     settings |= {} if spec.score is None else {"score": score_of(spec.score).title}
     settings |= {"race": True} if spec.is_race else {}
     settings |= {"time_budget": spec.time_budget} if spec.time_budget else {}
-    planned = plan(with_candidates(spec), Searcher(fixed_baselines=spec.is_race))
+    planned = plan_with_naive(with_candidates(spec), Searcher(fixed_baselines=spec.is_race))
     cases = [replace(with_cells(case, spec), search=settings) for case in planned]
     check_size(most_fits(spec, cases))
     if spec.save:
@@ -118,7 +118,7 @@ def inner_folds(spec: TuneSpec, case: Case) -> int:
     except InputError as error:
         raise InputError(
             f"The training rows of {folds.table.name} do not divide into {folds.count} folds. "
-            "Lower --inner-folds, or add rows."
+            f"Lower --inner-folds{', --horizon or --gap' * bool(case.splitter.gap)}, or add rows."
         ) from error
     return (race_folds(folds)[1] if spec.is_race else folds).count
 

@@ -239,7 +239,8 @@ def test_a_file_that_unpacks_beyond_the_limit_is_refused(monkeypatch):
 )
 def test_a_published_file_needs_only_its_target(public_file, file, target, rows, kinds):
     table = table_of(public_file(file), target, drop="casual,registered" * (target == "cnt"))
-    assert (len(table.y), "".join(column.kind[0] for column in table.columns)) == (rows, kinds)
+    own = [column.kind[0] for column in table.columns if not column.source]
+    assert (len(table.y), "".join(own)) == (rows, kinds)
 
 
 def test_a_cell_merged_downwards_holds_for_each_row():

@@ -37,13 +37,13 @@ def split(frame=FRAME, **options):
 
 
 def test_splits_differ_by_index_and_seed_and_repeat_exactly():
-    train, test = rows()
+    train, test = rows(split="random")
     assert (len(test), sorted([*train, *test])) == (20, list(range(100)))
-    assert list(rows()[1]) == list(test) != list(rows(1)[1])
-    assert list(rows(seed=1)[1]) != list(test)
+    assert list(rows(split="random")[1]) == list(test) != list(rows(1, split="random")[1])
+    assert list(rows(split="random", seed=1)[1]) != list(test)
 
 
-@pytest.mark.parametrize("options", [{}, {"group": "shop"}])
+@pytest.mark.parametrize("options", [{"split": "random"}, {"group": "shop"}])
 @pytest.mark.parametrize("repeat", [0, 1])
 def test_folds_test_each_row_once(repeat, options):
     tested = np.concatenate([rows(3 * repeat + k, folds=3, **options)[1] for k in range(3)])
@@ -52,14 +52,14 @@ def test_folds_test_each_row_once(repeat, options):
 
 @pytest.mark.parametrize("folds", [None, 4])
 def test_identical_rows_stay_on_one_side(folds):
-    test = rows(frame=pd.concat([FRAME] * 2), folds=folds)[1]
+    test = rows(frame=pd.concat([FRAME] * 2), folds=folds, split="random")[1]
     assert list(test[test < 100]) == list(test[test >= 100] - 100)
 
 
 def test_a_group_stays_on_one_side_and_is_no_feature():
     train, test = (set(FRAME.shop[side]) for side in rows(split="group", group="SHOP"))
     assert (len(train), len(test), train & test) == (8, 2, set())
-    assert case_of(FRAME, target="y", group="shop").source.table.features == ("a", "day")
+    assert "shop" not in case_of(FRAME, target="y", group="shop").source.table.features
 
 
 @pytest.mark.parametrize("index", [0, 1, 2])
@@ -97,7 +97,7 @@ def test_preparation_is_scikit_learns_on_the_training_rows():
     assert found.y_train.std() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("options", [{}, {"split": "time"}, {"group": "shop"}], ids=str)
+@pytest.mark.parametrize("options", [{"split": "random"}, {}, {"group": "shop"}], ids=str)
 def test_changed_test_rows_leave_the_fit_as_it_was(options):
     changed, test = FRAME.copy(), rows(**options)[1]
     changed.loc[test, ["a", "y"]] = changed.loc[test, ["a", "y"]] * 1000 + 7
@@ -129,7 +129,7 @@ def test_a_constant_column_is_not_blown_up():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"folds": 101}, "Use fewer"),
+        ({"folds": 101, "split": "random"}, "Use fewer"),
         ({"folds": 11, "group": "shop"}, "10 groups"),
         ({"split": "group"}, "goes with group="),
         ({"split": "time", "repeats": 5}, "too few for 5 test windows"),

@@ -127,7 +127,7 @@ def test_a_tuple_is_one_value_of_a_parameter_that_holds_tuples(command):
     {
         **{"folds": 5, "repeats": 2, "test_size": 0.5, "out": "x.csv", "timeout": 1, "jobs": 1},
         **{"scheduler": "nowhere", "warm_start": True, "force": True, "split": "time"},
-        **{"time": "size", "experiment": "mine", "tracking_uri": "sqlite:///mine.db"},
+        **{"gap": 1, "experiment": "mine", "tracking_uri": "sqlite:///mine.db"},
     }.items(),
     ids=lambda option: option[0],
 )

@@ -178,7 +178,7 @@ def test_what_cannot_be_reported_is_explained():
         report("report.docx")
     Path("report.html").write_text("my own")
     assert (call("report").exit_code, Path("report.html").read_text()) == (2, "my own")
-    client().set_tag(run_id, "svrbench.schema", 3)
+    client().set_tag(run_id, "svrbench.schema", 4)
     with pytest.raises(InputError, match="newer svrbench"):
         report()
 

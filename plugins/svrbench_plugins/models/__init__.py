@@ -9,6 +9,7 @@ from svrbench_plugins.models.least_squares import LeastSquares
 from svrbench_plugins.models.quantile import Quantile
 from svrbench_plugins.models.references.boosting import Boosting
 from svrbench_plugins.models.references.forest import Forest
+from svrbench_plugins.models.references.naive import Naive
 from svrbench_plugins.models.references.pls import Pls
 from svrbench_plugins.models.references.ridge import Ridge
 from svrbench_plugins.models.scikit_learn import ScikitLearn, ScikitLearnNu
@@ -18,5 +19,5 @@ from svrbench_plugins.models.scikit_learn import ScikitLearn, ScikitLearnNu
 def svrbench_models() -> list[type[svrbench.Model | svrbench.Baseline]]:
     return [
         *(L1, L2, Glmm, GlmmL2, LeastSquares, Quantile, ScikitLearn, ScikitLearnNu),
-        *(Ridge, Boosting, Forest, Pls),
+        *(Ridge, Boosting, Forest, Pls, Naive),
     ]

@@ -95,12 +95,18 @@ def stated(
         raise InputError(f"{title} is given several targets: {listed(targets)}. Give it one.")
     weights = [options.weights] if options.weights else []
     flags = {"--features": options.features, "--drop": options.drop, "--weights": weights}
+    flags |= {"--time": options.time, "--known": options.known}
     for flag, chosen in flags.items():
         if targets and names.find(targets[0]) in map(names.find, chosen):
             raise InputError(f"{targets[0]!r} is the target. Take it out of {flag}.")
     for column in columns if options.features else ():
         column["role"] = "ignore"
     state([name for name in (options.group_column, options.weights) if name], role="ignore")
+    if options.group and options.split_kind == "time":
+        # A forecast's level tells its series apart. Without one, only their names do.
+        is_known = names.find(options.group) in map(names.find, options.known)
+        is_feature = is_known or not (options.is_forecast or options.features)
+        state([options.group], kind="category", role="feature" if is_feature else "ignore")
     state(options.features, role="feature")
     state(options.drop, role="ignore")
     state(targets, role="target", kind="number")

@@ -1,1 +1,1 @@
-"""Regressors that are no SVR, from scikit-learn, to show whether an SVR is the right tool."""
+"""Regressors that are no SVR, to show whether an SVR is the right tool."""

@@ -1,0 +1,74 @@
+"""The features of new rows under a saved model's `Series`, and which of them it can forecast."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from svrbench.arrays import Array
+from svrbench.data.columns import Column
+from svrbench.data.read import Sheet
+from svrbench.data.series.clock import read_clock
+from svrbench.data.series.features import derived_columns, refuse_repeated_times
+from svrbench.data.series.history import History
+from svrbench.data.series.settings import Series
+from svrbench.data.series.timeline import Clock
+from svrbench.data.series.times import shown
+from svrbench.errors import InputError
+from svrbench.wording import counted
+
+
+def new_columns(
+    sheet: Sheet, series: Series, target: str, columns: Sequence[Column]
+) -> tuple[list[Column], list[str]]:
+    """The features that `columns` and the sheet's times give, and any warnings about them."""
+    if not series.horizon:
+        if not series.cycles:
+            return list(columns), []
+        clock = read_clock(sheet, series.time, None, needed=False)
+        return derived_columns(series, clock, None, target, columns), []
+    clock = read_clock(sheet, series.time, series.group, needed=True)
+    y = sheet.column(target).values
+    history = History(clock.times, clock.groups, y)
+    refuse_repeated_times(sheet.title, clock, history)
+    _check_horizon(sheet, series, clock, history, target)
+    found = derived_columns(series, clock, history, target, columns)
+    lags = [column.values for column in found if column.source == target]
+    short = int(np.sum(np.isnan(y) & np.isnan(lags).any(axis=0) & ~np.isnan(lags[0])))
+    warning = (
+        f"{counted(short, 'forecast')} with less history than the longest lag, {series.lags[-1]}, "
+        "and so less accurate"
+    )
+    return found, [warning] * bool(short)
+
+
+def _check_horizon(
+    sheet: Sheet, series: Series, clock: Clock, history: History, target: str
+) -> None:
+    """Refuse rows that lie further past the last known target of their series than the horizon."""
+    assert series.horizon
+    rows = np.flatnonzero(np.isnan(history.target[history.places]))
+    groups, origins = clock.groups[rows], series.before(clock.times[rows], series.horizon)
+    known_times: Array = np.where(np.isnan(history.target), np.nan, history.times)
+    last = history.latest(known_times, history.find(groups, np.full(len(rows), np.inf)))
+    at_origin = history.find(groups, origins)
+    # An origin may fall in a regular break, such as a weekend, but not on or after an empty row.
+    is_stale = origins - last > series.usual_break + 2 * series.slack + 1e-3 * series.step.length
+    is_beyond = np.isnan(last) | is_stale | ((at_origin >= 0) & (history.times[at_origin] > last))
+    if not is_beyond.any():
+        return
+    at = np.flatnonzero(is_beyond)[clock.times[rows[is_beyond]].argmin()]
+    row, others = rows[at], int(is_beyond.sum()) - 1
+    owner = f" for {series.group} {clock.group.labels[groups[at] - 1]!r}" if clock.group else ""
+    start = f"In {sheet.title}, row {sheet.raw.rows[row]}"
+    more = f" The same holds for {counted(others, 'more row')}." * bool(others)
+    if np.isnan(last[at]):
+        raise InputError(
+            f"{start} cannot be forecast, since no row has a value of {target!r}{owner}.{more} Put "
+            f"the history in the same table, reaching back {series.lags[-1]}."
+        )
+    time, known = (shown(t, is_dated=series.is_dated) for t in (clock.times[row], last[at]))
+    raise InputError(
+        f"{start} ({time}) is beyond the horizon: the model forecasts {series.horizon} ahead, and "
+        f"the last value of {target!r}{owner} is at {known}.{more} Leave such rows out, or fit a "
+        "model with a longer --horizon."
+    )
