@@ -17,12 +17,13 @@ SHELL_QUOTED = r"""'[^']*'(?:"'"'[^']*')*"""
 _END_OF_CLAUSE = r"(?=[.,;:)]+(?:\s|$)|$)"
 _TEXT = rf"{SHELL_QUOTED}|(?!(?:instead|too|again|alone)\b)[^\s']*[^\s'.,;:)]{_END_OF_CLAUSE}"
 
-_SWITCHES: tuple[str, ...] = ("force", "sparse", "warm-start", "no-warm-start", "dry-run")
+_SWITCHES: tuple[str, ...] = ("force", "sparse", "warm-start", "no-warm-start", "dry-run", "trace")
 _SWITCHES += ("calendar", "no-calendar")
 _LISTS = ("features", "drop", "categorical", "na-values", "model", "kernel", "backend")
 _VALUES = {
     **dict.fromkeys(("max-rows", "seed", "repeats", "test-size", "folds", "tol"), _NUMBER),
     **dict.fromkeys(("timeout", "jobs", "trials", "inner-folds", "time-budget"), _NUMBER),
+    "timing-repeats": _NUMBER,
     **dict.fromkeys(("data", "test-data", "target", "time", "group", "sheet", *_LISTS), _TEXT),
     **dict.fromkeys(("encoding", "plugin", "scheduler", "out", "save", "figures"), _TEXT),
     **dict.fromkeys(("tracking-uri", "experiment", "schema"), _TEXT),

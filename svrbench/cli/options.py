@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_origin
 import click
 
 from svrbench.cli.plugin_option import plugin_option
+from svrbench.data.options import items
 from svrbench.errors import InputError
 from svrbench.planning.options import OutputOptions, flag_of
 
@@ -48,8 +49,8 @@ def _flag(field: dataclasses.Field[Any]) -> _Option:
         names, help = (f"{name}/--no-{name[2:]}", f"{help} [on]") if default else (name, help)
         return click.option(names, is_flag=True, default=None, help=help)
     if default not in (None, (), dataclasses.MISSING):
-        shown = f"{default:g}" if isinstance(default, float) else default
-        help += f" [{','.join(default) if isinstance(default, tuple) else shown}]"
+        shown = (f"{item:g}" if isinstance(item, float) else str(item) for item in items(default))
+        help += f" [{','.join(shown)}]"
     special = {"params": _params, "data": lambda _ctx, _option, given: list(given) or None}
     callback = special.get(field.name, _names if get_origin(field.type) is tuple else None)
     settings: Any = {"multiple": True, "callback": callback} if callback else {}

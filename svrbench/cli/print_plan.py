@@ -33,7 +33,11 @@ def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:
     if in_full:
         header, shown = [*cases[0].names, "parameters", "skipped"], varied(cases)
         rows = [
-            [*case.names.values(), settings(case.params, shown), case.skip]
+            [
+                *case.names.values(),
+                settings({**case.params, "tol": case.backend and case.tol}, shown),
+                case.skip,
+            ]
             for case in cases[:_MOST_PLANNED]
         ]
         print_table(header, rows, wrapped={"dataset", "parameters", "skipped"})
@@ -42,7 +46,8 @@ def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:
     skipped = sum(bool(case.skip) for case in cases)
     say(
         f"{counted(len(cases), 'combination')} on {_splits(cases)}: "
-        f"{counted(sum(case.n_splits for case in cases if not case.skip), 'fit')}"
+        f"{counted(sum(case.n_fits for case in cases if not case.skip), 'fit')}"
+        + f", counting {spec.timing_repeats} timings of each" * (spec.timing_repeats > 1)
         + (f" ({counted(skipped, 'combination')} skipped)" if skipped else "")
     )
     print_estimate(sweep_estimate(spec, cases))

@@ -12,7 +12,7 @@ from svrbench.cli.terminal import print_table, say
 from svrbench.evaluation.ranking import winning_search
 from svrbench.evaluation.results import Status
 from svrbench.evaluation.run import Run
-from svrbench.planning.cases import Case, varied
+from svrbench.planning.cases import varied
 from svrbench.planning.options import DEFAULT_EXPERIMENT, Spec, TuneSpec
 from svrbench.secrets import HIDDEN, shown_address
 from svrbench.wording import counted, more_splits, settings
@@ -21,6 +21,7 @@ from svrbench.workflows.run_logger import SweepResult
 
 _MOST_ENTRIES = 24
 _MOST_NOTES = 8
+_ONLY_IN_REPORTS = ("Success", "Median gap", "Worst gap")
 
 
 @contextmanager
@@ -40,6 +41,8 @@ def print_outcome(spec: Spec, outcome: SweepResult) -> None:
     for source, runs in boards:
         say(f"\n{title(source, shown)}")
         _print_board(runs, shown, is_tuning)
+    if not is_tuning and (len(spec.tol) > 1 or spec.timing_repeats > 1):
+        _print_backends(outcome)
     say()
     fits = [fit for run in outcome.runs.values() for fit in run.results]
     counts = Counter(fit.status for fit in fits)
@@ -58,7 +61,8 @@ def print_outcome(spec: Spec, outcome: SweepResult) -> None:
         if not _has_one_split(outcome):
             say("Each split had its own search. The parameters shown are those that --save takes.")
     else:
-        say("Each problem is shown once, with its fastest certified backend.")
+        at = f"tol={spec.tol[0]:g}" if len(spec.tol) == 1 else "the tightest tol met"
+        say(f"Each problem is shown once, with its fastest certified backend at {at}.")
         if len({fit.hardware for fit in fits} - {""}) > 1:
             say("The fits ran on unlike machines, and times were compared only between like ones.")
         if spec.warm_start:
@@ -134,6 +138,20 @@ def _print_board(runs: list[Run], shown: list[str], is_tuning: bool) -> None:
         say("* No backend reached the tolerance. This is the nearest answer.")
 
 
+def _print_backends(outcome: SweepResult) -> None:
+    """The report's ranking of the backends at each tolerance."""
+    from svrbench.reporting.solver_table import backend_table
+    from svrbench.reporting.solvers import backend_comparisons
+
+    races = backend_comparisons(list(outcome.runs.values()))
+    for race in sorted(races, key=lambda race: race.tol):
+        table = backend_table(race)
+        say(f"\nBackends on {race.conditions}")
+        kept = [i for i, name in enumerate(table.header) if name not in _ONLY_IN_REPORTS]
+        header, *rows = ([row[i] for i in kept] for row in (table.header, *table.rows))
+        print_table(header, rows, wrapped=header[:1], right=header[1:])
+
+
 def _row(run: Run, shown: list[str]) -> dict[str, str]:
     def mean(name: str, form: str) -> str:
         value = run.mean(name)
@@ -142,10 +160,11 @@ def _row(run: Run, shown: list[str]) -> dict[str, str]:
     values = run.metrics.get(run.score.name, [])
     digits = ".4f" if run.score.name == "r2" else "#.4g"
     chosen = (winning_search(run) or run.results[0]).chosen
+    tol = run.tol if run.is_tol_swept else None
     return {
         "model": run.model.name + "*" * (run.status is Status.INACCURATE),
         "kernel": run.kernel.name,
-        "parameters": settings({**run.params, **chosen}, shown),
+        "parameters": settings({**run.params, **chosen, "tol": tol}, shown),
         "tube": mean("tube", ".3g"),
         "inner": mean("inner_score", digits),
         "score": mean(run.score.name, digits),
@@ -159,14 +178,14 @@ def _row(run: Run, shown: list[str]) -> dict[str, str]:
 
 def _print_notes(outcome: SweepResult) -> None:
     """One line for each distinct message, the worst first."""
-    notes: dict[tuple[Status, str], dict[Case, None]] = {}
-    for case, run in outcome.runs.items():
+    notes: dict[tuple[Status, str], dict[Run, None]] = {}
+    for run in outcome.runs.values():
         for fit in run.results:
             if fit.message:
-                notes.setdefault((fit.status, fit.message), {})[case] = None
+                notes.setdefault((fit.status, fit.message), {})[run] = None
     ordered = sorted(notes.items(), key=lambda note: -list(Status).index(note[0][0]))
-    for (status, message), cases in ordered[:_MOST_NOTES]:
-        others = f" and {len(cases) - 1:,} more" if len(cases) > 1 else ""
-        say(f"- {next(iter(cases)).name}{others}, {status}: {message}")
+    for (status, message), runs in ordered[:_MOST_NOTES]:
+        others = f" and {len(runs) - 1:,} more" if len(runs) > 1 else ""
+        say(f"- {next(iter(runs)).name}{others}, {status}: {message}")
     if len(ordered) > _MOST_NOTES:
         say(f"- {len(ordered) - _MOST_NOTES:,} more messages are in MLflow and in --out.")

@@ -29,6 +29,7 @@ def sweep(spec: str | None, dry_run: bool, **given: Any) -> None:
       svrbench sweep
       svrbench sweep --data houses.csv --target price --drop id --repeats 5
       svrbench sweep --model l1,glmm --kernel rbf --param C=0.1,1,10
+      svrbench sweep --kernel rbf --tol 1e-3,1e-6 --trace --timing-repeats 5
     """
     from svrbench.cli import print_plan, print_results
     from svrbench.planning.cases import plan

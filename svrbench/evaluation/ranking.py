@@ -91,5 +91,5 @@ def _best_answer(answers: Sequence[Run]) -> Run:
     if certified := [run for run in answers if run.status is Status.OPTIMAL]:
         usual = mode(map(hardware, certified))
         alike = (run for run in certified if hardware(run) == usual)
-        return min(alike, key=lambda run: run.mean("solve_time") or 0.0)
+        return min(alike, key=lambda run: run.mean(run.timed_by) or 0.0)
     return min(answers, key=lambda run: run.mean("gap") or 0.0)

@@ -46,13 +46,14 @@ METRICS = (
 )
 """The numeric columns of the results table."""
 
-_ADDED_UP = ("n_support", "solve_time", "fit_time", "predict_time", "iterations", "objective")
+TIMES = ("solve_time", "fit_time", "predict_time")
+_ADDED_UP = ("n_support", *TIMES, "iterations", "objective")
 
 POOLED, JACKKNIFE = "pooled_", "jackknife_"
 """Before a score's name: its value over a whole round of folds, and one fold's share in that."""
 
 COLUMNS_BEFORE_PARAMETERS = ("dataset", "model", "kernel", "backend", "split")
-COLUMNS_AFTER_PARAMETERS = ("status", "message", *METRICS, "hardware", "run_id")
+COLUMNS_AFTER_PARAMETERS = ("tol", "status", "message", *METRICS, "hardware", "run_id")
 
 
 def joint_metrics(parts: Sequence[Mapping[str, float]]) -> dict[str, float]:
@@ -83,6 +84,10 @@ class Result:
         For each test row, in the target's own units.
     widths
         If they were learnt: the position of each column, and its width in each term of the kernel.
+    timings
+        If it was timed several times: each `solve_time`, in order.
+    trace
+        If one was asked for: (seconds, gap) at each certificate, and last for the answer.
     remainder
         Between a worker and the schedule only: what is left to do of a fit in cells.
     """
@@ -98,6 +103,8 @@ class Result:
     trials: Sequence[Mapping[str, Any]] = ()
     predicted: Array | None = field(default=None, compare=False)
     widths: Sequence[tuple[int, Sequence[float]]] = field(default=(), compare=False)
+    timings: tuple[float, ...] = ()
+    trace: tuple[tuple[float, float], ...] | None = None
     remainder: Any = field(default=None, compare=False)
 
     @property

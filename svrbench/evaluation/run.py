@@ -76,6 +76,11 @@ class Run(CaseResults):
         The parameters that are not at their defaults.
     search
         The settings of the search, if it is one. Its searched parameters then hold their ranges.
+    is_tol_swept
+        Whether its sweep had several tolerances, so that its name must say which is its own.
+    timed_by
+        The metric by which its backend is ranked. Runs of formats 1 and 2 left the shared matrix
+        out of `solve_time`, so only their `fit_time` is on equal terms.
     command
         The command line that repeats it.
     run_id
@@ -95,13 +100,16 @@ class Run(CaseResults):
     timeout: float
     changed: tuple[str, ...] = ()
     search: Mapping[str, Any] = field(default_factory=dict)
+    is_tol_swept: bool = False
+    timed_by: str = "solve_time"
     command: str = ""
     run_id: str | None = None
 
     @property
     def name(self) -> str:
-        """As in `glmm-rbf-osqp`."""
-        return f"{self.model.name}-{self.kernel.name}-{self.backend.name}"
+        """As in `glmm-rbf-osqp`, or `glmm-rbf-osqp tol=0.01`."""
+        name = f"{self.model.name}-{self.kernel.name}-{self.backend.name}"
+        return f"{name} tol={self.tol:g}" if self.is_tol_swept else name
 
     @cached_property
     def params(self) -> dict[str, Any]:

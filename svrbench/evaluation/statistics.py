@@ -1,4 +1,4 @@
-"""Tests and intervals for scores on shared, overlapping splits."""
+"""Tests and intervals for scores on shared, overlapping splits, and for repeated timings."""
 
 import math
 from dataclasses import dataclass
@@ -83,6 +83,21 @@ def performance_ratios(times: Array) -> Array:
     """
     best = times.min(axis=0)
     return np.asarray(times / np.where(np.isfinite(best), best, 1))
+
+
+def timing_factor(*rounds: Array) -> float:
+    """The factor, either way, of the 95% interval of a geometric mean time or a ratio of two.
+
+    Each argument has one backend's mean log time in each round of timings, of which there must be
+    two or more. The interval is Student's for one backend, and Welch's for two. A round is one
+    observation however many problems it has, since noise such as a busy machine is common to them.
+    """
+    counts = np.array([len(own) for own in rounds])
+    variances = np.array([own.var(ddof=1) for own in rounds]) / counts
+    if not variances.any():
+        return 1.0
+    freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+    return float(np.exp(stats.t.isf(LEVEL / 2, freedom) * np.sqrt(variances.sum())))
 
 
 def pareto_front(costs: Array, merits: Array) -> list[int]:

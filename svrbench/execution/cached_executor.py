@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Protocol
 
 from svrbench.evaluation.results import Result, Status
+from svrbench.evaluation.timing import joined_repeats
 from svrbench.execution.cluster import cluster
 from svrbench.execution.environment import Environment
 from svrbench.execution.journal import Journal
@@ -42,15 +43,31 @@ class CachedExecutor:
         self._spec, self._journal, self._observer = spec, journal, observer
         self.schedule = Schedule(supply, self._recall, self._record, patience=spec.timeout)
         self.reused = 0
+        self._repeated: dict[Task, tuple[Task, list[Result]]] = {}
 
     def submit(self, tasks: Iterable[Task]) -> None:
         """Start on `tasks`, in this order as far as sharing allows."""
         self.schedule.add(list(tasks))
 
     def results(self) -> Iterator[tuple[Task, Result]]:
-        """Each result as it comes, until no task is left."""
+        """Each result as it comes, until no task is left.
+
+        A task that is to be timed again goes to the back of the queue. So the timings come in
+        rounds, and a slow spell of the machine falls on all backends alike.
+        """
         while self.schedule.remaining:
-            yield self.schedule.next_result()
+            task, result = self.schedule.next_result()
+            first, repeats = self._repeated.pop(task, (task, []))
+            repeats.append(result)
+            if not result.status.is_sound:
+                for _ in range(0 if task.case.skip else task.case.n_timings - len(repeats)):
+                    self._observer.spared()
+            elif len(repeats) < task.case.n_timings:
+                again = Task(task.case, task.split, repeat=len(repeats))
+                self._repeated[again] = first, repeats
+                self.submit([again])
+                continue
+            yield first, joined_repeats(repeats)
 
     def _recall(self, task: Task, environments: Sequence[Environment]) -> Result | None:
         """The task's result, if it needs no fit in these environments."""
@@ -79,7 +96,8 @@ class CachedExecutor:
             return None
         keys = {_key(task, environment) for environment in environments}
         for result in filter(None, map(self._journal.latest, sorted(keys))):
-            if result.status.has_answer or (
+            lacks_trace = task.case.is_traced and result.trace is None
+            if (result.status.has_answer and not lacks_trace) or (
                 result.status is Status.TIMEOUT and result.seconds >= self._spec.timeout
             ):
                 return result
@@ -102,4 +120,5 @@ def fitting(spec: Spec, cases: Sequence[Case], observer: Observer) -> Iterator[C
 
 
 def _key(task: Task, environment: Environment) -> str:
-    return digest(task.case.key, task.split, environment.signature(task.case.plugins))
+    repeat = [task.repeat] if task.repeat else []  # the first timing is the fit of a plain sweep
+    return digest(task.case.key, task.split, environment.signature(task.case.plugins), *repeat)

@@ -11,7 +11,8 @@ from svrbench.api.training_options import TrainingOptions
 class Job:
     """Fit `plugins`, which are given by kind, to a gap of `tol`; if `warm`, from a like answer.
 
-    With a `part` of a plan of cells, fit only those cells.
+    With a `part` of a plan of cells, fit only those cells. With `trace`, record the gap against
+    time. `repeat` counts the earlier timings of the same fit.
     """
 
     plugins: Mapping[str, Any]
@@ -20,6 +21,8 @@ class Job:
     is_trial: bool
     options: TrainingOptions
     part: Any = None
+    trace: bool = False
+    repeat: int = 0
 
     @property
     def takes_table(self) -> bool:

@@ -3,6 +3,8 @@
 It is a SQLite table, `fits`, with a `key` and a `result` in JSON. Format 2 adds a `checksum` of the
 two, which is NULL in the records that were written in format 1, and the test rows'
 `predicted` values, as little-endian float64 in base64. Format 3 adds any learned `widths`.
+Format 4 adds any `trace`, and its `solve_time` includes the shared parts of the Gram matrix. Each
+timing of a fit is a record of its own.
 """
 
 import json
@@ -21,7 +23,7 @@ from xxhash import xxh3_64_digest
 from svrbench.errors import TrackingError
 from svrbench.evaluation.results import Result, Status
 
-FORMAT = 3
+FORMAT = 4
 _RESERVE_BYTES = 2**21  # room for the fits that are finishing when the disk fills
 _INSERT = "INSERT INTO fits VALUES (?, CAST(? AS TEXT), ?)"
 _LATEST = """
@@ -154,7 +156,7 @@ def _checksum(key: str, record: bytes) -> bytes:
 
 def _record(result: Result) -> bytes:
     fields = dict(vars(result))
-    del fields["remainder"]
+    del fields["remainder"], fields["timings"]
     fields["figures"] = fields.pop("metrics")
     if result.predicted is not None:
         fields["predicted"] = b64encode(result.predicted.astype("<f8").tobytes()).decode()
@@ -169,4 +171,6 @@ def _parse(record: bytes) -> Result:
     fields["metrics"] = fields.pop("figures")
     if fields.get("predicted") is not None:
         fields["predicted"] = np.frombuffer(b64decode(fields["predicted"]), "<f8")
+    if fields.get("trace") is not None:
+        fields["trace"] = tuple(map(tuple, fields["trace"]))
     return Result(**fields)

@@ -11,7 +11,7 @@ from threading import Lock
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
 from svrbench.errors import FitError, describe
-from svrbench.evaluation.results import Result, Status
+from svrbench.evaluation.results import TIMES, Result, Status
 from svrbench.execution.job import Job
 from svrbench.execution.process import (
     WorkerDiedError,
@@ -29,7 +29,6 @@ _SET_UP_SECONDS = 600  # for imports and compiling, which are not charged to a f
 _MOST_KILLS_IN_FIT = 5
 _MOST_KILLS_IN_SET_UP = 20  # more, since set-up takes longer than most fits and is seldom to blame
 _FROZEN_SECONDS = 2  # a shorter stall of the parent may be its own work, and not a pause
-_TIMES = ("solve_time", "fit_time", "predict_time")
 _LONGEST_MESSAGE = 1_000
 
 OnGap = Callable[[Hashable, str, float | None], None]
@@ -196,6 +195,8 @@ def _timed_fit(
         # The worker's own `seconds` is by the wall clock, which runs on in a closed laptop.
         return replace(result, seconds=reply.seconds), False
     times = {
-        name: min(value, limit.used) for name, value in result.metrics.items() if name in _TIMES
+        name: min(value, limit.used) for name, value in result.metrics.items() if name in TIMES
     }
-    return replace(result, metrics={**result.metrics, **times}, seconds=limit.used), True
+    trace = result.trace and tuple((min(seconds, limit.used), gap) for seconds, gap in result.trace)
+    metrics = {**result.metrics, **times}
+    return replace(result, metrics=metrics, seconds=limit.used, trace=trace), True

@@ -84,10 +84,9 @@ def _high_water_mark() -> int:
     """The most bytes that this process has had resident."""
     if sys.platform == "win32":
         return int(psutil.Process().memory_info().peak_wset)
-    elif sys.platform == "linux":  # its `getrusage` also counts the parent's, from before `exec`
+    if sys.platform == "linux":  # its `getrusage` also counts the parent's, from before `exec`
         _, _, rest = Path("/proc/self/status").read_bytes().partition(b"VmHWM:")
         return 1024 * int(rest.split()[0]) if rest else 0
-    else:
-        import resource
+    import resource
 
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -38,6 +38,8 @@ class Task:
         By `time.monotonic`. If no lane has started on it by then, its result is `OUT_OF_TIME`.
     whole, part
         For some of the cells of a task: that task, and the part of its plan.
+    repeat
+        How many timings of the same fit came before it.
     """
 
     case: Case
@@ -45,6 +47,7 @@ class Task:
     deadline: float = math.inf
     whole: "Task | None" = None
     part: Any = None
+    repeat: int = 0
 
     @property
     def rows_key(self) -> Hashable:
@@ -286,7 +289,16 @@ def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
     except NotApplicableError as error:
         return Result(Status.SKIPPED, str(error))
     plugins = {choice.plugin.kind: choice.instance for choice in case.choices}
-    job = Job(plugins, case.tol, case.warm, case.is_trial, case.options, task.part)
+    job = Job(
+        plugins,
+        case.tol,
+        case.warm,
+        case.is_trial,
+        case.options,
+        task.part,
+        case.is_traced,
+        task.repeat,
+    )
     with machine.reserved(case.memory):
         result = lane.fit(job, case.source.table, case.splitter, task.split)
     return replace(result, machine=machine.environment.description(case.plugins))

@@ -19,6 +19,7 @@ from svrbench.dual.constant import NARROW_KERNEL, is_flat, why_constant
 from svrbench.errors import FitError, NotApplicableError, describe
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.job import Job
+from svrbench.execution.measuring import measuring, trace_of
 from svrbench.execution.parts import Remainder
 from svrbench.gram.matrix import Gram
 from svrbench.training.cells.fit import fit_cells, plan_cells
@@ -128,15 +129,20 @@ class Worker:
             split = split.for_kernel(kernel)
             data = TrainingSet(split.x_train, split.y_train, split.weights, None)
             data.kernel = job.part.kernel
-            return _partial_result(fit_cells(data, job.part, _trainer(job)), data, split)
+            with measuring(job) as memory:
+                trained = fit_cells(data, job.part, _trainer(job))
+            return _partial_result(trained, memory, data, split)
         if self._shared is None or (self._shared.kernel, self._shared.held) != (kernel, held):
             self._shared = None  # free the last matrix before building the next
             self._shared = _Shared(kernel, held)
         data, split = self._shared.data, self._shared.split
         if (size := job.options.cell_size) and len(data.y) > size:
-            plan, broad = plan_cells(data, size, _trainer(job))
+            with measuring(job) as memory:
+                plan, broad = plan_cells(data, size, _trainer(job))
             remainder = Remainder(plan.parts(_CELLS_IN_A_PART), split.target)
-            result = replace(_partial_result(broad, data, split), remainder=remainder)
+            trace = () if job.trace else None  # many small solves make no one curve
+            first = _partial_result(broad, memory, data, split)
+            result = replace(first, remainder=remainder, trace=trace)
         else:
             result = _exact_result(job, self._shared, held.starts)
         penalty = model.penalty()
@@ -162,25 +168,30 @@ def _trainer(job: Job) -> Callable[..., Trained]:
 
 def _exact_result(job: Job, shared: _Shared, starts: WarmStartCache) -> Result:
     model, backend, split = job.plugins["model"], job.plugins.get("backend"), shared.split
-    family: Any = (model, shared.data.plugin, backend) if job.warm and backend else None
-    trained = _trainer(job)(shared.data, warm_start=family and starts.nearest(*family))
+    series = job.tol, job.repeat
+    family: Any = (model, shared.data.plugin, backend, series) if job.warm and backend else None
+    with measuring(job, shared.data.gram if backend else None) as memory:
+        trained = _trainer(job)(shared.data, warm_start=family and starts.nearest(*family))
     if family and trained.warm_start and trained.status is Status.OPTIMAL:
-        starts.add(model, family[1], family[2], trained.warm_start)
+        starts.add(model, family[1], family[2], series, trained.warm_start)
     predicted, seconds = shared.predict(trained)
     if predicted.shape != split.y_test.shape or not np.isfinite(predicted).all():
         raise FitError(f"{model.name} did not predict a finite number for each test row.")
     message = trained.message or shared.why_constant(model, trained, predicted)
-    metrics = trained.metrics | {"predict_time": seconds}
-    return Result(trained.status, message, metrics, predicted=split.target.own(predicted))
+    metrics = trained.metrics | memory | {"predict_time": seconds}
+    result = Result(trained.status, message, metrics, predicted=split.target.own(predicted))
+    return replace(result, trace=trace_of(trained)) if job.trace else result
 
 
-def _partial_result(trained: Trained, data: TrainingSet, split: Split) -> Result:
+def _partial_result(
+    trained: Trained, memory: dict[str, float], data: TrainingSet, split: Split
+) -> Result:
     """The result of a part of a fit in cells, with predictions on the scale of the fit."""
     assert trained.expansion
     assert data.kernel
     rows = split.x_test, split.x_train
     predicted, seconds = _timed(trained.expansion.predict, data.kernel.pairwise(), *rows)
-    metrics = trained.metrics | {"predict_time": seconds}
+    metrics = trained.metrics | memory | {"predict_time": seconds}
     return Result(trained.status, trained.message, metrics, predicted=predicted)
 
 

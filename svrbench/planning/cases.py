@@ -62,6 +62,24 @@ class Case:
     skip: str = ""
     search: Mapping[str, Any] = field(default_factory=dict)
     is_trial: bool = False
+    is_tol_swept: bool = False
+    trace: bool = False
+    timing_repeats: int = 1
+
+    @property
+    def is_traced(self) -> bool:
+        """Whether its fits record the gap against time."""
+        return self.trace and not self.is_trial
+
+    @property
+    def n_timings(self) -> int:
+        """How often it is fitted on each split."""
+        return 1 if self.is_trial else self.timing_repeats
+
+    @property
+    def n_fits(self) -> int:
+        """How often it is fitted in all."""
+        return self.n_splits * self.n_timings
 
     @property
     def score(self) -> Score:
@@ -167,6 +185,7 @@ class Case:
             timeout=timeout,
             changed=tuple(changed),
             search=self.search,
+            is_tol_swept=self.is_tol_swept,
             command=command,
         )
 
@@ -197,7 +216,8 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
             splitter, splits = splitter_for(source.table, spec)
             # The last split is the first to run out of rows, and the first is the largest.
             rows = max(splitter.train_rows(source.table, i) for i in {0, splits - 1})
-            check_size(splits * len(combinations))
+            with_backend = sum(backend is not None for *_, backend in combinations)
+            check_size(splits * (len(combinations) + with_backend * (len(spec.tol) - 1)))
             for model, kernel, backend in combinations:
                 case = Case(
                     source,
@@ -205,17 +225,20 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
                     kernel,
                     backend,
                     splitter,
-                    spec.tol,
+                    min(spec.tol),
                     spec.warm_start,
                     rows,
                     splits,
                     score,
+                    trace=spec.trace,
+                    timing_repeats=spec.timing_repeats,
                 )
                 case = replace(case, skip=_obstacle(case, grid.insisted))
-                if case.key not in cases or cases[case.key].skip:
-                    cases[case.key] = case
+                for each in _at_each_tolerance(case, spec.tol):
+                    if each.key not in cases or cases[each.key].skip:
+                        cases[each.key] = each
     chooser.check_values()
-    check_size(sum(case.n_splits for case in cases.values()))
+    check_size(sum(case.n_fits for case in cases.values()))
     for case in {(c.source, c.score.title): c for c in cases.values() if not c.skip}.values():
         _check_score(case, is_search=spec.command == "tune")
     for case in cases.values():
@@ -224,7 +247,7 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
 
 
 def varied(cases: Sequence[Case]) -> list[str]:
-    """The parameters that take more than one value for some plugin."""
+    """The parameters that take more than one value for some plugin, and `tol` if it does."""
     seen: dict[tuple[str, str], set[str]] = {}
     for case in cases:
         for choice in case.owners:
@@ -235,7 +258,15 @@ def varied(cases: Sequence[Case]) -> list[str]:
                     values.add(repr(OPTIONS[name].default))
                 elif case.search and choice.instance:  # an axis is never a plugin's own value
                     values.add(repr(getattr(choice.instance, name)))
-    return list(dict.fromkeys(column for (_, column), values in seen.items() if len(values) > 1))
+    columns = dict.fromkeys(column for (_, column), values in seen.items() if len(values) > 1)
+    return [*columns, *["tol"] * any(case.is_tol_swept for case in cases)]
+
+
+def _at_each_tolerance(case: Case, tolerances: Sequence[float]) -> list[Case]:
+    """A case for each. A baseline has no use for them, and stays the one case that it is."""
+    if case.backend is None or len(tolerances) == 1:
+        return [case]
+    return [replace(case, tol=tol, is_tol_swept=True) for tol in tolerances]
 
 
 class _Selection:

@@ -49,8 +49,16 @@ class ScoreOptions:
 class ExecutionOptions:
     """How and where the fits run."""
 
-    tol: float = option(
-        1e-6, "GAP", "The relative duality gap that counts as optimal.", above=0, below=1
+    tol: tuple[float, ...] = option(
+        (1e-6,),
+        "GAP",
+        "The relative duality gap that counts as optimal, or several to compare: 1e-2,1e-4.",
+        above=0,
+        below=1,
+    )
+    trace: bool = option(False, "", "Record each backend's gap against time, for the report.")
+    timing_repeats: int = option(
+        1, "N", "Time each fit this often, so that ratios have intervals.", at_least=1, at_most=100
     )
     timeout: float = option(300.0, "SECONDS", "The time limit of each fit.", above=0)
     jobs: int | None = option(
@@ -182,12 +190,15 @@ class FitSpec(SavingSpec):
     command: ClassVar[str] = "fit"
     inapplicable: ClassVar[tuple[str, ...]] = (
         *("repeats", "test_size", "folds", "cv", "out", "predictions"),
-        *("timeout", "jobs", "scheduler", "warm_start", "force"),
+        *("timeout", "jobs", "scheduler", "warm_start", "force", "trace", "timing_repeats"),
     )
 
     models: tuple[Any, ...] = option(("l1",), "NAME", "The model.")
     kernels: tuple[Any, ...] = option(("rbf",), "NAME", "The kernel.")
     params: Params = option({}, "NAME=VALUE", "A parameter's value, as in C=10; repeatable.")
+    tol: tuple[float, ...] = option(
+        (1e-6,), "GAP", "The relative duality gap that counts as optimal.", above=0, below=1
+    )
 
     def check_used(self, names: Collection[str]) -> None:
         super().check_used(names)

@@ -20,7 +20,7 @@ from svrbench.planning.choices import check_spellings, select
 from svrbench.planning.estimators import is_estimator, with_baselines
 from svrbench.planning.options import PLUGIN_LISTS, Grid, Spec, TuneSpec
 from svrbench.planning.tuples import read_tuples
-from svrbench.planning.values import GivenTuple, read_params
+from svrbench.planning.values import GivenTuple, Range, read_params
 from svrbench.registry import installed
 from svrbench.registry.plugin_files import add_plugin_files
 from svrbench.writing import WRITERS
@@ -171,6 +171,8 @@ def _normalised(cls: type, options: Any, estimators: Counter[str]) -> dict[str, 
         elif name == "params":
             value = read_params(value)
             check_spellings(value)
+        elif name == "tol":
+            value = _tolerances(value)
         elif name == "grids":
             value = tuple(Grid(**_normalised(Grid, grid, estimators)) for grid in items(value))
         elif name == "data":
@@ -183,6 +185,13 @@ def _normalised(cls: type, options: Any, estimators: Counter[str]) -> dict[str, 
             value = list(value)
         normal[name] = shaped(name, value)
     return normal
+
+
+def _tolerances(value: Any) -> tuple[float, ...]:
+    """One tolerance, or several in any form that a parameter's values may take; each once."""
+    tol = dataclasses.replace(parameters_of(Spec)["tol"], kinds=(float,))
+    values = read_params({"tol": [value] if isinstance(value, Mapping) else value})["tol"]
+    return tuple(dict.fromkeys(tol.read(str(v) if isinstance(v, Range) else v) for v in values))
 
 
 def _check_one_value(cls: type, name: str, value: Any) -> None:

@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+MOST_ROWS = 30
+"""A table is cut at this many."""
+
 
 @dataclass(frozen=True)
 class Table:
@@ -46,6 +49,14 @@ class Document:
     sections: Sequence[Section] = field(default_factory=tuple)
 
 
+def compact_table(caption: str, header: list[str], rows: list[list[str]], text: list[str]) -> Table:
+    """A table of the columns that are not empty. Short rows are padded."""
+    rows = [row + [""] * (len(header) - len(row)) for row in rows]
+    kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
+    left = [place for place, i in enumerate(kept) if header[i] in text]
+    return Table(caption, [header[i] for i in kept], [[row[i] for i in kept] for row in rows], left)
+
+
 def number(value: float | None, digits: int = 4) -> str:
     """A figure to a few significant digits, or nothing for one that is undefined."""
     if value is None or value != value:
@@ -55,6 +66,11 @@ def number(value: float | None, digits: int = 4) -> str:
     else:
         text = f"{value:#.{digits}g}"
     return "−" + text[1:] if text.startswith("-") else text
+
+
+def interval_text(low: float, high: float) -> str:
+    """As in "2.31 to 2.70"."""
+    return f"{number(low, 3)} to {number(high, 3)}"
 
 
 def p_text(p: float, equals: str = "") -> str:

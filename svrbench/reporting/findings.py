@@ -10,7 +10,7 @@ from svrbench.evaluation.results import Status
 from svrbench.evaluation.run import Run
 from svrbench.evaluation.statistics import LEVEL
 from svrbench.reporting.accuracy import Comparison, Ranking
-from svrbench.reporting.document import number, p_text
+from svrbench.reporting.document import interval_text, number, p_text
 from svrbench.reporting.solvers import BackendComparison
 from svrbench.wording import counted, more_splits
 
@@ -52,7 +52,8 @@ def opening(
             "predictions to compute it from."
         )
     if backend_comparisons:
-        yield speed(backend_comparisons[0])
+        alike = [race for race in backend_comparisons if race.terms == backend_comparisons[0].terms]
+        yield from map(speed, sorted(alike[:_MOST_NAMED], key=lambda race: race.tol))
     yield failures(runs)
 
 
@@ -133,13 +134,13 @@ def across(ranking: Ranking) -> str:
 
 
 def speed(race: BackendComparison) -> str:
-    """The fastest backend, counting only certified answers."""
+    """The fastest backend at the comparison's tolerance, counting only certified answers."""
     (fastest, time), *slower = race.mean_times.items()
     own = race.shared[fastest]
-    certified = race.certified(fastest)
+    certified, tol = race.certified(fastest), f"tol={race.tol:g}"
     if not np.isfinite(race.times).any():
-        return "No backend certified any answer on the problems that they share."
-    record = f"it certified {certified:,} of {counted(len(own), 'problem')}"
+        return f"No backend certified any answer at {tol} on the problems that they share."
+    record = f"it certified {certified:,} of {counted(len(own), 'problem')} at {tol}"
     record += f", in a geometric mean of {number(time, 3)} s" * (certified == len(own))
     if not slower:
         return f"No other backend ran the same problems as {fastest} on like terms: {record}."
@@ -150,6 +151,9 @@ def speed(race: BackendComparison) -> str:
         if certified == race.certified(runner_up) == len(own)
         else f"certified {race.certified(runner_up):,}"
     )
+    if interval := race.interval(runner_up):
+        behind += f" ({1 - LEVEL:.0%} interval: {interval_text(*interval)})"
+        behind += ", so the timings cannot tell the two apart" * (interval[0] <= 1)
     return f"The fastest backend is {fastest}: {record}. {runner_up} is next, and {behind}."
 
 

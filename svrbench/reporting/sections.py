@@ -2,23 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import median
 
 import numpy as np
 
 from svrbench.evaluation.results import Status
 from svrbench.evaluation.run import Run
 from svrbench.evaluation.statistics import LEVEL, MOST_FOR_HOLM
-from svrbench.reporting import findings, labels
+from svrbench.reporting import findings
 from svrbench.reporting.accuracy import Comparison, Ranking, across_data_sets, comparisons, current
 from svrbench.reporting.charts import accuracy as accuracy_charts
 from svrbench.reporting.charts import curves
-from svrbench.reporting.charts import solvers as solver_charts
-from svrbench.reporting.document import Document, Section, Table, number, p_text
-from svrbench.reporting.solvers import BackendComparison, backend_comparisons
+from svrbench.reporting.document import (
+    MOST_ROWS,
+    Document,
+    Section,
+    Table,
+    compact_table,
+    number,
+    p_text,
+)
+from svrbench.reporting.solver_sections import solver_sections
+from svrbench.reporting.solvers import backend_comparisons
 from svrbench.wording import counted
 
-_MOST_ROWS = 30
 _MOST_CHARTED = 12  # comparisons; any further ones get their table only
 _MOST_COLUMNS = 8
 
@@ -32,7 +38,7 @@ def document(experiment: str, runs: Sequence[Run]) -> Document:
     sections = [
         *([_ranking(ranking)] if ranking else []),
         *(_accuracy(one, charted=i < _MOST_CHARTED) for i, one in enumerate(found)),
-        *(_solvers(race, several=len(contests) > 1) for race in contests),
+        *solver_sections(contests),
         *_failures(runs),
         _reproducing(runs),
     ]
@@ -58,8 +64,8 @@ def _accuracy(comparison: Comparison, *, charted: bool) -> Section:
 
 
 def _leaderboard(comparison: Comparison) -> Table:
-    p_values, shown = comparison.p_values, comparison.runs[:_MOST_ROWS]
-    scores = np.vstack([comparison.scores[:_MOST_ROWS], comparison.baseline])
+    p_values, shown = comparison.p_values, comparison.runs[:MOST_ROWS]
+    scores = np.vstack([comparison.scores[:MOST_ROWS], comparison.baseline])
     unknown = [None] * len(scores)
     margins = unknown if p_values is None else comparison.splits.margin(scores)
     behind = unknown if p_values is None else comparison.splits.margin(scores - scores[0])
@@ -85,12 +91,14 @@ def _leaderboard(comparison: Comparison) -> Table:
         of_mean = _with_margin(scores[-1].mean(), margins[-1], decimals)
         rows.append(["", comparison.baseline_name, of_mean])
     header = ["#", "Entry", comparison.score, "From the best", "p", *errors.values()]
-    return _table(_leaderboard_caption(comparison), [*header, "SVs", "Tube"], rows, text=["Entry"])
+    return compact_table(
+        _leaderboard_caption(comparison), [*header, "SVs", "Tube"], rows, text=["Entry"]
+    )
 
 
 def _leaderboard_caption(comparison: Comparison) -> str:
-    count, runs = len(comparison.runs), comparison.runs[:_MOST_ROWS]
-    caption = f"The best {_MOST_ROWS} of {count:,} entries. " * (count > _MOST_ROWS)
+    count, runs = len(comparison.runs), comparison.runs[:MOST_ROWS]
+    caption = f"The best {MOST_ROWS} of {count:,} entries. " * (count > MOST_ROWS)
     caption += "A problem counts once, however many backends solved it. SVs are support vectors."
     caption += " They are ranked by their inner scores." * comparison.is_by_inner_score
     if comparison.p_values is not None:
@@ -122,69 +130,14 @@ def _ranking(ranking: Ranking) -> Section:
         for name, rank, scores in zip(ranking.labels, ranking.ranks, ranking.scores, strict=True)
     ]
     caption = f"The entries that all data sets have, with their mean {sets[0].score} on each."
-    caption += f" The best {_MOST_ROWS} are shown." * (len(rows) > _MOST_ROWS)
+    caption += f" The best {MOST_ROWS} are shown." * (len(rows) > MOST_ROWS)
     caption += f" The first {len(sets)} data sets are shown." * (
         len(sets) < len(ranking.comparisons)
     )
-    table = Table(caption, ["Entry", "Mean rank", *(one.data for one in sets)], rows[:_MOST_ROWS])
+    table = Table(caption, ["Entry", "Mean rank", *(one.data for one in sets)], rows[:MOST_ROWS])
     return Section(
         "Across data sets", [findings.across(ranking)], [table], [*curves.across(ranking)]
     )
-
-
-def _solvers(race: BackendComparison, *, several: bool) -> Section:
-    rows = []
-    for backend in dict.fromkeys([*race.mean_times, *race.attempts]):
-        results = [attempt.result for attempt in race.attempts[backend]]
-        certified = sum(result.status is Status.OPTIMAL for result in results)
-        gaps = [result.metrics["gap"] for result in results if "gap" in result.metrics]
-        time = race.mean_times.get(backend)
-        rows.append(
-            [
-                backend,
-                f"{certified:,} of {len(results):,}",
-                f"{np.floor(1000 * certified / len(results)) / 10:g}%",
-                number(time, 3),
-                number(time and time / min(race.mean_times.values()), 3),
-                *(f"{summary(gaps):.1e}" if gaps else "" for summary in (median, max)),
-            ]
-        )
-    header = ["Backend", "Certified", "Success", "Time, s", "Ratio", "Median gap", "Worst gap"]
-    caption = (
-        f"On {race.conditions}. Time is the geometric mean of the solve time over the "
-        f"{counted(race.times.shape[1], 'problem')} that all tried, where an answer that is not "
-        "certified counts as the time limit."
-    )
-    tables, sentences = [Table(caption, header, rows)], [findings.speed(race)]
-    if apart := list(_disagreements(race)):
-        sentences.append(f"Backends disagree on {counted(len(apart), 'problem')}.")
-        caption = (
-            "Answers that differ in the objective by over twice the tolerance, in R² by over "
-            "0.001, or in the count of support vectors. Repeated rows can explain the last."
-        )
-        columns = ["Problem", "Figure", "Lowest", "Highest"]
-        tables.append(Table(caption, columns, apart[:_MOST_ROWS], text=range(4)))
-    elif race.answers:
-        sentences.append(
-            f"On the {counted(len(race.answers), 'problem')} with several answers, the backends "
-            "agree on every objective, R² and count of support vectors."
-        )
-    title = f"Backends: {race.conditions}" if several else "Backends"
-    return Section(title, sentences, tables, list(solver_charts.of(race)))
-
-
-def _disagreements(race: BackendComparison) -> Iterator[list[str]]:
-    found = list(race.disagreements())
-    firsts = [next(iter(answers.values())) for answers, _ in found]
-    names = labels.problem_labels([attempt.run for attempt in firsts])
-    for (answers, figure), first, name in zip(found, firsts, names, strict=True):
-        values = {backend: a.result.metrics.get(figure, 0.0) for backend, a in answers.items()}
-        ends = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
-        yield [
-            f"{name} on {first.run.dataset.name}, split {first.split}",
-            figure,
-            *(f"{values[end]:.8g} ({end}, {answers[end].result.status})" for end in ends),
-        ]
 
 
 def _failures(runs: Sequence[Run]) -> Iterator[Section]:
@@ -199,9 +152,9 @@ def _failures(runs: Sequence[Run]) -> Iterator[Section]:
         which = first + (f" and {len(others):,} more" if others else "")
         rows.append([f"{len(names):,}", str(status), which, message])
     if rows:
-        caption = f"The commonest {_MOST_ROWS} of {len(rows):,} reasons." * (len(rows) > _MOST_ROWS)
+        caption = f"The commonest {MOST_ROWS} of {len(rows):,} reasons." * (len(rows) > MOST_ROWS)
         header = ["Fits", "Status", "Combination", "Reason"]
-        table = Table(caption or "Each reason once.", header, rows[:_MOST_ROWS], text=(1, 2, 3))
+        table = Table(caption or "Each reason once.", header, rows[:MOST_ROWS], text=(1, 2, 3))
         yield Section("What failed or was skipped", tables=[table])
 
 
@@ -216,11 +169,3 @@ def _reproducing(runs: Sequence[Run]) -> Section:
     rows = [[name, version, f"{count:,}"] for (name, version), count in sorted(versions.items())]
     table = Table("What the runs were made with.", ["Part", "Version", "Runs"], rows, text=(0, 1))
     return Section("To reproduce it", tables=[table] if rows else [], commands=list(commands))
-
-
-def _table(caption: str, header: list[str], rows: list[list[str]], text: list[str]) -> Table:
-    """A table of the columns that are not empty. Short rows are padded."""
-    rows = [row + [""] * (len(header) - len(row)) for row in rows]
-    kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
-    left = [place for place, i in enumerate(kept) if header[i] in text]
-    return Table(caption, [header[i] for i in kept], [[row[i] for i in kept] for row in rows], left)

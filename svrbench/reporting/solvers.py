@@ -9,9 +9,10 @@ import numpy as np
 from svrbench.arrays import Array
 from svrbench.evaluation.results import Result, Status
 from svrbench.evaluation.run import Run
+from svrbench.evaluation.statistics import timing_factor
+from svrbench.evaluation.timing import SHORTEST
 from svrbench.reporting import labels
 
-_SHORTEST = 1e-6  # seconds
 _R2_APART = 1e-3
 
 
@@ -32,16 +33,50 @@ class Attempt:
         """The seconds to a certified answer, and so infinite without one."""
         if self.result.status is not Status.OPTIMAL:
             return np.inf
-        return max(self.result.metrics["solve_time"], _SHORTEST)
+        return max(self.result.metrics[self.run.timed_by], SHORTEST)
+
+    @property
+    def problem(self) -> Hashable:
+        """The same for attempts on one problem, whatever their backends and tolerances."""
+        return self.run.splits_key, self.run.problem_key, self.split
+
+
+def rounds_of(attempts: Sequence[Attempt]) -> Array | None:
+    """The mean log time in each round of timings that all have, if all are certified twice over."""
+    count = min(len(a.result.timings) * (a.time < np.inf) for a in attempts)
+    if count < 2:
+        return None
+    timings = np.array([attempt.result.timings[:count] for attempt in attempts])
+    return np.asarray(np.log(np.maximum(timings, SHORTEST)).mean(axis=0))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What fits must share, besides a tolerance, for their times to be compared."""
+
+    hardware: str
+    warm_start: bool
+    timed_by: str
+
+    def text(self, tol: float | None = None) -> str:
+        """As in "x86_64 znver3, threads=1, tol=1e-06, cold starts"."""
+        parts = [self.hardware, *([f"tol={tol:g}"] if tol else [])]
+        parts.append(f"{'warm' if self.warm_start else 'cold'} starts")
+        return ", ".join(parts + [f"by {self.timed_by}"] * (self.timed_by != "solve_time"))
 
 
 @dataclass(frozen=True, eq=False)
 class BackendComparison:
     """Attempts whose times can be compared: for each problem, one for each backend that tried."""
 
-    conditions: str
+    terms: Terms
     tol: float
     problems: Sequence[Mapping[str, Attempt]]
+
+    @property
+    def conditions(self) -> str:
+        """Its terms and tolerance, in words."""
+        return self.terms.text(self.tol)
 
     @cached_property
     def attempts(self) -> dict[str, list[Attempt]]:
@@ -75,6 +110,19 @@ class BackendComparison:
         means = np.exp(np.log(np.where(np.isfinite(self.times), self.times, limit)).mean(axis=1))
         return dict(sorted(zip(self.shared, means.tolist(), strict=True), key=lambda pair: pair[1]))
 
+    def ratio(self, backend: str) -> float:
+        """Its mean time over that of the fastest."""
+        return self.mean_times[backend] / min(self.mean_times.values())
+
+    def interval(self, backend: str) -> tuple[float, float] | None:
+        """The 95% interval of its `ratio`, if it and the fastest have repeated timings of all."""
+        fastest = next(iter(self.mean_times))
+        own, other = (rounds_of(self.shared[name]) for name in (backend, fastest))
+        if backend == fastest or own is None or other is None:
+            return None
+        factor = timing_factor(own, other)
+        return self.ratio(backend) / factor, self.ratio(backend) * factor
+
     def certified(self, backend: str) -> int:
         """How many of the shared problems it certified."""
         return sum(attempt.time < np.inf for attempt in self.shared[backend])
@@ -100,24 +148,22 @@ class BackendComparison:
 
 
 def backend_comparisons(runs: Sequence[Run]) -> list[BackendComparison]:
-    """One for each hardware, tolerance and kind of start, the largest first.
+    """One for each tolerance under each `Terms`: the largest first, and of those the tightest.
 
     Baselines and searches take no part, and nor do problems whose answer needs no backend.
     """
     solved = [r for r in runs if r.backend.name != "builtin" and not r.search]
-    groups: dict[tuple[str, float, bool], dict[Hashable, dict[str, Attempt]]] = {}
+    groups: dict[tuple[Terms, float], dict[Hashable, dict[str, Attempt]]] = {}
     for run, backend in zip(solved, labels.backend_labels(solved), strict=True):
-        key = run.splits_key, run.problem_key
         for split, result in enumerate(run.results):
-            is_trivial = result.status is Status.OPTIMAL and not result.metrics["n_support"]
+            # At a loose tolerance, an answer with no support vectors may be a backend's own.
+            is_trivial = result.status is Status.OPTIMAL and not (
+                result.metrics["n_support"] or result.metrics["gap"]
+            )
             if result.status is not Status.SKIPPED and not is_trivial:
-                conditions = result.hardware, run.tol, run.warm_start
-                problem = groups.setdefault(conditions, {}).setdefault((key, split), {})
-                problem.setdefault(backend, Attempt(run, split))  # the newest run comes first
-    found = [
-        BackendComparison(
-            f"{hardware}, tol={tol:g}, {'warm' if warm else 'cold'} starts", tol, [*each.values()]
-        )
-        for (hardware, tol, warm), each in groups.items()
-    ]
-    return sorted(found, key=lambda race: (-len(race.shared), -len(race.problems)))
+                terms = Terms(result.hardware, run.warm_start, run.timed_by)
+                attempt = Attempt(run, split)
+                problem = groups.setdefault((terms, run.tol), {}).setdefault(attempt.problem, {})
+                problem.setdefault(backend, attempt)  # the newest run comes first
+    found = [BackendComparison(*key, [*each.values()]) for key, each in groups.items()]
+    return sorted(found, key=lambda race: (-len(race.shared), -len(race.problems), race.tol))

@@ -17,8 +17,8 @@ PREDICTIONS = "predictions.parquet"
 def run_files(
     run: Run, schema: str, features: Sequence[str], predictions: Sequence[Predictions | None]
 ) -> dict[str, bytes]:
-    """The content of each: the table's `schema`, the test predictions, any search's trials, and
-    any widths that were learnt for the table's `features`.
+    """The content of each: the table's `schema`, the test predictions, any search's trials, any
+    traces and repeated timings, and any widths that were learnt for the table's `features`.
     """
     from pyarrow import parquet
 
@@ -38,7 +38,26 @@ def run_files(
         for term, width in enumerate(own, start=1)
     ]
     tables = {"trials.csv": trials, "widths.csv": widths}
+    tables |= {"trace.csv": trace_rows(run), "timings.csv": timing_rows(run)}
     return files | {n: csv_text(pd.DataFrame(rows)).encode() for n, rows in tables.items() if rows}
+
+
+def trace_rows(run: Run) -> list[dict[str, object]]:
+    """One row for each point of each split's trace."""
+    return [
+        {"split": split, "time": time, "gap": gap}
+        for split, result in enumerate(run.results)
+        for time, gap in result.trace or ()
+    ]
+
+
+def timing_rows(run: Run) -> list[dict[str, object]]:
+    """One row for each timing of each split that was timed more than once."""
+    return [
+        {"split": split, "repeat": repeat, "solve_time": time}
+        for split, result in enumerate(run.results)
+        for repeat, time in enumerate(result.timings)
+    ]
 
 
 def prediction_columns(

@@ -12,11 +12,13 @@ import pandas as pd
 
 from svrbench.data.splits import Splitter
 from svrbench.errors import InputError, describe
-from svrbench.evaluation.results import JACKKNIFE, POOLED, Result, Status
+from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, JACKKNIFE, POOLED, Result, Status
 from svrbench.evaluation.run import KINDS, DataSummary, PluginValues, Run, ScoreLabel
 from svrbench.secrets import HIDDEN, names_secret, without_secrets
 
-SCHEMA = 3  # 1 had no predictions and no pooled scores; 2 had no gaps and no test spans
+# 1 had no predictions and no pooled scores. 2 had no gaps, test spans, timings or traces, and its
+# `solve_time` left out the shared parts of the Gram matrix.
+SCHEMA = 3
 _PREFIX = "svrbench."
 KEY_TAG = f"{_PREFIX}key"
 SPLIT_TAG = f"{_PREFIX}split."
@@ -50,7 +52,9 @@ def run_of_tags(tags: Mapping[str, str], run_id: str) -> Run:
             raise InputError(f"The run {run_id} is from a newer svrbench. Upgrade svrbench.")
         tag: dict[str, Any] = {k: v if k in _PLAIN else json.loads(v) for k, v in ours.items()}
         tag = {"gap": "", "test_span": ""} | tag
-        results = [_result(tag[f"split.{i}"]) for i in range(tag["n_splits"])]
+        _qualify_taken_names(tag)
+        splits = range(tag["n_splits"])
+        results = [_result(tag[f"split.{i}"], tag.get(f"trace.{i}")) for i in splits]
         machine: dict[str, Any] = {name: tag[name] for name in ("code", "versions") if name in tag}
         results[0] = replace(
             results[0], sample=tag["sample"], machine={**results[0].machine, **machine}
@@ -67,6 +71,8 @@ def run_of_tags(tags: Mapping[str, str], run_id: str) -> Run:
             data=DataSummary(**{each.name: tag[each.name] for each in fields(DataSummary)}),
             splitter=Splitter(**{each.name: tag[each.name] for each in fields(Splitter)}),
             score=ScoreLabel(tag["score"], tag["score_title"], tag["higher_is_better"]),
+            is_tol_swept=tag.get("is_tol_swept", False),
+            timed_by="solve_time" if tag["schema"] >= 3 else "fit_time",
             run_id=run_id,
         )
     except (KeyError, json.JSONDecodeError) as error:
@@ -91,6 +97,12 @@ def tags_of(run: Run) -> dict[str, str]:
         "sample": [[float(f"{v:.10g}") for v in pair] for pair in run.results[0].sample],
         "n_splits": len(run.results),
         "schema": SCHEMA,
+        **({"is_tol_swept": True} if run.is_tol_swept else {}),
+        **{
+            f"trace.{index}": [[float(f"{time:.4g}"), float(f"{gap:.3g}")] for time, gap in r.trace]
+            for index, r in enumerate(run.results)
+            if r.trace
+        },
     }
     return {
         **{f"{_PREFIX}{name}": _text(value) for name, value in ours.items()},
@@ -111,6 +123,7 @@ def split_tags(run: Run) -> dict[str, str]:
                 "hardware": r.hardware,
                 "score_title": run.score.title,
                 **({"chosen": r.chosen} if r.chosen else {}),
+                **({"timings": r.timings} if r.timings else {}),
                 **r.metrics,
             }
         )
@@ -119,10 +132,13 @@ def split_tags(run: Run) -> dict[str, str]:
 
 
 def settled_params(run: Run) -> dict[str, Any]:
-    """A searched parameter has its winning value if all splits agree, and else its range."""
+    """The run's parameters and its `tol`.
+
+    A searched parameter has its winning value if all splits agree, and else its range.
+    """
     first, *others = (result.chosen for result in run.results)
     agreed = {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
-    return {**run.params, **agreed}
+    return {**run.params, **agreed, "tol": run.tol}
 
 
 def mlflow_metrics(run: Run) -> list[tuple[str, float, int]]:
@@ -138,6 +154,9 @@ def mlflow_metrics(run: Run) -> list[tuple[str, float, int]]:
             metrics.append((f"{name}_std", stdev(values), 0))
             steps = enumerate(values if len(values) <= _MOST_STEPS else ())
             metrics += [(f"{name}_split", value, step) for step, value in steps]
+    for step, point in enumerate(run.results[0].trace or ()):
+        if all(map(math.isfinite, point)):
+            metrics += [("trace_time", point[0], step), ("trace_gap", point[1], step)]
     return metrics + _curves(run) if any(r.trials for r in run.results) else metrics
 
 
@@ -166,6 +185,21 @@ def answers(split_tags: Mapping[str, str]) -> int:
     return sum(Status(json.loads(text)["status"]).has_answer for text in split_tags.values())
 
 
+def holds(old: Mapping[str, str], new: Mapping[str, str]) -> bool:
+    """Whether a run with the split tags `old` has the fits of `new`, perhaps timed more often."""
+
+    def has_more_timings(stored: Mapping[str, Any], row: Mapping[str, Any]) -> bool:
+        is_same = all(stored.get(name) == row[name] for name in ("started", "score_title"))
+        timings = list(row.get("timings", [row.get("solve_time")]))
+        more = list(stored.get("timings", []))
+        return is_same and len(more) > len(timings) and more[: len(timings)] == timings
+
+    return all(
+        tag in old and (old[tag] == row or has_more_timings(*map(json.loads, (old[tag], row))))
+        for tag, row in new.items()
+    )
+
+
 def outdates(new: Mapping[str, str], old: Mapping[str, str]) -> bool:
     """Whether a run with the split tags `old` has nothing that one with `new` lacks."""
 
@@ -175,12 +209,28 @@ def outdates(new: Mapping[str, str], old: Mapping[str, str]) -> bool:
     return answers(new) >= answers(old) and processors(new) >= processors(old)
 
 
-def _result(row: dict[str, Any]) -> Result:
+def _qualify_taken_names(tag: dict[str, Any]) -> None:
+    """Write a stored parameter as `plugin.name` if the results table has since taken its name."""
+    for kind, names in tag["owners"].items():
+        for name in set(names).intersection(COLUMNS_AFTER_PARAMETERS):
+            column = f"{tag['params'][kind]}.{name}"
+            for listed in names, tag["changed"]:
+                listed[:] = [column if each == name else each for each in listed]
+            chosen = (tag[f"split.{i}"].get("chosen", {}) for i in range(tag["n_splits"]))
+            for values in tag["params"], *chosen:
+                if name in values:
+                    values[column] = values.pop(name)
+
+
+def _result(row: dict[str, Any], points: list[list[float]] | None) -> Result:
     status, message, started = Status(row.pop("status")), row.pop("message"), row.pop("started")
     row.pop("score_title", None)
     cpu, _, threads = row.pop("hardware").rpartition(", threads=")
     machine, chosen = {"cpu": cpu, "threads": threads} if cpu else {}, row.pop("chosen", {})
-    return Result(status, message, row, started=started, machine=machine, chosen=chosen)
+    timings = tuple(row.pop("timings", ()))
+    trace = None if points is None else tuple((time, gap) for time, gap in points)
+    result = Result(status, message, row, started=started, machine=machine, chosen=chosen)
+    return replace(result, timings=timings, trace=trace)
 
 
 def _text(value: Any) -> str:

@@ -28,6 +28,7 @@ from svrbench.tracking.runs import (
     SPLIT_TAG,
     USED_TAG,
     answers,
+    holds,
     mlflow_metrics,
     outdates,
     settled_params,
@@ -100,7 +101,7 @@ class Store:
             if not self._is_alone:
                 earlier = [stored for _, stored in self._search(f"tags.`{KEY_TAG}` = '{run.key}'")]
             splits = split_tags(run)
-            kept = [s for s in earlier if s.complete and splits.items() <= s.splits.items()]
+            kept = [s for s in earlier if s.complete and holds(s.splits, splits)]
             if run.status is Status.SKIPPED:
                 kept += [s for s in earlier if s.complete and answers(s.splits)]
             run_id = kept[0].run_id if kept else self._create(run, earlier, files())

@@ -1,6 +1,6 @@
-"""The results table, and the table of predictions."""
+"""The results table, and the tables of predictions, traces and timings."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -22,6 +22,7 @@ def results_table(runs: Collection[Run]) -> pd.DataFrame:
             "split": split,
             **run.params,
             **result.chosen,
+            "tol": run.tol,
             "status": str(result.status),
             "message": result.message,
             **{name: v for name, v in result.metrics.items() if not name.startswith(JACKKNIFE)},
@@ -39,6 +40,18 @@ def results_table(runs: Collection[Run]) -> pd.DataFrame:
     return table.astype({name: "Int64" if name in counts else float for name in METRICS})
 
 
+def detail_table(
+    runs: Iterable[Run], rows_of: Callable[[Run], list[dict[str, object]]]
+) -> pd.DataFrame:
+    """The rows that `rows_of` gives for each run, each with its combination and `run_id`."""
+    rows = []
+    for run in runs:
+        for row in rows_of(run):
+            params = {f"parameter.{n}" if n in row else n: v for n, v in run.params.items()}
+            rows.append({**params, "tol": run.tol, **row, "run_id": run.run_id})
+    return pd.DataFrame(rows)
+
+
 def predictions_table(runs: Iterable[tuple[Run, Sequence[Predictions | None]]]) -> pd.DataFrame:
     """One row for each test row of each combination and split."""
     own = ["split", "row", "actual", "prediction", "sample_weight"]
@@ -46,7 +59,8 @@ def predictions_table(runs: Iterable[tuple[Run, Sequence[Predictions | None]]]) 
     for run, predictions in runs:
         if not (columns := prediction_columns(predictions)):
             continue
-        settings = pd.DataFrame([{**run.params, **result.chosen} for result in run.results])
+        tol = {"tol": run.tol} if run.is_tol_swept else {}
+        settings = pd.DataFrame([{**run.params, **r.chosen, **tol} for r in run.results])
         settings.columns = pd.Index([f"parameter.{n}" if n in own else n for n in settings])
         frames.append(settings.iloc[columns["split"]].reset_index(drop=True).assign(**columns))
     table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=own[:-1])

@@ -27,7 +27,7 @@ def view_tags(varied: Sequence[str]) -> dict[str, str]:
     """The experiment's tags that hold the views, with a column and an axis for each of `varied`."""
     params = [*_PLUGINS, *varied[:_MOST_VARIED]]
     columns = [
-        *(f"metrics.`{name}`" for name in [*_METRICS, "gap"]),
+        *(f"metrics.`{name}`" for name in [*_METRICS, "gap", "iterations", "peak_memory"]),
         "tags.`status`",
         *(f"params.`{name}`" for name in dict.fromkeys(["dataset", *varied[:_MOST_VARIED]])),
         *(f"tags.`svrbench.{name}`" for name in ("target", "n_splits", "scale", "data_hash")),

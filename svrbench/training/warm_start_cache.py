@@ -15,18 +15,26 @@ _KERNEL_WEIGHT = 2.0
 
 
 class WarmStartCache:
-    """A backend starts only from its own answers, or it would be timed on another's work."""
+    """Gives a fit only answers of its own backend and `series`.
+
+    Otherwise it would be timed on another's work. Each tolerance is a series of its own, and so is
+    each round of timings.
+    """
 
     def __init__(self) -> None:
         self._answers: deque[tuple[str, Kernel, WarmStart]] = deque(maxlen=_KEPT)
 
-    def add(self, model: Model, kernel: Kernel, backend: Backend, answer: WarmStart) -> None:
+    def add(
+        self, model: Model, kernel: Kernel, backend: Backend, series: object, answer: WarmStart
+    ) -> None:
         """Keep a certified answer."""
-        self._answers.append((_family(model, kernel, backend), kernel, answer))
+        self._answers.append((_family(model, kernel, backend, series), kernel, answer))
 
-    def nearest(self, model: Model, kernel: Kernel, backend: Backend) -> WarmStart | None:
+    def nearest(
+        self, model: Model, kernel: Kernel, backend: Backend, series: object
+    ) -> WarmStart | None:
         """The answer to start from, if any is near enough to help."""
-        family, penalty = _family(model, kernel, backend), model.penalty()
+        family, penalty = _family(model, kernel, backend, series), model.penalty()
         candidates = []
         for own_family, own_kernel, answer in self._answers:
             if own_family == family and (distance := answer.distance(penalty)) < float("inf"):
@@ -37,9 +45,9 @@ class WarmStartCache:
         return min(candidates, key=lambda pair: pair[0])[1] if candidates else None
 
 
-def _family(model: Model, kernel: Kernel, backend: Backend) -> str:
+def _family(model: Model, kernel: Kernel, backend: Backend, series: object) -> str:
     has_box = model.penalty().box < float("inf")  # a start with no box may break a weighted one
-    return f"{model.name} {kernel.name} {backend!r} {has_box}"
+    return f"{model.name} {kernel.name} {backend!r} {has_box} {series}"
 
 
 def _distance(one: Kernel, other: Kernel) -> float:

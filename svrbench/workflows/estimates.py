@@ -34,9 +34,11 @@ class Work:
 
 def sweep_estimate(spec: Spec, cases: Sequence[Case]) -> str:
     """Return the estimate for a sweep, or "" if it is short."""
-    work = [Work(case, case.train_rows, case.n_splits) for case in cases if not case.skip]
+    work = [Work(case, case.train_rows, case.n_fits) for case in cases if not case.skip]
     fewer = "fewer values in --param"
-    if any(each.count > 1 for each in work):
+    if spec.timing_repeats > 1:
+        fewer += ", or fewer --timing-repeats"
+    if any(each.case.n_splits > 1 for each in work):
         fewer += f", or fewer {'--folds' if spec.folds else '--repeats'}"
     return estimate(spec, work, fewer, besides=_LOGGING_SECONDS * len(work))
 

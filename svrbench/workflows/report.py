@@ -20,7 +20,8 @@ from svrbench.reporting.charts.style import render
 from svrbench.reporting.formats import FORMATS
 from svrbench.reporting.sections import document
 from svrbench.tracking.experiment import Experiment
-from svrbench.tracking.table import results_table
+from svrbench.tracking.files import timing_rows, trace_rows
+from svrbench.tracking.table import detail_table, results_table
 from svrbench.writing import WRITERS, write_table
 
 
@@ -42,6 +43,16 @@ class Report:
         """The results table, with one row for each run and split."""
         table = results_table(self._runs[::-1])
         return table.assign(message=table["message"].map(for_reader))
+
+    @cached_property
+    def traces(self) -> pd.DataFrame:
+        """The `time` and `gap` at each point of each fit that was made with `trace`."""
+        return detail_table(self._runs[::-1], trace_rows)
+
+    @cached_property
+    def timings(self) -> pd.DataFrame:
+        """The `solve_time` at each `repeat` of each fit that was made with `timing_repeats`."""
+        return detail_table(self._runs[::-1], timing_rows)
 
     @cached_property
     def html(self) -> str:

@@ -125,7 +125,8 @@ class RunLogger:
                 self._error = error
         # Only the store needs the rest, and thousands of cases should not hold it in memory.
         lean = [
-            replace(result, sample=(), trials=(), predicted=None, widths=()) for result in results
+            replace(result, sample=(), trials=(), predicted=None, widths=(), trace=None)
+            for result in results
         ]
         self._runs[case] = replace(run, results=lean, run_id=run_id)
 

@@ -1,12 +1,13 @@
 """`svrbench.sweep`, and the steps that it shares with the command."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from svrbench.evaluation.results import Result
 from svrbench.execution.cached_executor import fitting
 from svrbench.execution.schedule import Task
 from svrbench.keywords import protected
@@ -51,7 +52,7 @@ def sweep(
         progress bar on a terminal or notebook.
     **options
         `grids`; `cv`, a scikit-learn splitter; and any flag of the command, such as `target` or
-        `folds`. `score` may also be a function of (actual, predicted).
+        `folds`. `score` may also be a function of (actual, predicted), and `tol` a list.
 
     Returns
     -------
@@ -76,12 +77,19 @@ def sweep(
 
 def run_sweep(spec: Spec, cases: list[Case], *, progress: bool) -> SweepResult:
     """Fit each case on each split, and write the table if the spec names a file."""
-    line = Progress(sum(case.n_splits for case in cases if not case.skip))
+    line = Progress(sum(case.n_fits for case in cases if not case.skip))
     with line.shown(progress), fitting(spec, cases, line) as fits:
         ordered = sorted(cases, key=_walking_order) if spec.warm_start else cases
-        fits.submit(Task(case, split) for case in ordered for split in range(case.n_splits))
-        logger = RunLogger(spec, cases)
-        for task, result in fits.results():
+        tasks = [Task(case, split) for case in ordered for split in range(case.n_splits)]
+        results: Iterable[tuple[Task, Result]]
+        if spec.timing_repeats > 1:  # MLflow waits, or its work would show in the timings
+            logger = RunLogger(spec, cases)
+            fits.submit(tasks)
+            results = list(fits.results())
+        else:
+            fits.submit(tasks)
+            logger, results = RunLogger(spec, cases), fits.results()
+        for task, result in results:
             logger.add(task, result)
     return logger.close(fits.reused)
 
@@ -99,7 +107,7 @@ def announce(cases: Sequence[Case], *, progress: bool) -> None:
 
 def plan_table(cases: Sequence[Case]) -> pd.DataFrame:
     """One row for each combination, with the reason in `skip` if it would be skipped."""
-    table = pd.DataFrame([case.names | case.params for case in cases])
+    table = pd.DataFrame([case.names | case.params | {"tol": case.tol} for case in cases])
     return table.assign(skip=[for_reader(case.skip) for case in cases])
 
 

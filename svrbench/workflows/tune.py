@@ -19,6 +19,7 @@ from svrbench.planning.candidates import cell_notes, plan_with_naive, with_candi
 from svrbench.planning.cases import Case
 from svrbench.planning.choices import check_size
 from svrbench.planning.options import TuneSpec
+from svrbench.planning.sources import Source
 from svrbench.planning.space import Axis, Searcher
 from svrbench.planning.spec import build_spec
 from svrbench.planning.splitting import inner_splits
@@ -128,7 +129,8 @@ def most_fits(spec: TuneSpec, cases: Sequence[Case]) -> int:
     fits = 0
     for own in _by_source(cases):
         trials = most_trials(len(own), spec.trials) if spec.is_race else len(own) * spec.trials
-        fits += own[0].n_splits * (trials * inner_folds(spec, own[0]) + len(own))
+        finals = len(own) * spec.timing_repeats
+        fits += own[0].n_splits * (trials * inner_folds(spec, own[0]) + finals)
     return fits
 
 
@@ -149,7 +151,7 @@ def tuning_estimate(spec: TuneSpec, cases: Sequence[Case]) -> str:
                 trials.append(Work(case, first.train_rows, splits * first.count * each))
             if spec.is_race and (case is own[0] or not case.kernel):
                 trials.append(Work(case, last.train_rows, splits * last.count))
-            finals.append(Work(case, rows if case.kernel else case.train_rows, splits))
+            finals.append(Work(case, rows if case.kernel else case.train_rows, case.n_fits))
     if spec.time_budget:
         searching = sum(work.count * work.seconds for work in trials) / cpu_count()
         return estimate(
@@ -188,8 +190,11 @@ class _Leader:
 
 
 def _by_source(cases: Sequence[Case]) -> list[list[Case]]:
-    sources = dict.fromkeys(case.source for case in cases)
-    return [[case for case in cases if case.source is source] for source in sources]
+    """The cases on each table, apart for each tolerance: a race is among those of one."""
+    groups: dict[tuple[Source, float], list[Case]] = {}
+    for case in cases:
+        groups.setdefault((case.source, case.tol), []).append(case)
+    return list(groups.values())
 
 
 def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator[Contest]:

@@ -16,6 +16,7 @@ from commands import SMALL, client, stored_runs
 from released.new_rows import NEW_ROWS
 
 HERE = Path(__file__).parent
+CHANGED = ("MSE", "RMSE", "Time, s", "Ratio")
 
 
 def unpack():
@@ -36,12 +37,12 @@ def assert_has_the_released_rows(table):
 
 
 def table_cells(path):
-    """The cells of a report's tables, but for the column that has gone from MSE to RMSE."""
+    """The cells of a report's tables, less MSE, which is now RMSE, and the backends' times."""
     rows, header = [], []
     for line in Path(path).read_text("utf-8").splitlines():
         cells = line.split("|") if line.startswith("|") else []
         header = cells and (header or cells)
-        rows += [[c for c, name in zip(cells, header, strict=True) if "MSE" not in name]]
+        rows += [[c for c, name in zip(cells, header, strict=True) if name.strip() not in CHANGED]]
     return [row for row in rows if row]
 
 
@@ -50,7 +51,14 @@ def test_the_report_and_the_results_table_are_the_same():
     report = svrbench.report("now.md")
     assert_has_the_released_rows(report.table)
     assert set(report.table.status) == {"optimal", "skipped", "failed"}
-    assert report.findings == json.loads(Path("findings.json").read_text())
+    pairs = zip(report.findings, json.loads(Path("findings.json").read_text()), strict=True)
+    (speed,) = [now for now, released in pairs if now != released]
+    # Its `solve_time` left out the shared matrix, so only its `fit_time` is on equal terms.
+    raced = report.table.query("status == 'optimal' and inner_score.isna()")
+    times = raced.pivot_table("fit_time", ["dataset", "model", "kernel", "split"], "backend")
+    ratio = np.exp(np.log(times.libsvm / times.native).mean())
+    assert speed.startswith("The fastest backend is native: it certified 12 of 12 problems at tol=")
+    assert speed.endswith(f"libsvm is next, and takes {ratio:.2f} times as long.")
     assert table_cells("now.md") == table_cells("report.md")
 
 

@@ -9,6 +9,7 @@ from svrbench.evaluation.statistics import (
     mean_ranks,
     pareto_front,
     performance_ratios,
+    timing_factor,
 )
 
 A = np.array([0.62, 0.66, 0.58, 0.64, 0.60])
@@ -82,3 +83,13 @@ def test_among_20_equal_models_a_winner_is_declared_no_more_often_than_the_level
             # Beating even one other counts, which is a harder test than beating them all.
             findings[name] += (Splits(10, ratio).against_first(scores) <= statistics.LEVEL).any()
     assert findings["corrected"] / experiments <= statistics.LEVEL < findings["plain"] / experiments
+
+
+@pytest.mark.parametrize("counts", [(3, 3), (3, 10), (4,)])
+def test_an_interval_of_timings_holds_the_truth_nineteen_times_in_twenty(counts):
+    rng, held = np.random.default_rng(0), 0
+    for _ in range(1500):
+        rounds = [rng.normal(0, 0.1 * place, count) for place, count in enumerate(counts, 1)]
+        error = rounds[0].mean() - sum(own.mean() for own in rounds[1:])
+        held += np.exp(abs(error)) <= timing_factor(*rounds)
+    assert 0.93 < held / 1500 < 0.98

@@ -69,7 +69,7 @@ def test_the_journal_returns_the_latest_result_and_refuses_a_newer_format(tmp_pa
         journal.append("key", GOOD)
         assert (journal.latest("key"), journal.latest("other")) == (GOOD, None)
     with closing(sqlite3.connect(tmp_path / "journal.db")) as db:
-        db.execute("PRAGMA user_version = 4")
+        db.execute("PRAGMA user_version = 5")
     with pytest.raises(TrackingError, match="newer svrbench"):
         Journal(tmp_path)
 

@@ -1,6 +1,6 @@
 """The charts of one race between backends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,17 +20,21 @@ from svrbench.reporting.charts.style import (
 from svrbench.reporting.document import Chart
 from svrbench.reporting.solvers import BackendComparison
 
-_SMALLEST_GAP = 1e-16
+SMALLEST_GAP = 1e-16
+
+_Looks = dict[str, dict[str, Any]]
 
 
-def of(race: BackendComparison) -> Iterator[Chart]:
-    """Those that it has enough attempts for."""
-    backends = list(dict.fromkeys([*race.mean_times, *race.attempts]))[:MOST_SERIES]
+def of(race: BackendComparison, order: Sequence[str]) -> Iterator[Chart]:
+    """Those that it has enough attempts for. A backend's place in `order` gives its look."""
+    fastest = list(dict.fromkeys([*race.mean_times, *race.attempts]))[:MOST_SERIES]
+    order = order if len(order) <= MOST_SERIES else fastest
+    backends = {backend: series(order.index(backend)) for backend in fastest}
     cut = f" The fastest {MOST_SERIES} are shown." * (len(race.attempts) > MOST_SERIES)
     if len(race.shared) > 1 and np.isfinite(race.times).any():
         caption = (
-            "Performance profile: the share of problems that each backend certifies within a "
-            f"factor of the fastest. Higher is better.{cut}"
+            f"Performance profile at tol={race.tol:g}: the share of problems that each backend "
+            f"certifies within a factor of the fastest. Higher is better.{cut}"
         )
         yield Chart("profile", caption, partial(_profile, race, backends))
     times = _times_by_size(race, backends)
@@ -44,21 +48,21 @@ def of(race: BackendComparison) -> Iterator[Chart]:
         yield Chart("gaps", caption, partial(_gaps, race, backends), 1.0 + 0.35 * len(backends))
 
 
-def _profile(race: BackendComparison, backends: list[str], axes: Any) -> None:
+def _profile(race: BackendComparison, backends: _Looks, axes: Any) -> None:
     ratios = dict(zip(race.shared, performance_ratios(race.times), strict=True))
     end = 2 * max(own[np.isfinite(own)].max(initial=1) for own in ratios.values())
-    for index, backend in enumerate(backends):
+    for backend in backends:
         if backend in ratios:
             solved = np.sort(ratios[backend][np.isfinite(ratios[backend])])
             shares = np.array([*range(len(solved) + 1), len(solved)]) / len(ratios[backend])
-            look = series(index) | {"markevery": [-1]}
+            look = backends[backend] | {"markevery": [-1]}
             axes.step([1, *solved, end], shares, where="post", label=backend, **look)
     logarithmic(axes, "x")
     axes.set(xlabel="time over the fastest backend's", ylabel="share of problems")
     legend(axes)
 
 
-def _times_by_size(race: BackendComparison, backends: list[str]) -> pd.DataFrame:
+def _times_by_size(race: BackendComparison, backends: _Looks) -> pd.DataFrame:
     """At each size, over the problems that all its backends tried. Folds count as one size."""
     times: dict[int, list[dict[str, float]]] = {}
     for problem in race.problems:
@@ -71,23 +75,23 @@ def _times_by_size(race: BackendComparison, backends: list[str]) -> pd.DataFrame
     return pd.DataFrame(medians).T.replace(np.inf, np.nan).dropna(how="all")
 
 
-def _scaling(times: pd.DataFrame, backends: list[str], axes: Any) -> None:
-    for index, backend in enumerate(backends):
+def _scaling(times: pd.DataFrame, backends: _Looks, axes: Any) -> None:
+    for backend in backends:
         if backend in times:
             line = times[backend].dropna()
-            axes.plot(line.index, line.to_numpy(), label=backend, **series(index))
+            axes.plot(line.index, line.to_numpy(), label=backend, **backends[backend])
     logarithmic(axes, "x")
     logarithmic(axes, "y")
     axes.set(xlabel="training rows", ylabel="solve time, s")
     legend(axes)
 
 
-def _gaps(race: BackendComparison, backends: list[str], axes: Any) -> None:
+def _gaps(race: BackendComparison, backends: _Looks, axes: Any) -> None:
     rng = np.random.default_rng(0)
     for index, backend in enumerate(backends):
         metrics = (attempt.result.metrics for attempt in race.attempts[backend])
-        gaps = np.clip([own["gap"] for own in metrics if "gap" in own], _SMALLEST_GAP, 1e3)
-        look = series(index) | {"linestyle": "", "alpha": 0.5, "markersize": 3.5}
+        gaps = np.clip([own["gap"] for own in metrics if "gap" in own], SMALLEST_GAP, 1e3)
+        look = backends[backend] | {"linestyle": "", "alpha": 0.5, "markersize": 3.5}
         heights = index + rng.uniform(-0.25, 0.25, len(gaps))
         axes.plot(gaps, heights, rasterized=len(gaps) > MANY_POINTS, **look)
     axes.axvline(race.tol, color=GREY, linestyle="--")

@@ -1,0 +1,136 @@
+"""The gap against time, and time against tolerance, with a panel for each problem or data set."""
+
+import math
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from svrbench.reporting.charts.solvers import SMALLEST_GAP
+from svrbench.reporting.charts.style import GREY, MOST_SERIES, clipped, series
+from svrbench.reporting.convergence import MeanTime, Study
+from svrbench.reporting.document import Chart
+from svrbench.reporting.solvers import Attempt
+
+_MOST_PANELS, _COLUMNS = 9, 3
+_PANEL_HEIGHT = 2.2  # inches
+_MOST_MARKED = 30
+_LARGEST_GAP = 1e3
+
+
+def of(study: Study) -> Iterator[Chart]:
+    """Those that it has traces, or several tolerances, for."""
+    backends = study.backends[:MOST_SERIES]
+    if traced := study.traced():
+        caption = (
+            "The gap at each certificate that a backend asked for, on a clock that stands still "
+            "while a certificate is computed. A line is one fit at the backend's tightest "
+            "tolerance, and the dashed line marks the tightest of all."
+        )
+        caption += " Hollow marks are the answers at looser tolerances." * any(
+            len(own) > 1 for problem in traced.values() for own in problem.values()
+        )
+        panels = {
+            f"{clipped(d, 30)}\n{clipped(name, 30)}": own for (d, name), own in traced.items()
+        }
+        axes = "time, s", "relative duality gap"
+        yield _chart("convergence", caption, panels, _traces, study, backends, axes)
+    if times := study.times_by_tolerance():
+        caption = (
+            "The geometric mean time to a certified answer at each tolerance. A backend has no "
+            "mark where it left any of the data set's problems uncertified."
+        )
+        caption += " Bars are 95% intervals, from repeated timings." * any(
+            mean.factor for lines in times.values() for line in lines.values() for mean in line
+        )
+        titled = {textwrap.fill(clipped(name, 60), 30): own for name, own in times.items()}
+        yield _chart("tolerance", caption, titled, _times, study, backends, ("tol", "time, s"))
+
+
+def _chart(
+    name: str,
+    caption: str,
+    panels: Mapping[str, Mapping[str, Any]],
+    plot: Callable[[Any, Mapping[str, Any], Sequence[str]], None],
+    study: Study,
+    backends: Sequence[str],
+    axis_labels: tuple[str, str],
+) -> Chart:
+    """A grid of log-log panels on the same scales, each of which `plot` fills."""
+    shown = dict(islice(panels.items(), _MOST_PANELS))
+    rows, columns = math.ceil(len(shown) / _COLUMNS), min(len(shown), _COLUMNS)
+    caption += f" {len(shown)} of {len(panels):,} panels are shown." * (len(panels) > len(shown))
+    caption += f" The fastest {MOST_SERIES} are shown." * (len(study.backends) > MOST_SERIES)
+
+    def draw(whole: Any) -> None:
+        figure = whole.figure
+        whole.remove()
+        grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+        for place, (title, lines) in enumerate(shown.items()):
+            axes = grid[place]
+            axes.set(xscale="log", yscale="log")
+            axes.set_title(title, fontsize="medium")
+            plot(axes, lines, backends)
+            if place + columns >= len(shown):
+                axes.set_xlabel(axis_labels[0])
+                axes.tick_params(labelbottom=True)
+            if place % columns == 0:
+                axes.set_ylabel(axis_labels[1])
+        for axes in grid[len(shown) :]:
+            axes.remove()
+        _label_powers_of_ten(grid[0].xaxis, 4)
+        _label_powers_of_ten(grid[0].yaxis, 7)
+        drawn = {backend for lines in shown.values() for backend in lines}
+        keys = [
+            Line2D([], [], label=textwrap.fill(clipped(backend), 18), **series(index))
+            for index, backend in enumerate(backends)
+            if backend in drawn
+        ]
+        figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5) or 1)
+
+    return Chart(name, caption, draw, 0.9 + _PANEL_HEIGHT * rows)
+
+
+def _label_powers_of_ten(axis: Any, most: int) -> None:
+    """Widen the axis until it has two of them, and label about `most` at the most."""
+    first, last = axis.get_view_interval()
+    low, high = sorted((first, last))
+    if math.floor(math.log10(high)) <= math.ceil(math.log10(low)):
+        ends = 10.0 ** math.floor(math.log10(low)), 10.0 ** math.ceil(math.log10(high))
+        getattr(axis.axes, f"set_{axis.axis_name}lim")(ends if first < last else ends[::-1])
+    axis.set_major_locator(LogLocator(numticks=most + 1))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def _traces(axes: Any, lines: Mapping[str, Sequence[Attempt]], backends: Sequence[str]) -> None:
+    for index, backend in enumerate(backends):
+        if backend in lines:
+            tightest, *looser = (np.array(attempt.result.trace) for attempt in lines[backend])
+            look = series(index)
+            marked = {"markevery": [-1]} if len(tightest) > _MOST_MARKED else {}
+            _plot_gaps(axes, tightest, look | marked)
+            if looser:
+                answers = np.array([trace[-1] for trace in (tightest, *looser)])
+                faint = {"marker": "", "linestyle": "-", "linewidth": 0.6, "alpha": 0.4}
+                _plot_gaps(axes, answers, look | faint)
+                _plot_gaps(axes, answers[1:], look | {"linestyle": "", "fillstyle": "none"})
+    tol = min(own[0].run.tol for own in lines.values())
+    axes.axhline(tol, color=GREY, linestyle="--", linewidth=0.8)
+
+
+def _plot_gaps(axes: Any, points: Any, look: Mapping[str, Any]) -> None:
+    axes.plot(points[:, 0], np.clip(points[:, 1], SMALLEST_GAP, _LARGEST_GAP), **look)
+
+
+def _times(axes: Any, lines: Mapping[str, Sequence[MeanTime]], backends: Sequence[str]) -> None:
+    for index, backend in enumerate(backends):
+        if means := lines.get(backend):
+            tols, seconds, factors = np.array([(m.tol, m.seconds, m.factor or 1) for m in means]).T
+            errors = seconds - seconds / factors, seconds * factors - seconds
+            axes.errorbar(tols, seconds, errors, elinewidth=1, **series(index))
+    axes.xaxis.set_inverted(True)  # so that the work grows to the right
