@@ -61,7 +61,7 @@ def print_outcome(spec: Spec, outcome: SweepResult) -> None:
         if not _has_one_split(outcome):
             say("Each split had its own search. The parameters shown are those that --save takes.")
     else:
-        at = f"tol={spec.tol[0]:g}" if len(spec.tol) == 1 else "the tightest tol met"
+        at = f"tol={spec.tol[0]:g}" if len(spec.tol) == 1 else "the tol shown"
         say(f"Each problem is shown once, with its fastest certified backend at {at}.")
         if len({fit.hardware for fit in fits} - {""}) > 1:
             say("The fits ran on unlike machines, and times were compared only between like ones.")
@@ -150,6 +150,8 @@ def _print_backends(outcome: SweepResult) -> None:
         kept = [i for i, name in enumerate(table.header) if name not in _ONLY_IN_REPORTS]
         header, *rows = ([row[i] for i in kept] for row in (table.header, *table.rows))
         print_table(header, rows, wrapped=header[:1], right=header[1:])
+        if any(race.certified(backend) < race.times.shape[1] for backend in race.shared):
+            say("An answer that is not certified counts as the time limit.")
 
 
 def _row(run: Run, shown: list[str]) -> dict[str, str]:

@@ -96,8 +96,9 @@ class CachedExecutor:
             return None
         keys = {_key(task, environment) for environment in environments}
         for result in filter(None, map(self._journal.latest, sorted(keys))):
-            lacks_trace = task.case.is_traced and result.trace is None
-            if (result.status.has_answer and not lacks_trace) or (
+            if task.case.is_traced and result.trace is None:
+                continue
+            if result.status.has_answer or (
                 result.status is Status.TIMEOUT and result.seconds >= self._spec.timeout
             ):
                 return result

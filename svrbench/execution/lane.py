@@ -14,6 +14,7 @@ from svrbench.errors import FitError, describe
 from svrbench.evaluation.results import TIMES, Result, Status
 from svrbench.execution.job import Job
 from svrbench.execution.process import (
+    GapReport,
     WorkerDiedError,
     WorkerProcess,
     start_resource_trackers,
@@ -84,12 +85,19 @@ class Lane:
         started, kills = time.time(), 0
         limit, key = TimeLimit(self._timeout), _split_key(job, table, splitter, split)
         on_gap = partial(self._on_gap, self, "-".join(p.name for p in job.plugins.values()))
+        trace: tuple[tuple[float, float], ...] = ()
+
+        def on_report(report: GapReport) -> None:
+            nonlocal trace
+            trace = () if job.options.cell_size else report.trace
+            on_gap(report.gap)
+
         try:
             while True:
                 process = self._set_up(job, table, splitter, split)
                 started, limit = time.time(), TimeLimit(self._timeout)
                 try:
-                    return _timed_fit(process, limit, job, key, on_gap)
+                    return _timed_fit(process, limit, job, key, on_report)
                 except WorkerDiedError as error:
                     kills += 1
                     if not error.was_killed or kills == _MOST_KILLS_IN_FIT:
@@ -98,7 +106,8 @@ class Lane:
                     on_gap(None)
         except TimeoutError:
             message = f"No answer within {self._timeout:g} s. Raise --timeout, or lower C."
-            return Result(Status.TIMEOUT, message, started=started, seconds=self._timeout), False
+            result = Result(Status.TIMEOUT, message, started=started, seconds=self._timeout)
+            return replace(result, trace=trace if job.trace else None), False
         except WorkerDiedError as error:
             cause = (
                 "it was killed each time that it was tried, most likely for want of memory"
@@ -181,7 +190,7 @@ def _timed_fit(
     limit: TimeLimit,
     job: Job,
     split_key: Hashable,
-    on_gap: Callable[[float], None],
+    on_gap: Callable[[GapReport], None],
 ) -> tuple[Result, bool]:
     """Return the fit's result, and whether it was paused.
 

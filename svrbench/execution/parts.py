@@ -41,7 +41,7 @@ def _joined(total: Result, part: Result) -> Result:
     status = Status.worst([total.status, part.status])
     worst, seconds = total if total.status is status else part, total.seconds + part.seconds
     if total.predicted is None or part.predicted is None:
-        return worst
+        return replace(worst, trace=total.trace)
     return replace(
         total,
         status=status,

@@ -65,6 +65,14 @@ class Reply:
     was_stopped: bool
 
 
+@dataclass(frozen=True)
+class GapReport:
+    """How far a long fit has come: its lowest gap, and its trace of (seconds, gap) so far."""
+
+    gap: float
+    trace: tuple[tuple[float, float], ...]
+
+
 def start_resource_trackers() -> None:
     """Start the helper processes that the first `WorkerProcess` would otherwise start.
 
@@ -100,9 +108,9 @@ class WorkerProcess:
         limit: TimeLimit,
         method: str,
         *arguments: Any,
-        on_gap: Callable[[float], None] = lambda gap: None,
+        on_gap: Callable[[GapReport], None] = lambda report: None,
     ) -> Reply:
-        """Run a method of the `Worker`, and pass the duality gaps of a long fit to `on_gap`.
+        """Run a method of the `Worker`, and pass the reports of a long fit to `on_gap`.
 
         Raises
         ------
@@ -116,7 +124,7 @@ class WorkerProcess:
         request = cloudpickle.dumps((method, arguments))
         try:
             self._pipe.send_bytes(request)
-            while isinstance(reply := self._next_message(limit), float):
+            while isinstance(reply := self._next_message(limit), GapReport):
                 on_gap(reply)
         except (EOFError, OSError) as error:
             self.close()
@@ -144,7 +152,7 @@ class WorkerProcess:
         self.join()
         self._pipe.close()
 
-    def _next_message(self, limit: TimeLimit) -> Reply | str | float | None:
+    def _next_message(self, limit: TimeLimit) -> Reply | str | GapReport | None:
         return self._pipe.recv() if limit.wait(self._has_replied) else None
 
     def _has_replied(self, seconds: float) -> bool:
@@ -161,7 +169,7 @@ class WorkerProcess:
 def _serve(pipe: Connection, parent: int) -> None:
     """Answer each request with a `Reply`, or with the description of an exception.
 
-    Until then, it sends the gap of any long fit as a float.
+    Until then, it sends a `GapReport` on any long fit about once a second.
     """
     if sys.platform != "win32":
         # A solver would catch Ctrl-C, and its half answer be kept. SIGCONT still resumes a process
@@ -179,13 +187,13 @@ def _serve(pipe: Connection, parent: int) -> None:
 def _run(request: bytes, pipe: Connection) -> Reply | str:
     def send_gap(gap: float) -> None:
         with suppress(OSError):  # the parent has gone, and this process is about to follow
-            pipe.send(float(gap))
+            pipe.send(GapReport(float(gap), tuple(watch.trace)))
 
     try:
         from svrbench.dual.gap_watch import watching_gap
 
         worker, (method, arguments) = _worker(), cloudpickle.loads(request)
-        with watching_gap(send_gap):
+        with watching_gap(send_gap) as watch:
             _take_pending_sigcont()
             began = time.perf_counter()
             value = getattr(worker, method)(*arguments)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -82,6 +83,19 @@ def test_a_trace_has_each_certificate_changes_no_answer_and_is_kept():
     assert list(sweep(**options).run_id) == list(traced.run_id)
     assert len(journal_records()) == 4
     pd.testing.assert_frame_equal(run_table(again.run_id[0], "trace.csv"), trace)
+
+
+def test_a_fit_that_times_out_keeps_its_curve():
+    class Endless(Halving):
+        def solve(self, problem, *, tol, start=None):
+            super().solve(problem, tol=tol)
+            threading.Event().wait()
+
+    table = sweep(**SMALL | {"backends": Endless}, trace=True, timeout=4)
+    assert list(table.status) == ["timeout"]
+    made = report("report.html")
+    np.testing.assert_allclose(made.traces.gap, json.loads(Path("gaps.json").read_text()), 0.006)
+    assert "Convergence" in made.html
 
 
 def test_more_timings_extend_fewer_and_a_plain_sweep_loses_none():

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from svrbench.reporting.charts.solvers import SMALLEST_GAP
+from svrbench.arrays import Array
 from svrbench.reporting.charts.style import GREY, MOST_SERIES, clipped, series
 from svrbench.reporting.convergence import MeanTime, Study
 from svrbench.reporting.document import Chart
@@ -20,6 +20,8 @@ _MOST_PANELS, _COLUMNS = 9, 3
 _PANEL_HEIGHT = 2.2  # inches
 _MOST_MARKED = 30
 _LARGEST_GAP = 1e3
+_BELOW_TOL = 10_000  # an exact answer's gap of 1e-16 would squeeze all curves to the top
+_LONGEST_BAR = 5  # as a factor; two timings can give an interval that would do the same
 
 
 def of(study: Study) -> Iterator[Chart]:
@@ -29,7 +31,8 @@ def of(study: Study) -> Iterator[Chart]:
         caption = (
             "The gap at each certificate that a backend asked for, on a clock that stands still "
             "while a certificate is computed. A line is one fit at the backend's tightest "
-            "tolerance, and the dashed line marks the tightest of all."
+            "tolerance. The dashed line marks the tightest of all, and gaps over "
+            f"{_BELOW_TOL:,} times smaller are drawn at that level."
         )
         caption += " Hollow marks are the answers at looser tolerances." * any(
             len(own) > 1 for problem in traced.values() for own in problem.values()
@@ -44,9 +47,10 @@ def of(study: Study) -> Iterator[Chart]:
             "The geometric mean time to a certified answer at each tolerance. A backend has no "
             "mark where it left any of the data set's problems uncertified."
         )
-        caption += " Bars are 95% intervals, from repeated timings." * any(
-            mean.factor for lines in times.values() for line in lines.values() for mean in line
-        )
+        means = (mean for lines in times.values() for line in lines.values() for mean in line)
+        if widest := max(mean.factor or 0 for mean in means):
+            cut = f", cut at a factor of {_LONGEST_BAR}" * (widest > _LONGEST_BAR)
+            caption += f" Bars are 95% intervals from repeated timings{cut}."
         titled = {textwrap.fill(clipped(name, 60), 30): own for name, own in times.items()}
         yield _chart("tolerance", caption, titled, _times, study, backends, ("tol", "time, s"))
 
@@ -82,7 +86,7 @@ def _chart(
                 axes.set_ylabel(axis_labels[1])
         for axes in grid[len(shown) :]:
             axes.remove()
-        _label_powers_of_ten(grid[0].xaxis, 4)
+        _label_powers_of_ten(grid[0].xaxis, 3 if columns == _COLUMNS else 5)
         _label_powers_of_ten(grid[0].yaxis, 7)
         drawn = {backend for lines in shown.values() for backend in lines}
         keys = [
@@ -108,29 +112,31 @@ def _label_powers_of_ten(axis: Any, most: int) -> None:
 
 
 def _traces(axes: Any, lines: Mapping[str, Sequence[Attempt]], backends: Sequence[str]) -> None:
-    for index, backend in enumerate(backends):
-        if backend in lines:
-            tightest, *looser = (np.array(attempt.result.trace) for attempt in lines[backend])
-            look = series(index)
-            marked = {"markevery": [-1]} if len(tightest) > _MOST_MARKED else {}
-            _plot_gaps(axes, tightest, look | marked)
-            if looser:
-                answers = np.array([trace[-1] for trace in (tightest, *looser)])
-                faint = {"marker": "", "linestyle": "-", "linewidth": 0.6, "alpha": 0.4}
-                _plot_gaps(axes, answers, look | faint)
-                _plot_gaps(axes, answers[1:], look | {"linestyle": "", "fillstyle": "none"})
     tol = min(own[0].run.tol for own in lines.values())
     axes.axhline(tol, color=GREY, linestyle="--", linewidth=0.8)
 
+    def plot(points: Array, look: Mapping[str, Any]) -> None:
+        axes.plot(points[:, 0], np.clip(points[:, 1], tol / _BELOW_TOL, _LARGEST_GAP), **look)
 
-def _plot_gaps(axes: Any, points: Any, look: Mapping[str, Any]) -> None:
-    axes.plot(points[:, 0], np.clip(points[:, 1], SMALLEST_GAP, _LARGEST_GAP), **look)
+    for index, backend in enumerate(backends):
+        if backend in lines:
+            look, (tightest, *looser) = series(index), lines[backend]
+            trace = np.array(tightest.result.trace)
+            # The answer is mostly that of the last certificate, and needs no second mark.
+            marked = [*range(len(trace) - 2), -1] if len(trace) <= _MOST_MARKED else [-1]
+            plot(trace, look | {"markevery": marked})
+            ends = [a.result.trace[-1] for a in looser if a.result.trace and a.time < np.inf]
+            if ends:
+                faint = {"marker": "", "linestyle": "-", "linewidth": 0.6, "alpha": 0.4}
+                plot(np.array([trace[-1], *ends]), look | faint)
+                plot(np.array(ends), look | {"linestyle": "", "fillstyle": "none"})
 
 
 def _times(axes: Any, lines: Mapping[str, Sequence[MeanTime]], backends: Sequence[str]) -> None:
     for index, backend in enumerate(backends):
         if means := lines.get(backend):
             tols, seconds, factors = np.array([(m.tol, m.seconds, m.factor or 1) for m in means]).T
+            factors = np.minimum(factors, _LONGEST_BAR)
             errors = seconds - seconds / factors, seconds * factors - seconds
             axes.errorbar(tols, seconds, errors, elinewidth=1, **series(index))
     axes.xaxis.set_inverted(True)  # so that the work grows to the right

@@ -20,7 +20,7 @@ from svrbench.reporting.charts.style import (
 from svrbench.reporting.document import Chart
 from svrbench.reporting.solvers import BackendComparison
 
-SMALLEST_GAP = 1e-16
+_SMALLEST_GAP = 1e-16
 
 _Looks = dict[str, dict[str, Any]]
 
@@ -90,7 +90,7 @@ def _gaps(race: BackendComparison, backends: _Looks, axes: Any) -> None:
     rng = np.random.default_rng(0)
     for index, backend in enumerate(backends):
         metrics = (attempt.result.metrics for attempt in race.attempts[backend])
-        gaps = np.clip([own["gap"] for own in metrics if "gap" in own], SMALLEST_GAP, 1e3)
+        gaps = np.clip([own["gap"] for own in metrics if "gap" in own], _SMALLEST_GAP, 1e3)
         look = backends[backend] | {"linestyle": "", "alpha": 0.5, "markersize": 3.5}
         heights = index + rng.uniform(-0.25, 0.25, len(gaps))
         axes.plot(gaps, heights, rasterized=len(gaps) > MANY_POINTS, **look)
