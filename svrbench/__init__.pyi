@@ -8,7 +8,10 @@ from .api.kernel import Kernel as Kernel
 from .api.kernel import ProfileKernel as ProfileKernel
 from .api.kernel import SumKernel as SumKernel
 from .api.model import Baseline as Baseline
+from .api.model import CvxpyModel as CvxpyModel
 from .api.model import Model as Model
+from .api.model import Round as Round
+from .api.model import TrainingData as TrainingData
 from .api.parameters import param as param
 from .api.scores import Score as Score
 from .arrays import Array as Array
@@ -18,7 +21,8 @@ from .compiling.compiled import compiled as compiled
 from .conformance.kit import Check as Check
 from .conformance.kit import checks as checks
 from .dual.certificate import Certificate as Certificate
-from .dual.problem import Penalty as Penalty
+from .dual.penalty import Penalty as Penalty
+from .dual.problem import NuProblem as NuProblem
 from .dual.problem import Problem as Problem
 from .dual.problem import Solution as Solution
 from .errors import ConformanceError as ConformanceError

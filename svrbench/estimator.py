@@ -1,6 +1,7 @@
 """`SVR`: one model, one kernel, one backend, one fit."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -11,12 +12,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from svrbench.api.kernel import FeatureKernel, Kernel
-from svrbench.api.model import Model
+from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
 from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array, Index, Rows, check_values, check_weights
 from svrbench.errors import InputError, unknown
-from svrbench.evaluation.results import Status
 from svrbench.gram.function_kernel import as_floats, as_rows, between, needs_floats, shape_of, take
 from svrbench.gram.matrix import Gram
 from svrbench.gram.pairwise import Lookup
@@ -31,7 +31,7 @@ from svrbench.training.train import TrainingSet, train
 from svrbench.training.widths.source import check_count, width_source
 
 _SHORTCUTS = {
-    "model": ("C", "epsilon", "lam"),
+    "model": ("C", "epsilon", "lam", "nu", "quantile", "expectile"),
     "kernel": ("gamma", "sigma", "degree", "coef0"),
     "backend": ("cache_size", "max_iter"),
 }
@@ -51,7 +51,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         A plugin's name, its class, or an instance, which has its own parameters. `kernel` may
         also be a function of two sets of rows, or "precomputed". A function gets parts of X in X's
         own type, so X may be a DataFrame, an array of any dtype or a list of any objects.
-    C, epsilon, lam
+    C, epsilon, lam, nu, quantile, expectile
         Passed to the model, if it has them. Here and below, None leaves the plugin's own default.
     gamma, sigma, degree, coef0
         Passed to the kernel, if it has them. For `poly`, `coef0` defaults to scikit-learn's 0.
@@ -60,6 +60,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         training rows, or one number for each feature.
     cell_size
         Fit local models to cells of this many rows, so that time grows in step with the rows.
+    fit_intercept
+        If False, the model has no intercept.
     cache_size, max_iter
         Passed to the backend, if it has them. A `max_iter` of -1 leaves the backend's own limit.
     tol
@@ -76,7 +78,9 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     support_, support_vectors_, dual_coef_, intercept_, n_support_, n_iter_, fit_status_, coef_
         As in scikit-learn.
     gap_
-        The relative duality gap of the backend's answer.
+        The relative duality gap of the backend's answer, or None for a model's own program.
+    tube_
+        The tube's half-width, which `nu` chooses; or None if the rows have no one tube.
     kernel_
         The kernel plugin with its data-dependent defaults filled in, or None without a plugin.
     widths_
@@ -96,12 +100,16 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         C: float | None = None,
         epsilon: float | None = None,
         lam: float | None = None,
+        nu: float | None = None,
+        quantile: float | None = None,
+        expectile: float | None = None,
         gamma: float | str = "scale",
         sigma: float | None = None,
         degree: int | None = None,
         coef0: float | None = None,
         widths: Any = "equal",
         cell_size: int | None = None,
+        fit_intercept: bool = True,
         tol: float = 1e-5,
         cache_size: float | None = None,
         max_iter: int = -1,
@@ -117,12 +125,16 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.C = C
         self.epsilon = epsilon
         self.lam = lam
+        self.nu = nu
+        self.quantile = quantile
+        self.expectile = expectile
         self.gamma = gamma
         self.sigma = sigma
         self.degree = degree
         self.coef0 = coef0
         self.widths = widths
         self.cell_size = cell_size
+        self.fit_intercept = fit_intercept
         self.tol = tol
         self.cache_size = cache_size
         self.max_iter = max_iter
@@ -139,7 +151,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         self.__dict__.pop("dual_coef_", None)  # if this fit fails, there is no half-updated model
         model, backend = self._plugin("model"), self._plugin("backend")
-        if not isinstance(model, Model):
+        if isinstance(model, Baseline):
             raise InputError(
                 f"{model.name} is a baseline, for sweeps. Give SVR a model such as l1."
             )
@@ -152,14 +164,16 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         weights = _weights(sample_weight, len(y))
         options = self._options(shape)
         widths = width_source(options.widths, np.arange(shape[-1]))
-        data = TrainingSet(X, y, weights, self._kernel(X), widths)
+        data = TrainingSet(
+            X, y, weights, self._kernel(X), widths, fit_intercept=options.fit_intercept
+        )
         self.kernel_ = data.kernel
         self.widths_ = data.widths and data.widths.squeezed
         trainer = partial(train, model=model, backend=backend, tol=tol)
         with fit_progress(model.name, shown=bool(self.verbose), in_logs=True):
             trained = train_in_cells(data, options.cell_size, trainer)
         if trained.message:
-            category = UserWarning if trained.status is Status.OPTIMAL else ConvergenceWarning
+            category = UserWarning if trained.status.is_sound else ConvergenceWarning
             warn(trained.message, category, stacklevel=2)
 
         fit = trained.expansion
@@ -171,9 +185,10 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.intercept_ = np.array([fit.intercept])
         self.n_support_ = np.array([len(fit.support)], np.int32)
         self.n_iter_ = trained.iterations
-        self.fit_status_ = int(trained.status is not Status.OPTIMAL)
+        self.fit_status_ = int(not trained.status.is_sound)
         self.shape_fit_ = shape
-        self.gap_ = trained.metrics["gap"]
+        self.gap_ = trained.metrics.get("gap")
+        self.tube_ = trained.metrics.get("tube")
         return self
 
     def predict(self, X: Any) -> Array:
@@ -250,8 +265,9 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return kernel
 
     def _options(self, shape: tuple[int, ...]) -> TrainingOptions:
-        options = TrainingOptions(widths=self.widths, cell_size=self.cell_size)
-        if (self._precomputed or self._is_function) and options != TrainingOptions():
+        plain = TrainingOptions(fit_intercept=self.fit_intercept)
+        options = replace(plain, widths=self.widths, cell_size=self.cell_size)
+        if (self._precomputed or self._is_function) and options != plain:
             raise InputError("widths and cell_size need a kernel plugin, such as kernel='rbf'.")
         check_count(options.widths, shape[-1], "X")
         return options

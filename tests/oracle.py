@@ -76,3 +76,17 @@ def gap(train, y, beta, intercept, tube, ridge, box):
     primal = quadratic + loss(y - train @ beta - intercept, tube, ridge, box).value.sum()
     dual = y @ beta - quadratic - tube * np.abs(beta).sum() - ridge * beta @ beta / 2
     return (primal - dual) / primal
+
+
+def by_own_loss(x, y, total_loss, fit_intercept=True):
+    """The optimal value and predictions of the linear model whose residuals cost `total_loss`."""
+    w, b = cp.Variable(x.shape[1]), cp.Variable() if fit_intercept else 0
+    fitted = x @ w + b
+    problem = cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + total_loss(y - fitted)))
+    return problem.solve("CLARABEL"), fitted.value
+
+
+def features(train):
+    """Explicit features whose products are this positive semi-definite matrix."""
+    values, vectors = np.linalg.eigh(train)
+    return vectors[:, values > 1e-11] * np.sqrt(values[values > 1e-11])

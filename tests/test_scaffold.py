@@ -9,7 +9,9 @@ from hatchling.builders.wheel import WheelBuilder
 from commands import call
 
 
-@pytest.mark.parametrize("kind", ["kernel", "model", "baseline", "backend", "dataset"])
+@pytest.mark.parametrize(
+    "kind", ["kernel", "model", "reweighted-model", "cvxpy-model", "baseline", "backend", "dataset"]
+)
 def test_a_new_package_builds_registers_and_passes_its_tests(kind, tmp_path):
     assert call(f"plugins new My_{kind} --kind {kind}").exit_code == 0
     folder = tmp_path / f"My_{kind}"

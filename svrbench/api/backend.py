@@ -8,7 +8,8 @@ import numpy as np
 
 from svrbench.api.plugin import Plugin
 from svrbench.arrays import Array
-from svrbench.dual.problem import Penalty, Problem, Solution
+from svrbench.dual.penalty import Penalty
+from svrbench.dual.problem import NuProblem, Problem, Solution
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,16 @@ class Backend(Plugin):
         `NotApplicableError` for a problem that the solver cannot express, and `FitError` if it
         gives no answer.
         """
+
+    def solve_nu(
+        self, problem: NuProblem, *, tol: float, start: Array | None = None
+    ) -> Solution | None:
+        """As `solve`, with the further constraint Σ|β| ≤ `problem.budget`.
+
+        This is optional. On None, the core searches for the tube with several calls of `solve`.
+        `start` may exceed the budget.
+        """
+        return None
 
     def rehearse(self) -> None:
         """Solve a tiny problem at default settings. Most solvers need no other `warm_up`."""

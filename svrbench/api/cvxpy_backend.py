@@ -9,14 +9,26 @@ import numpy as np
 
 from svrbench.api.backend import Backend
 from svrbench.api.kernel import FeatureKernel
+from svrbench.api.model import CvxpyModel, Regressor
 from svrbench.arrays import Array
-from svrbench.dual.problem import Problem, Solution
-from svrbench.errors import FitError
+from svrbench.dual.problem import NuProblem, Problem, Solution
+from svrbench.errors import FitError, NotApplicableError, describe
 
 _LOW_RANK = 0.4  # of the rows: above it, a dense K makes the smaller system
 _BYTES_PER_ENTRY = 100  # cvxpy's sparse copies of K, and the solver's factorisation
 # A solver's residuals are not the gap. Where its "optimal" misses tol, it goes on at the next.
 _ACCURACIES = (1e-1, 1e-3, 1e-5, 1e-7)
+_PROGRAM_ACCURACY = 1e-2  # of tol, for a program that has no certificate to stop on
+
+
+@dataclass(frozen=True)
+class ProgramResult:
+    """How the solve of a model's own program ended. `message` is the solver's word for that."""
+
+    converged: bool
+    message: str
+    iterations: int
+    objective: float
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,39 @@ class CvxpyBackend(Backend):
             answers.append((max(certificate.gap, certificate.infeasibility), solution))
         return replace(min(answers, key=lambda answer: answer[0])[1], iterations=steps)
 
+    def solve_nu(
+        self, problem: NuProblem, *, tol: float, start: Array | None = None
+    ) -> Solution | None:
+        return CvxpyBackend.solve(self, problem, tol=tol, start=start)
+
+    def solve_program(self, program: Any, tol: float) -> ProgramResult:
+        """Solve a model's own `cvxpy.Problem`, and give its variables their values."""
+        import cvxpy as cp
+
+        try:
+            compiled = program.get_problem_data(self.solver, solver_opts={})
+        except cp.SolverError as error:
+            raise NotApplicableError(
+                f"{self.name} cannot express this program. Use clarabel. ({describe(error)})"
+            ) from error
+        found, word = self._run(program, compiled, _PROGRAM_ACCURACY * tol, low_rank=False)
+        if found.status not in cp.settings.SOLUTION_PRESENT:
+            raise FitError(f"{self.name} gave no answer: {word}. Scale the data, or lower C.")
+        program.unpack(found)
+        return ProgramResult(found.status == cp.OPTIMAL, word, _steps(found), float(program.value))
+
+    def _run(
+        self, program: Any, compiled: tuple[Any, Any, Any], accuracy: float, *, low_rank: bool
+    ) -> tuple[Any, str]:
+        """cvxpy's solution of a program, and the solver's word on how it ended."""
+        data, chain, inverse = compiled
+        settings = self.settings(max(accuracy, 1e-14), low_rank)
+        raw = chain.solve_via_data(program, data, warm_start=True, solver_opts=settings)
+        found = chain.invert(raw, inverse)  # `unpack_results` would also warn, or raise
+        if (word := self.verdict(raw) or found.status) == "interrupted":
+            raise KeyboardInterrupt
+        return found, word
+
     def _attempts(self, problem: Problem, tol: float) -> Iterator[Solution]:
         """Ever more accurate answers, at least one, for as long as the solver converges."""
         import cvxpy as cp
@@ -68,20 +113,32 @@ class CvxpyBackend(Backend):
         gram = problem.gram
         factor = gram.factor(int(_LOW_RANK * len(gram)) if self.takes_quadratic else None)
         program, z, unit = _formulate(problem, factor, self.takes_quadratic)
-        data, chain, inverse = program.get_problem_data(self.solver, solver_opts={})
+        compiled = program.get_problem_data(self.solver, solver_opts={})
         for attempt, share in enumerate(_ACCURACIES):
-            settings = self.settings(max(share * tol, 1e-14), factor is not None)
-            raw = chain.solve_via_data(program, data, warm_start=True, solver_opts=settings)
-            found = chain.invert(raw, inverse)  # `unpack_results` would also warn, or raise
-            if (word := self.verdict(raw) or found.status) == "interrupted":
-                raise KeyboardInterrupt
+            found, word = self._run(program, compiled, share * tol, low_rank=factor is not None)
             beta = unit * np.asarray(found.primal_vars.get(z.id, np.nan))
             if np.isfinite(beta).all():
-                yield Solution(beta, word, found.attr.get(cp.settings.NUM_ITERS) or 0)
+                yield Solution(beta, word, _steps(found))
             elif attempt == 0:
                 raise FitError(f"{self.name} gave no answer: {word}. Scale the data, or lower C.")
             if found.status != cp.OPTIMAL:
                 return
+
+
+def program_refusal(model: Regressor, backend: type[Backend]) -> str:
+    """Why this backend cannot run the model, if the model writes a program and it takes none."""
+    if not isinstance(model, CvxpyModel) or issubclass(backend, CvxpyBackend):
+        return ""
+    return (
+        f"{model.name} writes its own cvxpy program, which {backend.name} cannot run. Use "
+        "--backend clarabel, or ecos, osqp or scs."
+    )
+
+
+def _steps(found: Any) -> int:
+    import cvxpy as cp
+
+    return int(found.attr.get(cp.settings.NUM_ITERS) or 0)
 
 
 def _formulate(problem: Problem, factor: Array | None, quadratic: bool) -> tuple[Any, Any, float]:
@@ -109,10 +166,14 @@ def _formulate(problem: Problem, factor: Array | None, quadratic: bool) -> tuple
     objective = squares / 2 - y @ z
     constraints = [cp.sum(z) == 0]
     top, bottom = z, -z
-    if tube.any():
+    if tube.any() or isinstance(problem, NuProblem):
         magnitude = cp.Variable(len(y))
         objective += tube @ magnitude
         constraints += [z <= magnitude, -z <= magnitude]
+        if isinstance(problem, NuProblem):
+            constraints.append(
+                cp.mean(magnitude[: problem.rows]) <= problem.budget / unit / problem.rows
+            )
         if np.array_equal(lower, -upper):
             top, bottom = magnitude, None
     for side, bound in (top, upper), (bottom, -lower):

@@ -1,19 +1,72 @@
 """The contracts of models."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from svrbench.api.kernel import Kernel
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import R2, Score
-from svrbench.arrays import Array, Index
-from svrbench.dual.problem import Penalty
+from svrbench.arrays import Array, Index, Rows
+from svrbench.dual.penalty import Penalty
+
+if TYPE_CHECKING:
+    from svrbench.gram.matrix import Gram
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """The n rows that a model is about to be fitted to. The arrays are read-only.
+
+    Attributes
+    ----------
+    x
+        The features, as the kernel gets them.
+    y
+        What is fitted: the target after any transform and scaling, and in a cell, less what the
+        broad model predicts. Tubes and residuals are on this scale.
+    target
+        The target in its own units.
+    unit
+        For each row, the step in the target's own units that a step of 1 in `y` stands for. Under
+        a transform it is the slope at that row's target.
+    weights
+        Each is above 0, and counts as that many copies of its row. They are 1 unless given.
+    fit_intercept
+        False if the user wants a model without an intercept.
+    """
+
+    x: Rows
+    y: Array
+    target: Array
+    unit: Array
+    weights: Array
+    fit_intercept: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """The answer to one of a model's penalties: f(x) = Σ beta[i] k(x[i], x) + intercept.
+
+    Attributes
+    ----------
+    number
+        1 for the first round.
+    residual
+        y − f(x), for each training row.
+    """
+
+    number: int
+    penalty: Penalty
+    beta: Array
+    intercept: float
+    residual: Array
 
 
 @dataclass(frozen=True)
 class Regressor(Plugin):
-    """What `Model` and `Baseline` share: both are chosen with `--model`."""
+    """What `Model`, `CvxpyModel` and `Baseline` share: all are chosen with `--model`."""
 
     kind: ClassVar[str] = "model"
 
@@ -28,11 +81,78 @@ class Regressor(Plugin):
 
 @dataclass(frozen=True)
 class Model(Regressor):
-    """A formulation of support vector regression. It runs with any kernel on any backend."""
+    """A formulation of support vector regression. It runs with any kernel on any backend.
 
-    @abstractmethod
+    Implement `penalty`, or `penalty_for` if the loss depends on the training rows. Add
+    `next_penalty` if it also depends on the answer. The core applies the user's weights, and
+    leaves out the intercept when asked to.
+
+    Attributes
+    ----------
+    max_rounds
+        A fit that has not settled after this many rounds is `inaccurate`.
+    """
+
+    max_rounds: ClassVar[int] = 100
+
+    def __post_init__(self) -> None:
+        if not (self._implements("penalty") or self._implements("penalty_for")):
+            raise TypeError(f"{type(self).__name__} must implement penalty() or penalty_for(data)")
+        super().__post_init__()
+
     def penalty(self) -> Penalty:
         """The tube, ridge and box that its parameters stand for."""
+        raise NotImplementedError(f"The penalty of {self.name} depends on the training rows.")
+
+    def penalty_for(self, data: TrainingData) -> Penalty:
+        """The penalty for these rows, which may differ from row to row. It is the first round's."""
+        return self.penalty()
+
+    def next_penalty(self, data: TrainingData, last: Round) -> Penalty | None:
+        """The penalty for another round, or None if `last` is the answer.
+
+        It needs no test of convergence. The rounds have settled once an answer is also certified
+        for the penalty that it leads to.
+        """
+        return None
+
+    def duality_gap(self, data: TrainingData, last: Round) -> float:
+        """The primal less the dual of the whole formulation, if that is more than a round's own.
+
+        The rounds then go on until this too is within the tolerance, as a share of the primal.
+        """
+        return 0.0
+
+    @property
+    def fixed_penalty(self) -> Penalty | None:
+        """The penalty of every fit, or None if that is only known from the rows or the answer."""
+        if self._implements("penalty_for") or self._implements("next_penalty"):
+            return None
+        return penalty if (penalty := self.penalty()).nu is None else None
+
+    def _implements(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Model, method)
+
+
+@dataclass(frozen=True)
+class CvxpyModel(Regressor):
+    """A formulation that writes its own cvxpy program. Its answer is not certified.
+
+    It runs with any kernel, on any backend that is a `CvxpyBackend`.
+    """
+
+    requires: ClassVar[tuple[str, ...]] = ("cvxpy",)
+
+    @abstractmethod
+    def fit(
+        self, data: TrainingData, gram: "Gram", solve: Callable[[Any], None]
+    ) -> tuple[Array, float]:
+        """(c, b) such that the model predicts Σ c[i] k(data.x[i], x) + b.
+
+        `gram.dense()` is the kernel's matrix on the rows, and is positive semi-definite. Build a
+        `cvxpy.Problem` and pass it to `solve`, which gives its variables and constraints their
+        values; as often as needed. The program must heed `data.weights` and `data.fit_intercept`.
+        """
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,11 @@ class Score:
             raise InputError(f"{self.name!r} cannot name a score. Use letters, digits and '_'.")
         object.__setattr__(self, "title", self.title or self.name)
 
+    @staticmethod
+    def named(name: str) -> "Score":
+        """The score that `--score` knows by this name, such as "mape"."""
+        return score_of(name)
+
     @classmethod
     def pinball(cls, level: float) -> "Score":
         """The mean loss of predicting the quantile at `level`."""
@@ -130,11 +135,16 @@ MAE = Score("mae", _of_errors(_absolute), title="MAE")
 ALWAYS_LOGGED = (R2, MSE, RMSE, MAE)
 """Every run has these, whichever score ranks it."""
 
+RELATIVE_SCORES = (
+    Score("mape", _of_errors(_relative), title="MAPE"),
+    Score("medape", _of_errors(_relative, weighted_median), title="MedAPE"),
+)
+"""These divide by the target, so they are undefined where it is 0."""
+
 SCORES = (
     *(R2, RMSE, MSE, MAE),
-    Score("mape", _of_errors(_relative), title="MAPE"),
+    *RELATIVE_SCORES,
     Score("medae", _of_errors(_absolute, weighted_median), title="MedAE"),
-    Score("medape", _of_errors(_relative, weighted_median), title="MedAPE"),
 )
 """Those that `--score` can name, besides pinball. A new one needs only its line here."""
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, Literal
 
 from svrbench.api.kernel import is_of_distance
+from svrbench.api.model import Baseline
 from svrbench.api.parameters import Parameter, param, parameters_of, read_fields
 
 TRANSFORMS = ("target_transform", "feature_transform")
@@ -31,12 +32,15 @@ class TrainingOptions:
         With "log", each skewed column of numbers is put on a logarithmic scale.
     cell_size
         If it is given, local models are fitted to cells of this many rows, in linear time.
+    fit_intercept
+        If False, the model has no intercept, and neither features nor target are centred.
     """
 
     widths: Literal["equal", "learned"] | tuple[float, ...] = param("equal", above=0)
     target_transform: Literal["none", "sqrt", "log"] = "none"
     feature_transform: Literal["none", "log"] = "none"
     cell_size: int | None = param(None, at_least=10)
+    fit_intercept: bool = True
 
     def __post_init__(self) -> None:
         read_fields(self)
@@ -57,6 +61,7 @@ def _options_of(plugin: Any) -> dict[str, Parameter]:
         names = ("widths",)
     elif plugin.kind == "model" and not any(getattr(plugin, flag, False) for flag in _UNPREPARED):
         names = (*TRANSFORMS, *["cell_size"] * getattr(plugin(), "can_be_saved", True))
+        names += ("fit_intercept",) * (not issubclass(plugin, Baseline))
     return {name: OPTIONS[name] for name in names if name not in plugin.parameters()}
 
 
@@ -67,4 +72,6 @@ def settable(plugin: Any) -> dict[str, Parameter]:
 
 def is_default_option(name: str, value: Any) -> bool:
     """Whether this is a training option that changes nothing."""
-    return name in OPTIONS and isinstance(value, str | None) and value == OPTIONS[name].default
+    return (
+        name in OPTIONS and isinstance(value, str | bool | None) and value == OPTIONS[name].default
+    )

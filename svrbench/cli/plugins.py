@@ -61,7 +61,9 @@ def list_plugins(as_json: bool) -> None:
 @click.argument("folder", metavar="DIR")
 @click.option(
     "--kind",
-    type=click.Choice(["kernel", "model", "baseline", "backend", "dataset"]),
+    type=click.Choice(
+        ["kernel", "model", "reweighted-model", "cvxpy-model", "baseline", "backend", "dataset"]
+    ),
     default="kernel",
     show_default=True,
 )

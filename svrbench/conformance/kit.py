@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from unittest import SkipTest
 
+from svrbench.api.model import CvxpyModel, Model
 from svrbench.api.plugin import Plugin
 from svrbench.conformance import backends, datasets, kernels, models, parameters
 from svrbench.errors import ConformanceError, InputError, NotApplicableError, describe
@@ -66,8 +67,13 @@ def checks(*plugins: Any) -> list[Check]:
         Check(plugin, name, test)
         for given in plugins
         for plugin in _instances(given)
-        for name, test in {**parameters.CHECKS, **_CHECKS[plugin.kind]}.items()
+        for name, test in _tests_of(plugin).items()
     ]
+
+
+def _tests_of(plugin: Plugin) -> dict[str, Callable[[Any], None]]:
+    further = models.CHECKS_OF_FORMULATIONS if isinstance(plugin, Model | CvxpyModel) else {}
+    return {**parameters.CHECKS, **_CHECKS[plugin.kind], **further}
 
 
 def _instances(given: Any) -> list[Plugin]:

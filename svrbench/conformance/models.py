@@ -4,30 +4,88 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.api.model import Baseline, Model
+from svrbench.api.model import Baseline, CvxpyModel, Model, Regressor
+from svrbench.arrays import Array
 from svrbench.conformance.parameters import variants
-from svrbench.dual.problem import Penalty
-from svrbench.errors import ConformanceError
+from svrbench.dual.penalty import Penalty
+from svrbench.errors import ConformanceError, NotApplicableError
 from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS
 from svrbench.registry import installed
 
 _RNG = np.random.default_rng(0)
 _X, _NEW = _RNG.normal(size=(60, 3)), _RNG.normal(size=(20, 3))
 _Y = np.sin(_X[:, 0]) + _X[:, 1] + 0.1 * _RNG.normal(size=len(_X))
+_POSITIVE = np.exp(_Y / 3)  # a target that suits relative errors too
 _ERRORS = _RNG.normal(size=len(_X))
 _SCORES = {"r2", "mse", "rmse", "mae"}
+_TOL = 1e-6
+_ALIKE = 0.01  # of the target's deviation
 
 
-def _valid(given: Model | Baseline) -> None:
+def _valid(given: Regressor) -> None:
     for model in variants(given):
         if isinstance(model, Baseline):
             _baseline_predicts(model)
-        elif not isinstance(penalty := model.penalty(), Penalty):
-            raise ConformanceError(f"{model}.penalty() gave {penalty!r}. Return svrbench.Penalty.")
-        elif model.penalty() != penalty:
-            raise ConformanceError(
-                f"{model}.penalty() varies. Compute it from the parameters alone."
-            )
+        elif isinstance(model, Model):
+            _has_a_penalty(model)
+    if not isinstance(given, Baseline) and not np.allclose(
+        _predictions(given), _predictions(given)
+    ):
+        raise ConformanceError(
+            f"Two fits of {given} differ. Compute it from its parameters and its arguments alone."
+        )
+
+
+def _has_a_penalty(model: Model) -> None:
+    data = _training_set().for_model()
+    first, second = (model.penalty_for(data) for _ in range(2))
+    if not isinstance(first, Penalty):
+        raise ConformanceError(f"{model}.penalty() gave {first!r}. Return svrbench.Penalty.")
+    if not np.array_equal(first.by_row(len(_Y), None), second.by_row(len(_Y), None)):
+        raise ConformanceError(f"{model}.penalty() varies. Compute it from the parameters alone.")
+
+
+def _weighs_rows(model: Model | CvxpyModel) -> None:
+    # Uneven in the target, so that any figure that is taken without the weights moves.
+    copies = np.where(np.abs(_ERRORS) + _Y > 1.5, 4, 1)
+    weighted = _predictions(model, weights=copies.astype(float))
+    repeated = _predictions(model, rows=np.arange(len(_Y)).repeat(copies))
+    if (distance := np.abs(weighted - repeated).max() / _POSITIVE.std()) > _ALIKE:
+        remedy = (
+            "Multiply each row's loss by data.weights."
+            if isinstance(model, CvxpyModel)
+            else "The core multiplies each loss by data.weights, so use them only in averages."
+        )
+        raise ConformanceError(
+            f"A row of weight 4 does not count as 4 copies: predictions differ by {distance:.1g} "
+            f"deviations of the target. {remedy}"
+        )
+
+
+def _does_without_intercept(model: Model | CvxpyModel) -> None:
+    _predictions(model, fit_intercept=False)
+
+
+def _training_set(rows: Any = slice(None), weights: Array | None = None, **options: Any) -> Any:
+    from svrbench.training.train import TrainingSet  # here, since it loads Numba
+
+    kernel = installed().find("kernel", "rbf")(gamma=0.3)
+    return TrainingSet(_X[rows], _POSITIVE[rows], weights, kernel, **options)
+
+
+def _predictions(model: Any, **options: Any) -> Array:
+    """For new rows, from a fit that must be sound. The options are `_training_set`'s."""
+    from svrbench.training.train import train
+
+    backend = installed().find("backend", "native" if isinstance(model, Model) else "clarabel")
+    if reason := backend.unavailable():
+        raise NotApplicableError(reason)
+    data = _training_set(**options)
+    trained = train(data, model, backend(), tol=_TOL)
+    if not trained.status.is_sound:
+        raise ConformanceError(f"Its fit to {len(data.y)} plain rows fell short. {trained.message}")
+    assert trained.expansion
+    return trained.expansion.predict(data.kernel.pairwise(), _NEW, data.x)
 
 
 def _baseline_predicts(model: Baseline) -> None:
@@ -49,7 +107,7 @@ def _baseline_predicts(model: Baseline) -> None:
             )
 
 
-def _scored(model: Model | Baseline) -> None:
+def _scored(model: Regressor) -> None:
     for score in model.score(), *model.other_scores():
         float(score.measure(_Y, _Y + _ERRORS))
         if score.name in {*COLUMNS_AFTER_PARAMETERS, *model.parameters()} - _SCORES:
@@ -66,3 +124,8 @@ def _scored(model: Model | Baseline) -> None:
 
 
 CHECKS = {"is valid and repeatable": _valid, "scores better predictions better": _scored}
+CHECKS_OF_FORMULATIONS = {
+    "counts a weight as copies": _weighs_rows,
+    "does without its intercept": _does_without_intercept,
+}
+"""These are for all but baselines."""

@@ -1,18 +1,19 @@
 """Judge an answer by its duality gap, by one rule for every backend."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svrbench.arrays import Array
 from svrbench.dual.loss import best_offset, loss_sums
-from svrbench.dual.problem import Problem
+from svrbench.dual.problem import NuProblem, Problem
 from svrbench.gram.matrix import IndefiniteError
 
 _FARTHEST = 100  # in spreads of the target
 _FEASIBLE = 1e-5  # of max|β|
 _ROUNDING = 1e-14  # of Σ|β|
+_BUDGET_ROUNDING = 1e-12
 _CURVATURE_ROUNDING = 1e-12  # of trace(K) ‖β‖², which is the most that βᵀKβ can be
 
 
@@ -31,10 +32,14 @@ class Certificate:
     gap
         (primal + F(β)) / primal, which bounds the relative distance of both from the optimum. It
         allows for the rounding of Kβ. In the divisor, the loss of a far outlier is capped.
+    absolute_gap, scale
+        The dividend and the divisor of `gap`.
     objective, primal
         F(β), and the primal value of the model.
     infeasibility
         The projection's largest move, as a share of max|β|.
+    widening
+        In a ν-problem, what the model adds to every tube.
     """
 
     beta: Array
@@ -43,9 +48,12 @@ class Certificate:
     residual: Array
     intercept: float
     gap: float
+    absolute_gap: float
+    scale: float
     objective: float
     primal: float
     infeasibility: float
+    widening: float = 0.0
 
     def is_feasible(self, tol: float) -> bool:
         """Whether the answer met the constraints as closely as a solver can be asked to."""
@@ -56,18 +64,23 @@ class Certificate:
         return self.is_feasible(tol) and self.gap <= tol
 
 
-def certify(problem: Problem, beta: Array) -> Certificate:
-    """Project `beta` onto the constraints, then find its best intercept and its duality gap.
+def certify(problem: Problem, beta: Array, intercept: float | None = None) -> Certificate:
+    """Project `beta` onto the constraints, and find its duality gap at the best or given intercept.
 
     Raises `IndefiniteError` if βᵀKβ is negative beyond rounding: the gap would then bound nothing.
     """
-    beta, infeasibility = _project(problem, beta)
+    if isinstance(problem, NuProblem):
+        return _certify_nu(problem, beta, intercept)
+    beta, infeasibility = project(problem, beta)
     # Constants in y and in Kβ belong to the intercept. Left in, a large one would drown the sums.
     product = problem.gram.dot(beta)
     product_mean = product.sum() / len(product)
     product -= product_mean
     residual = problem.centred - product
-    offset = best_offset(residual, *problem.penalties)
+    if intercept is None:
+        offset = best_offset(residual, *problem.penalties)
+    else:
+        offset = intercept - problem.mean + product_mean
     residual -= offset
     loss, gap = loss_sums(beta, residual, problem.gram.rounding(), *problem.penalties)
     # Not `@`: it would wake the BLAS threads, which then spin on the cores that a solver needs.
@@ -85,11 +98,41 @@ def certify(problem: Problem, beta: Array) -> Certificate:
         drift=problem.gram.drift,
         residual=residual,
         intercept=float(problem.mean - product_mean + offset),
-        gap=gap / scale if 0 < scale <= primal < math.inf else 0.0 if gap == 0 else math.inf,
+        gap=relative_gap(gap, scale if primal < math.inf else 0.0),
+        absolute_gap=gap,
+        scale=scale,
         objective=quadratic + float((beta * (penalty - problem.centred)).sum()),
         primal=primal,
         infeasibility=infeasibility,
     )
+
+
+def _certify_nu(problem: NuProblem, beta: Array, intercept: float | None) -> Certificate:
+    """The certificate at the widening that is best for `beta`, with the budget's terms added."""
+    beta, infeasibility = project(problem, beta)
+    if (excess := problem.spent(beta) / problem.budget - 1) > _BUDGET_ROUNDING:
+        beta, infeasibility = beta / (1 + excess), max(infeasibility, excess)
+    residual = problem.y - problem.gram.dot(beta)
+    widening = problem.best_widening(residual)
+    found = certify(problem.widened(widening), beta, intercept)
+    cost, spent = widening * problem.budget, widening * problem.spent(beta)
+    gap, scale = found.absolute_gap + max(cost - spent, 0.0), found.scale + cost
+    return replace(
+        found,
+        gap=relative_gap(gap, scale),
+        absolute_gap=gap,
+        scale=scale,
+        objective=found.objective - spent,
+        primal=found.primal + cost,
+        infeasibility=infeasibility,
+        widening=widening,
+    )
+
+
+def relative_gap(gap: float, scale: float) -> float:
+    """`gap` / `scale`. It is infinite where that is undefined, unless there is no gap at all."""
+    is_defined = 0 < scale < math.inf and not math.isnan(gap)
+    return gap / scale if is_defined else 0.0 if gap == 0 else math.inf
 
 
 def _capped_loss(problem: Problem, beta: Array, residual: Array, loss: float) -> float:
@@ -106,7 +149,7 @@ def _capped_loss(problem: Problem, beta: Array, residual: Array, loss: float) ->
     return min(loss, loss_sums(beta, capped, problem.gram.rounding(), *problem.penalties)[0])
 
 
-def _project(problem: Problem, beta: Array) -> tuple[Array, float]:
+def project(problem: Problem, beta: Array) -> tuple[Array, float]:
     """The nearest feasible point, keeping exact zeros if it can, and its relative distance."""
     lower, upper = problem.lower, problem.upper
     size = np.abs(beta)

@@ -59,6 +59,14 @@ def best_offset(r: Array, tube: Array, ridge: Array, lower: Array, upper: Array)
     return ((left[0] + left[1]) / 2 + (right[0] + right[1]) / 2) / 2
 
 
+def edge(excess: Array, ridge: Array, caps: Array, total: float) -> float:
+    """The level at which the rows above it have coefficients, up to `caps`, that sum to `total`."""
+    # A last row, below all the others, balances that total.
+    r = np.append(excess, (excess - ridge * caps).min())
+    lower = np.append(np.zeros(len(caps)), -total)
+    return best_offset(r, np.zeros(len(r)), np.append(ridge, 0.0), lower, np.append(caps, 0.0))
+
+
 @compiled(inline=True)
 def _gain(u: float, r: float, tube: float, ridge: float) -> float:
     return u * r - tube * abs(u) - 0.5 * ridge * u * u

@@ -9,11 +9,13 @@ import numpy as np
 from svrbench.arrays import Array, Index
 from svrbench.dual.certificate import Certificate, certify
 from svrbench.dual.loss import responses
-from svrbench.dual.problem import Problem
+from svrbench.dual.nu_search import search
+from svrbench.dual.problem import NuProblem, Problem
 
 _NEAR = 1e-3  # the gap above which an answer is left as it is
 _EXACT = 1e-11  # gaps below this differ only by rounding
 _RECOUNTED_ROWS = 2_000
+_MOST_WIDENINGS = 8
 _MOST_STEPS = 60
 _MOST_WORK = 3e11  # Σ free³ over the steps: a few seconds
 _SLACK = 1e-10  # of sd(y): a smaller violation is rounding
@@ -25,16 +27,31 @@ def polish(problem: Problem, raw: Certificate, *, recount: bool = False) -> Cert
     An answer with exact zeros needs none, but its count may be off by a row or two. With
     `recount`, that is settled too, at the sizes where backends are compared with each other.
     """
+    has_two_sides = (problem.lower < 0) & (problem.upper > 0)  # elsewhere, clipping makes zeros
+    can_be_zero = raw.widening or problem.tube.any() or not has_two_sides.all()
     is_unsure = recount and len(raw.beta) <= _RECOUNTED_ROWS and raw.gap > _EXACT
-    if raw.gap > _NEAR or not (raw.beta.all() or is_unsure) or not problem.tube.any():
+    if raw.gap > _NEAR or not can_be_zero or not (is_unsure or raw.beta[has_two_sides].all()):
         return raw
-    tube, ridge, lower, upper = problem.penalties
-    tau = np.abs(raw.beta).max() / problem.y.std()
-    guess = responses(raw.beta + tau * raw.residual, tau * tube, 1 + tau * ridge, lower, upper)
-    if guess.all():
-        return raw
-    polished = certify(problem, _settle(problem, guess))
+    if isinstance(problem, NuProblem):
+        polished = search(
+            problem, _from_start, _EXACT, raw.beta, first_gap=0.0, most_solves=_MOST_WIDENINGS
+        )
+    else:
+        polished = _from_answer(problem, raw)
     return polished if polished.gap <= max(raw.gap, _EXACT) else raw
+
+
+def _from_start(problem: Problem, start: Array | None, tol: float) -> Certificate:
+    assert start is not None
+    return _from_answer(problem, certify(problem, start))
+
+
+def _from_answer(problem: Problem, raw: Certificate) -> Certificate:
+    """The answer that the active-set method reaches from `raw`, within a bound on its work."""
+    tube, ridge, lower, upper = problem.penalties
+    tau = np.abs(raw.beta).max() / (problem.y.std() or 1.0)
+    guess = responses(raw.beta + tau * raw.residual, tau * tube, 1 + tau * ridge, lower, upper)
+    return raw if guess.all() else certify(problem, _settle(problem, guess))
 
 
 def _settle(problem: Problem, beta: Array) -> Array:
@@ -68,7 +85,9 @@ def _settle(problem: Problem, beta: Array) -> Array:
         pull = certify(problem, beta).residual - ridge * beta
         side = np.where(free | (beta != 0), side, np.sign(pull))
         outward_pull = side * pull - tube
-        released = ~free & (np.where(beta == 0, outward_pull, -outward_pull) > _SLACK * y.std())
+        has_room = np.where(side > 0, upper, -lower) > 0
+        released = ~free & has_room
+        released &= np.where(beta == 0, outward_pull, -outward_pull) > _SLACK * y.std()
         if not released.any():
             break
         free |= released

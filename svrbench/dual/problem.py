@@ -1,6 +1,5 @@
-"""What a model asks for, what a backend is given, and what it gives back."""
+"""What a backend is given, and what it gives back."""
 
-import math
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from svrbench.arrays import Array
+from svrbench.dual.penalty import Penalty
 from svrbench.dual.spread import robust_spread
-from svrbench.errors import InputError
 
 if TYPE_CHECKING:
     from svrbench.dual.certificate import Certificate
@@ -19,45 +18,6 @@ if TYPE_CHECKING:
 
 gap_listener: ContextVar["GapWatch | None"] = ContextVar("gap_listener", default=None)
 """Hears of each solve and of each certificate, in a sweep or while a fit's progress is shown."""
-
-
-@dataclass(frozen=True)
-class Penalty:
-    """A model, as the numbers in `Problem`.
-
-    Parameters
-    ----------
-    tube
-        Errors smaller than this cost nothing.
-    ridge
-        Beyond the tube, the loss is quadratic with curvature 1 / ridge. At 0 it is linear.
-    box
-        The loss's greatest slope, and so the bound on each coefficient.
-    level
-        At 0.5 the loss is symmetric. Otherwise its greatest slope is 2 level box for a prediction
-        that is too low, and 2 (1 − level) box for one that is too high. So any other level needs a
-        finite box.
-    """
-
-    tube: float = 0.0
-    ridge: float = 0.0
-    box: float = math.inf
-    level: float = 0.5
-
-    def __post_init__(self) -> None:
-        if not (0 <= self.tube < math.inf and 0 <= self.ridge < math.inf and self.box > 0):
-            raise InputError(
-                f"{self} needs a finite tube and ridge of 0 or more, and a box above 0."
-            )
-        if not 0 < self.level < 1:
-            raise InputError(f"{self} needs a level above 0 and below 1.")
-        if self.ridge == 0 and self.box == math.inf:
-            raise InputError(f"{self} is unbounded. Give it a ridge or a finite box.")
-        if self.level != 0.5 and self.box == math.inf:
-            raise InputError(
-                f"{self} has a level but no box, and a level acts only by making the box uneven. "
-                "Give it a finite box, or leave the level at 0.5."
-            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +39,8 @@ class Problem:
     def of(
         cls, penalty: Penalty, gram: "Gram", y: Array, weights: Array | None = None
     ) -> "Problem":
-        """The problem of a model. A weight above 0 multiplies its row's loss."""
-        w = np.ones(len(y)) if weights is None else weights
-        tube = np.full(len(y), float(penalty.tube))
-        lower, upper = (2 * share * penalty.box * w for share in (penalty.level - 1, penalty.level))
-        return cls(gram, y, tube, penalty.ridge / w, lower, upper)
+        """The problem of a penalty, apart from any `nu`. A weight multiplies its row's loss."""
+        return cls(gram, y, *penalty.by_row(len(y), weights))
 
     @property
     def penalties(self) -> tuple[Array, Array, Array, Array]:
@@ -107,8 +64,9 @@ class Problem:
 
     @property
     def is_trivial(self) -> bool:
-        """Whether a constant passes through every row's tube, so that β = 0 is the answer."""
-        return bool((self.y - self.tube).max() <= (self.y + self.tube).min())
+        """Whether some constant has no loss on any row, so that β = 0 is the answer."""
+        floors = np.where(self.upper > 0, self.y - self.tube, -np.inf)
+        return bool(floors.max() <= np.where(self.lower < 0, self.y + self.tube, np.inf).min())
 
     def finite_bounds(self) -> tuple[Array, Array]:
         """(lower, upper), with any infinite bound replaced by one that the answer never reaches.
@@ -129,6 +87,43 @@ class Problem:
 
         listener = gap_listener.get()
         return listener.certify(self, beta) if listener else certify(self, beta)
+
+
+@dataclass(frozen=True, eq=False)
+class NuProblem(Problem):
+    """A `Problem` with one more constraint: Σ|β| ≤ `budget`, over the first `rows` rows.
+
+    In the primal, the model may widen the tubes of those rows by any t ≥ 0, at a cost of
+    `budget` · t. There is one further row if the model has no intercept.
+    """
+
+    budget: float
+    rows: int
+
+    def spent(self, beta: Array) -> float:
+        """The sum that `budget` limits."""
+        return float(np.abs(beta[: self.rows]).sum())
+
+    def widened(self, widening: float) -> Problem:
+        """The problem with no budget, and with tubes that are wider by `widening`."""
+        tube = self.tube.copy()
+        tube[: self.rows] += widening
+        return Problem(self.gram, self.y, tube, self.ridge, self.lower, self.upper)
+
+    def best_widening(self, residual: Array) -> float:
+        """The t that minimises the primal for these residuals, together with any intercept.
+
+        The rows above the tube must spend half the budget, and so must those below it. That places
+        each edge of the tube on its own.
+        """
+        from svrbench.dual.loss import edge
+
+        r, tube, ridge, lower, upper = (a[: self.rows] for a in (residual, *self.penalties))
+        if self.rows < len(self.y):
+            caps = np.where(r > 0, upper, -lower)
+            return max(edge(np.abs(r) - tube, ridge, caps, self.budget), 0.0)
+        sides = (r, upper), (-r, -lower)
+        return max(sum(edge(s - tube, ridge, caps, self.budget / 2) for s, caps in sides) / 2, 0.0)
 
 
 @dataclass(frozen=True, eq=False)

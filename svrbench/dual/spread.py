@@ -23,9 +23,10 @@ def value_range(values: Array) -> float:
     return float(values.max() - values.min())
 
 
-def check_precision(y: Array, box: float) -> None:
+def check_precision(y: Array, box: float | Array) -> None:
     """Refuse a target that no coefficient within `box` reaches, and that rounds away the others."""
-    if (span := value_range(y) / _MOST_SPREADS) > box and span > robust_spread(y):
+    span = value_range(y) / _MOST_SPREADS
+    if np.greater(span, box).all() and span > robust_spread(y):
         farthest = int(np.abs(y - _order_statistic(y, 0.5)).argmax())
         raise InputError(
             f"The target of training row {farthest + 1} is so far from the others that rounding "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svrbench.arrays import Array
-from svrbench.dual.problem import Penalty
+from svrbench.dual.penalty import Penalty
 
 
 def log_distance(a: float, b: float) -> float:
@@ -31,19 +31,22 @@ class WarmStart:
     def distance(self, penalty: Penalty) -> float:
         """How unlike the two problems are. It is infinite if this answer cannot start the other."""
         own = self.penalty
-        if own.level != penalty.level:
+        if _mean(own.level) != _mean(penalty.level):
             return math.inf
         return (
-            log_distance(own.box, penalty.box)
-            + log_distance(own.ridge, penalty.ridge)
-            + log_distance(own.tube + 0.1, penalty.tube + 0.1)
+            log_distance(_mean(own.box), _mean(penalty.box))
+            + log_distance(_mean(own.ridge), _mean(penalty.ridge))
+            + log_distance(_mean(own.tube) + 0.1, _mean(penalty.tube) + 0.1)
+            + log_distance(own.nu or 0, penalty.nu or 0)
         )
 
     def start(self, penalty: Penalty) -> tuple[Array, Array | None]:
-        """A feasible β for `penalty`, and its product. Rows at the old bound go to the new one."""
-        old, new = self.penalty.box, penalty.box
-        if new == math.inf:
+        """A β for `penalty`, and its product. Rows at the old bound go to the new one."""
+        old, new = _mean(self.penalty.box), _mean(penalty.box)
+        if math.inf in (old, new):
             return self.beta, self.product
-        if old == math.inf:
-            old = (np.abs(self.beta).max() or 1.0) / (2 * min(penalty.level, 1 - penalty.level))
         return self.beta / old * new, None if self.product is None else self.product / old * new
+
+
+def _mean(value: float | Array) -> float:
+    return float(value.mean()) if isinstance(value, np.ndarray) else value

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.kernel import Kernel
-from svrbench.api.model import Baseline
+from svrbench.api.model import Baseline, Model
 from svrbench.api.plugin import Plugin
 from svrbench.arrays import Array
 from svrbench.dual.constant import NARROW_KERNEL, is_flat, why_constant
@@ -25,6 +25,7 @@ from svrbench.gram.matrix import Gram
 from svrbench.training.cells.fit import fit_cells, plan_cells
 from svrbench.training.dual_fit import warm_up_core
 from svrbench.training.prepared import Split
+from svrbench.training.rounds import first_penalty
 from svrbench.training.sparse_rows import dense_table
 from svrbench.training.train import Trained, TrainingSet, train
 from svrbench.training.warm_start_cache import WarmStartCache
@@ -49,7 +50,7 @@ class _Shared:
     def __init__(self, kernel: Kernel | None, held: _Held) -> None:
         self.kernel, self.held = kernel, held
         self.split = split = held.split.for_kernel(kernel)
-        self.data = TrainingSet(split.x_train, split.y_train, split.weights, kernel, held.widths)
+        self.data = TrainingSet.of(split, kernel, held.widths)
         self._pairwise: Any = self.data.kernel and self.data.kernel.pairwise()
         self._test_matrix: Array | None = None
         self._test_matrix_time = 0.0
@@ -77,7 +78,7 @@ class _Shared:
             return ""
         if isinstance(model, Baseline):
             beta = np.bincount(fit.support, fit.coefficients, len(y)).astype(float)
-            tube = penalty.tube if (penalty := model.penalty()) else 0.0
+            tube = float(np.min(penalty.tube)) if (penalty := model.penalty()) else 0.0
             product = np.ravel(trained.regressor.predict(dense_table(x))) - fit.intercept
             if reason := why_constant(Gram(self._pairwise, x), y, tube, beta, product):
                 return reason
@@ -124,10 +125,10 @@ class Worker:
         return replace(result, message=message, started=started, seconds=seconds)
 
     def _fit(self, job: Job, held: _Held) -> Result:
-        model, kernel, split = job.plugins["model"], job.plugins.get("kernel"), held.split
+        kernel, split = job.plugins.get("kernel"), held.split
         if job.part:
             split = split.for_kernel(kernel)
-            data = TrainingSet(split.x_train, split.y_train, split.weights, None)
+            data = TrainingSet.of(split, None)
             data.kernel = job.part.kernel
             with measuring(job) as memory:
                 trained = fit_cells(data, job.part, _trainer(job))
@@ -145,10 +146,8 @@ class Worker:
             result = replace(first, remainder=remainder, trace=trace)
         else:
             result = _exact_result(job, self._shared, held.starts)
-        penalty = model.penalty()
         metrics = {
             **result.metrics,
-            **{name: getattr(penalty, name) for name in ("tube", "ridge", "box") if penalty},
             "n_train": len(split.y_train),
             "n_test": len(split.y_test),
             "n_features": split.x_train.shape[1],
@@ -168,10 +167,13 @@ def _trainer(job: Job) -> Callable[..., Trained]:
 
 def _exact_result(job: Job, shared: _Shared, starts: WarmStartCache) -> Result:
     model, backend, split = job.plugins["model"], job.plugins.get("backend"), shared.split
-    series = job.tol, job.repeat
-    family: Any = (model, shared.data.plugin, backend, series) if job.warm and backend else None
+    series, is_warm = (job.tol, job.repeat), job.warm and isinstance(model, Model)
+    family: Any = (model, shared.data.plugin, backend, series) if is_warm else None
+    earlier = None
+    if family:
+        earlier = starts.nearest(*family, penalty=first_penalty(model, shared.data.for_model()))
     with measuring(job, shared.data.gram if backend else None) as memory:
-        trained = _trainer(job)(shared.data, warm_start=family and starts.nearest(*family))
+        trained = _trainer(job)(shared.data, warm_start=earlier)
     if family and trained.warm_start and trained.status is Status.OPTIMAL:
         starts.add(model, family[1], family[2], series, trained.warm_start)
     predicted, seconds = shared.predict(trained)

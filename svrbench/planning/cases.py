@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.api.model import Baseline
+from svrbench.api.cvxpy_backend import program_refusal
+from svrbench.api.model import Baseline, CvxpyModel
 from svrbench.api.plugin import Plugin
-from svrbench.api.scores import R2, Score, score_of
+from svrbench.api.scores import R2, RELATIVE_SCORES, Score, score_of
 from svrbench.api.training_options import BROAD_CELLS, OPTIONS, TrainingOptions, settable
 from svrbench.data.splits import Splitter
 from svrbench.errors import InputError, describe
@@ -30,7 +31,7 @@ from svrbench.planning.choices import (
     named,
     select,
 )
-from svrbench.planning.options import Grid, Spec
+from svrbench.planning.options import Grid, SavingSpec, Spec
 from svrbench.planning.sources import Source, Sources
 from svrbench.planning.spec import check_outputs
 from svrbench.planning.splitting import splitter_for
@@ -276,13 +277,17 @@ class _Selection:
         self._sources = sources
         self._models = select("model", grid.models or spec.models)
         self._kernels = select("kernel", grid.kernels or spec.kernels)
-        self._backends = select("backend", grid.backends or spec.backends)
+        self._backends = {
+            type(model): _backends_for(model, grid.backends or spec.backends, spec)
+            for model in self._models
+        }
         self.insisted = {
             plugin
             for kind in ("model", "kernel", "backend")
             for plugin in named(kind, getattr(grid, f"{kind}s") or getattr(spec, f"{kind}s"))
         }
-        self.plugins = [*sources.plugins, *self._models, *self._kernels, *self._backends]
+        backends = itertools.chain(*self._backends.values())
+        self.plugins = [*sources.plugins, *self._models, *self._kernels, *backends]
         self.params = {**spec.all_params, **grid.params}
         check_names(grid.params, self.plugins)
 
@@ -303,7 +308,15 @@ class _Selection:
     def _parts(self, model: Plugin) -> tuple[list[Plugin], ...]:
         if isinstance(model, Baseline):
             return [model], self._kernels if model.uses_kernel else [], []
-        return [model], self._kernels, self._backends
+        return [model], self._kernels, self._backends[type(model)]
+
+
+def _backends_for(model: Any, names: Sequence[Any], spec: Spec) -> list[Plugin]:
+    """The backends with these names or, with none, the usual ones that can run the model."""
+    if not names and isinstance(spec, SavingSpec):
+        names = ["clarabel" if isinstance(model, CvxpyModel) else "native"]
+    backends: list[Any] = select("backend", names)
+    return [each for each in backends if names or not program_refusal(model, type(each))]
 
 
 def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
@@ -315,15 +328,31 @@ def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
         return (
             f"{case.model.name} forecasts from the past, so it needs a split by time: give --time."
         )
+    if case.backend and (reason := program_refusal(case.model.instance, case.backend.plugin)):
+        return reason
+    if case.chosen_score is None and _divides_by_zero(case):
+        return (
+            f"{case.model.name} is judged by {case.score.title}, which is undefined where the "
+            f"target {case.source.table.target!r} is 0. Leave those rows out, or use another model."
+        )
     for choice in reversed(case.choices):
         kind, limit = choice.plugin.kind, choice.plugin.practical_rows
         if limit is not None and case.solved_rows > limit and choice.plugin not in insisted:
-            instead = "the native backend" if kind == "backend" else "--max-rows"
+            has_native = kind == "backend" and not isinstance(case.model.instance, CvxpyModel)
+            instead = "the native backend" if has_native else "--max-rows"
             return (
                 f"{choice.name} is practical up to {limit:,} training rows, and there are "
                 f"{case.train_rows:,}. Use {instead}, or insist with --{kind} {choice.name}."
             )
     return ""
+
+
+def _divides_by_zero(case: Case) -> bool:
+    """Whether its score is one of relative errors, and a row that counts has a target of 0."""
+    table = case.source.table
+    if case.score not in RELATIVE_SCORES:
+        return False
+    return not (table.y if table.weights is None else table.y[table.weights > 0]).all()
 
 
 def _shared_name_advice(case: Case, refusing: Choice) -> str:

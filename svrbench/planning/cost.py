@@ -70,6 +70,6 @@ def _passes(case: Case) -> float:
     c = value if isinstance(value, int | float) else _SEARCHED_C
     try:
         has_box = math.isfinite(case.model.instance.penalty().box)
-    except Exception:  # a baseline may have no penalty, and a plugin's fault is its fit's to report
+    except Exception:  # a model may have no one penalty, and its fault is its fit's to report
         has_box = True
     return float(_PASSES * min(max(c, 1), 1e4) ** _GROWTH_WITH_C * (1 if has_box else _WITHOUT_BOX))

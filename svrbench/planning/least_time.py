@@ -37,9 +37,9 @@ def sure_timeout(case: Case, split: int, threads: int, timeout: float) -> str:
     if product_seconds(case.train_rows) <= timeout:  # this settles nearly all fits, at no cost
         return ""
     try:
-        tube = case.model.instance.penalty().tube
+        tube = case.model.instance.fixed_penalty.tube
         rows, varied, noise = _survey(case.source, case.splitter, split, case.options)
-    except Exception:  # the fit will meet the same fault, and report it
+    except Exception:  # the tube is not known beforehand, or the fit will report the same fault
         return ""
     # A row outside the tube is a support vector, and no model can follow noise.
     least = product_seconds(rows) * (float(np.mean(noise > tube)) if tube else varied)

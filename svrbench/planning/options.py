@@ -157,7 +157,7 @@ class Spec(DataOptions, ReadOptions, Grid, ScoreOptions, ExecutionOptions, Outpu
 class SavingSpec(Spec, SaveOptions):
     """Work that ends in one model, which may be written to a file."""
 
-    backends: tuple[Any, ...] = option(("native",), "NAME", "The solver.")
+    backends: tuple[Any, ...] = option((), "NAME", "The solver. [native]")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pluggy
 from svrbench.api.backend import Backend
 from svrbench.api.dataset import Dataset
 from svrbench.api.kernel import Kernel
-from svrbench.api.model import Baseline, Model
+from svrbench.api.model import Baseline, CvxpyModel, Model
 
 GROUP = "svrbench"
 hookspec = pluggy.HookspecMarker(GROUP)
@@ -15,7 +15,7 @@ hookimpl = pluggy.HookimplMarker(GROUP)
 
 
 @hookspec
-def svrbench_models() -> Sequence[type[Model | Baseline]]:
+def svrbench_models() -> Sequence[type[Model | CvxpyModel | Baseline]]:
     """Return the classes that `--model` can name."""
     raise NotImplementedError
 

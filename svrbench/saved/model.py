@@ -13,9 +13,11 @@ from svrbench.arrays import Array, Rows
 from svrbench.data.columns import Column
 from svrbench.data.schema import Schema
 from svrbench.data.series.settings import Series
-from svrbench.errors import FitError, SvrbenchError, describe
+from svrbench.errors import FitError, InputError, SvrbenchError, describe
 from svrbench.messages import warn
 from svrbench.registry import installed
+from svrbench.registry.loader import CORE
+from svrbench.registry.reserved import RESERVED
 from svrbench.training.expansion import Cells, kernel_sums
 from svrbench.training.preparation import Scaling, feature_columns, target_scale
 from svrbench.training.preprocessor import Preprocessor
@@ -38,8 +40,8 @@ class KernelModel:
     cells
         If it has local models, which of the rows are whose.
     about
-        How it was fitted: `params`, `options`, `status`, `gap`, `n_train`, `scale`, `tol` and
-        `versions`.
+        How it was fitted: `params`, `options`, `status`, `gap`, `n_train`, `scale`, `tol`,
+        `versions`, and the kinds of plugin that were `built_in`.
     plugins
         The model, kernel and backend that fitted it, if that was in this process.
     """
@@ -126,7 +128,16 @@ def fit_columns(
     target = target_scale(y, weights, scaling)
     widths = width_source(options.widths, feature_columns(preprocessor.encodings))
     try:
-        data = TrainingSet(x, target.fitted(y), weights, plugins["kernel"], widths)
+        data = TrainingSet(
+            x,
+            target.fitted(y),
+            weights,
+            plugins["kernel"],
+            widths,
+            target=y,
+            scale=target,
+            fit_intercept=options.fit_intercept,
+        )
         model, backend = plugins["model"], plugins.get("backend")
         trainer = partial(train, model=model, backend=backend, tol=about["tol"])
         trained = train_in_cells(data, options.cell_size, trainer)
@@ -143,6 +154,7 @@ def fit_columns(
         "gap": trained.metrics.get("gap"),
         "n_train": len(data.y),
         "options": asdict(options),
+        "built_in": [k for k, p in plugins.items() if installed().package_of(type(p)) == CORE],
     }
     fit, unit = trained.expansion, target.unit
     fitted = KernelModel(
@@ -167,7 +179,7 @@ def refitted(
     params, plugins = model.about["params"], dict(model.plugins)
     for kind in () if plugins else ("model", "kernel", "backend"):
         if params[kind] != "builtin":
-            cls = type(model.plugin) if kind == "kernel" else installed().find(kind, params[kind])
+            cls = type(model.plugin) if kind == "kernel" else _fitted_by(kind, model.about)
             values = {p: params.get(f"{cls.name}.{p}", params.get(p)) for p in cls.parameters()}
             plugins[kind] = cls(**{p: v for p, v in values.items() if v is not None})
     # A file of format 1 does not say how it was scaled.
@@ -175,3 +187,16 @@ def refitted(
     about = {"scale": "both" if is_scaled else "none", "tol": 1e-6, "options": {}, **model.about}
     schema, series = model.preprocessor.schema, model.preprocessor.series
     return fit_columns(schema, columns, y, weights, plugins, about, series)[0]
+
+
+def _fitted_by(kind: str, about: Mapping[str, Any]) -> type[Any]:
+    """The model or backend that `about` names, and never another of the same name."""
+    name, registry = about["params"][kind], installed()
+    if kind in about.get("built_in", ()) or (kind, name) in RESERVED:
+        return registry.built_in(kind, name)
+    if (entry := registry.entry(kind, name)) and entry.is_built_in:
+        raise InputError(
+            f"This was fitted with a {kind} {name!r} that is not the built-in one, and is not "
+            "here. Install its package to fit it again."
+        )
+    return registry.find(kind, name)

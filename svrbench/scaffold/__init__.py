@@ -19,7 +19,7 @@ def write_package(folder: Path, kind: str) -> tuple[str, Path]:
             f"The plugin is named after its folder, and {name!r} will not do. Start with a letter, "
             "and use only a to z, digits and '-'."
         )
-    registered_as = "model" if kind == "baseline" else kind
+    registered_as = "model" if kind == "baseline" else kind.rpartition("-")[2]
     if installed().knows(registered_as, name):
         raise InputError(
             f"There is a {registered_as} called {name!r} already. Name another folder."
@@ -30,8 +30,8 @@ def write_package(folder: Path, kind: str) -> tuple[str, Path]:
     values = {
         "name": name,
         "module": module,
-        "Class": title + kind.title() * keyword.iskeyword(title),
-        "kind": kind,
+        "Class": title + registered_as.title() * keyword.iskeyword(title),
+        "kind": kind.replace("-", " "),
         "flag": "data" if kind == "dataset" else registered_as,
     }
     contents = {

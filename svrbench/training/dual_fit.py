@@ -1,4 +1,4 @@
-"""Solve a model's dual problem on a backend, certify the answer and polish it."""
+"""Fit a model on a backend: solve its dual problems, certify the answer and polish it."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,22 +10,25 @@ import numpy as np
 
 from svrbench.api.backend import Backend
 from svrbench.api.kernel import Kernel
+from svrbench.api.model import Model, TrainingData
 from svrbench.api.parameters import Parameter
 from svrbench.arrays import Array, Index, Rows
-from svrbench.dual.certificate import Certificate, certify
+from svrbench.dual.certificate import certify
 from svrbench.dual.constant import why_constant
-from svrbench.dual.gap_watch import SolveClock
 from svrbench.dual.loss import responses
+from svrbench.dual.origin import WithOrigin
+from svrbench.dual.penalty import Penalty
 from svrbench.dual.polish import polish
-from svrbench.dual.problem import Penalty, Problem, Solution
+from svrbench.dual.problem import Problem
 from svrbench.dual.spread import check_precision
 from svrbench.dual.warm_start import WarmStart
-from svrbench.errors import FitError, NotApplicableError
 from svrbench.evaluation.results import Status
 from svrbench.gram.definiteness import check_all_rows, check_support
 from svrbench.gram.matrix import Centred, Gram, IndefiniteError
 from svrbench.gram.pairwise import FeatureMap, Profile
 from svrbench.gram.repair import Flipped, convex, repaired
+from svrbench.training.rounds import Rounds, first_penalty
+from svrbench.training.solver import Solver
 
 TOL = Parameter("tol", kinds=(float,), limits={"above": 0, "below": 1})
 
@@ -37,12 +40,14 @@ class Fit:
     `status` and `gap` describe the backend's own answer; the model is that answer polished.
     `message` says why the answer fell short or, if it is optimal, why the model is a constant.
     `negative_share` is that of the spectrum, if the Gram matrix was repaired.
+    `penalty` is the last round's, with the tube that the fit chose if it has a `nu`.
     """
 
     support: Index
     coefficients: Array
     intercept: float
     answer: WarmStart
+    penalty: Penalty
     status: Status
     message: str
     gap: float
@@ -53,42 +58,42 @@ class Fit:
     negative_share: float | None
 
 
-def training_gram(kernel: Kernel, x: Rows) -> Gram:
-    """The positive semi-definite Gram matrix of a resolved kernel on the training rows."""
+def training_gram(kernel: Kernel, x: Rows, *, centred: bool = True) -> Gram:
+    """The positive semi-definite Gram matrix of a resolved kernel on the training rows.
+
+    Explicit features may be `centred` only for coefficients that sum to zero.
+    """
     pairwise = kernel.pairwise()
-    if pairwise.explicit_rank(x):
+    if centred and pairwise.explicit_rank(x):
         return Centred(cast("FeatureMap", pairwise), x)
     return convex(Gram(pairwise, x), kernel.definite)
 
 
 def fit_dual(
-    penalty: Penalty,
+    model: Model,
+    data: TrainingData,
     gram: Gram,
-    y: Array,
     backend: Backend,
     *,
     tol: float,
-    weights: Array | None = None,
     earlier: WarmStart | None = None,
     afresh: bool = False,
     recount: bool = False,
 ) -> Fit:
-    """Solve, certify and polish; starting, without weights, from an `earlier` answer.
+    """Solve, certify and polish; starting from an `earlier` answer on the same rows.
 
-    The certificate builds on the last product that the backend asked `gram` for, and allows for the
-    rounding of all its updates. With `afresh`, a sample of its rows is first computed from nothing,
-    and so is the whole if any of them disagrees or the answer falls short. `recount` is `polish`'s.
-
-    If `gram` turns out to be indefinite, this fit and all later ones are made on its repair.
+    `afresh` is `Solver`'s, and `recount` is `polish`'s. If `gram` turns out to be indefinite,
+    this fit and all later ones are made on its repair.
     """
-    check_precision(y, penalty.box)
+    penalty = first_penalty(model, data)
+    check_precision(data.y, penalty.box)
     fit_on = partial(
         _fit_convex,
+        model=model,
         penalty=penalty,
-        y=y,
+        data=data,
         backend=backend,
         tol=tol,
-        weights=weights,
         earlier=earlier,
         afresh=afresh,
         recount=recount,
@@ -100,101 +105,58 @@ def fit_dual(
 
 
 def _fit_convex(
-    gram: Gram,
+    of_rows: Gram,
     *,
+    model: Model,
     penalty: Penalty,
-    y: Array,
+    data: TrainingData,
     backend: Backend,
     tol: float,
-    weights: Array | None,
     earlier: WarmStart | None,
     afresh: bool,
     recount: bool,
 ) -> Fit:
     """`fit_dual` on a matrix that should be definite. Raises `IndefiniteError` if it is not."""
-    on_repair = isinstance(gram, Flipped)
+    on_repair = isinstance(of_rows, Flipped)
     if earlier and earlier.on_repair != on_repair:
         earlier = replace(earlier, product=None)
-    offset = float(y.mean())
-    problem = Problem.of(penalty, gram, y - offset, weights)
-    beta, product = earlier.start(penalty) if earlier else (None, None)
+    gram = of_rows if data.fit_intercept else WithOrigin(of_rows)
+    offset = float(data.y.mean()) if data.fit_intercept else 0.0
+    start, product = earlier.start(penalty) if earlier else (None, None)
     drift = earlier.drift if earlier else 1.0
-    gram.begin_fit(None if beta is None or product is None else (beta, product, drift))
-    start = None if beta is None else np.clip(beta, problem.lower, problem.upper)
-    trivial, clock = problem.is_trivial, SolveClock(gram)
-    with clock.solving(problem):
-        solution = Solution(np.zeros(len(y))) if trivial else _solve(problem, backend, tol, start)
+    gram.begin_fit(None if start is None or product is None else (start, product, drift))
+    solver = Solver(backend, gram, afresh=afresh)
+    outcome = Rounds(model, data, gram, offset, solver, tol).run(penalty, start)
+    problem, final, raw = outcome.problem, outcome.penalty, outcome.raw
 
-    if afresh:
-        gram.audit_product()
-    raw = certify(problem, solution.beta)
-    if afresh and raw.drift > 1 and not raw.meets(tol):
-        gram.forget_product()
-        raw = certify(problem, solution.beta)
     began = perf_counter()
     answer = polish(problem, raw, recount=recount)
     support, coefficients, intercept = gram.model(answer.beta, answer.intercept + offset)
     polish_time = perf_counter() - began
 
-    optimal = trivial or raw.meets(tol)
-    if optimal:
-        check_support(gram, support)
-        message = why_constant(gram, problem.y, penalty.tube, answer.beta, answer.product)
+    if answer.widening:
+        final = replace(final, tube=final.tube + answer.widening)
+    if message := outcome.shortfall:
+        check_all_rows(of_rows)
     else:
-        check_all_rows(gram)
-        message = _shortfall(raw, solution, backend, tol)
+        check_support(of_rows, support)
+        tube = final.tube.min() if isinstance(final.tube, np.ndarray) else final.tube
+        message = why_constant(gram, problem.y, tube, answer.beta, answer.product)
     return Fit(
         support=support,
         coefficients=coefficients,
         intercept=intercept,
         answer=WarmStart(penalty, answer.beta, answer.product, on_repair, answer.drift),
-        status=Status.OPTIMAL if optimal else Status.INACCURATE,
+        penalty=final,
+        status=Status.INACCURATE if outcome.shortfall else Status.OPTIMAL,
         message=message,
-        gap=0.0 if trivial else raw.gap,
+        gap=raw.gap,
         objective=answer.objective,
-        iterations=solution.iterations,
-        solve_time=clock.seconds,
-        fit_time=clock.seconds + polish_time,
-        negative_share=gram.negative_share,
+        iterations=solver.iterations,
+        solve_time=solver.clock.seconds,
+        fit_time=solver.clock.seconds + polish_time,
+        negative_share=of_rows.negative_share,
     )
-
-
-def _solve(problem: Problem, backend: Backend, tol: float, start: Array | None) -> Solution:
-    """The backend's answer, with a usable β. If there is none, the matrix may be to blame."""
-    try:
-        solution = backend.solve(problem, tol=tol, start=start)
-        beta = usable_beta(solution, backend, len(problem.y))
-    except (IndefiniteError, NotApplicableError):
-        raise
-    except Exception:
-        check_all_rows(problem.gram)
-        raise
-    return replace(solution, beta=beta)
-
-
-def usable_beta(solution: Solution, backend: Backend, rows: int) -> Array:
-    """The backend's β, if it is of the right kind."""
-    if not isinstance(solution, Solution):
-        found = type(solution).__name__
-        raise FitError(f"The backend {backend.name!r} returned {found}, not a svrbench.Solution.")
-    beta = np.array(solution.beta, np.float64)
-    if beta.shape != (rows,) or not np.isfinite(beta).all():
-        raise FitError(
-            f"The backend {backend.name!r} must return {rows} finite coefficients, but gave shape "
-            f"{beta.shape} with {np.count_nonzero(~np.isfinite(beta))} NaN or infinite. "
-            f"{solution.message}".strip()
-        )
-    return beta
-
-
-def _shortfall(raw: Certificate, solution: Solution, backend: Backend, tol: float) -> str:
-    fault = (
-        f"The gap of {raw.gap:.1e} is above tol={tol:g}."
-        if raw.is_feasible(tol)
-        else f"The answer breaks the constraints by {raw.infeasibility:.1e} of its size."
-    )
-    word = f" {backend.name} said: {solution.message}." if solution.message else ""
-    return f"{fault}{word} Scale the data, lower C, raise tol or try another backend."
 
 
 def warm_up_core() -> None:

@@ -36,16 +36,27 @@ class TrainingRows:
 
 @dataclass(frozen=True)
 class Scaling:
-    """What is standardised ("both", "x" or "none"), and the transforms that come before that."""
+    """What is standardised ("both", "x" or "none"), and the transforms that come before that.
+
+    Without `fit_intercept` nothing is centred, since that would bring an intercept back.
+    """
 
     scale: str
     target_transform: str = "none"
     feature_transform: str = "none"
+    fit_intercept: bool = True
 
     @classmethod
     def of(cls, scale: str, options: TrainingOptions) -> Self:
         """With the transforms of `options`."""
-        return cls(scale, options.target_transform, options.feature_transform)
+        return cls(
+            scale, options.target_transform, options.feature_transform, options.fit_intercept
+        )
+
+    def standardiser(self, values: Array, weights: Array | None) -> tuple[float, float]:
+        """What to subtract from these values, and what to divide them by."""
+        mean, deviation = standardiser(values, weights)
+        return mean if self.fit_intercept else 0.0, deviation
 
 
 @dataclass(frozen=True)
@@ -86,7 +97,7 @@ class Encoding:
         scale = log_scale(seen) if scaling.feature_transform == "log" else ()
         offset, unit = 0.0, 1.0
         if scaling.scale != "none":
-            offset, unit = standardiser(on_log_scale(seen, scale), weights)
+            offset, unit = scaling.standardiser(on_log_scale(seen, scale), weights)
         return cls(column.name, column.kind, fill, offset, unit, (), span, scale)
 
     @property
@@ -124,7 +135,17 @@ def prepare(
     )
     target = target_scale(y, rows.weights, scaling)
     columns = feature_columns(encodings)
-    return Split(x_train, target.fitted(y), x_test, table.y[test], target, columns, rows.weights)
+    return Split(
+        x_train,
+        target.fitted(y),
+        x_test,
+        table.y[test],
+        target,
+        columns,
+        rows.weights,
+        target_train=y,
+        fit_intercept=scaling.fit_intercept,
+    )
 
 
 def target_scale(y: Array, weights: Array | None, scaling: Scaling) -> TargetScale:
@@ -133,7 +154,7 @@ def target_scale(y: Array, weights: Array | None, scaling: Scaling) -> TargetSca
     transform = TargetTransform.learn(scaling.target_transform, counted)
     if scaling.scale != "both":
         return TargetScale(transform)
-    return TargetScale(transform, *standardiser(transform(y), weights))
+    return TargetScale(transform, *scaling.standardiser(transform(y), weights))
 
 
 def learn(

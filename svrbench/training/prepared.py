@@ -1,6 +1,6 @@
 """One split's numbers. Workers import this, so it loads no table library."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from svrbench.api.kernel import Kernel
@@ -13,7 +13,7 @@ from svrbench.training.transforms import TargetTransform
 class TargetScale:
     """A target y is fitted as (`transform`(y) − `offset`) / `unit`."""
 
-    transform: TargetTransform
+    transform: TargetTransform = field(default_factory=TargetTransform)
     offset: float = 0.0
     unit: float = 1.0
 
@@ -25,14 +25,18 @@ class TargetScale:
         """Values on this scale, in the target's own units."""
         return self.transform.inverse(values * self.unit + self.offset)
 
+    def units(self, y: Array) -> Array:
+        """At each of these targets, the step in its own units for a step of 1 on this scale."""
+        return self.unit * self.transform.inverse_slopes(y)
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
     """Rows ready to fit.
 
-    `y_train` is on the scale `target`, and `y_test` in the target's own units. `columns` has, for
-    each feature, the position of its column in the table. The features of a large table with many
-    categories are CSR matrices.
+    `y_train` is on the scale `target`; `target_train` and `y_test` are in the target's own units.
+    `columns` has, for each feature, the position of its column in the table. The features of a
+    large table with many categories are CSR matrices. Without `fit_intercept`, nothing is centred.
     """
 
     x_train: Any
@@ -42,6 +46,8 @@ class Split:
     target: TargetScale
     columns: Index
     weights: Array | None = None
+    target_train: Array | None = None
+    fit_intercept: bool = True
 
     def for_kernel(self, kernel: Kernel | None) -> Self:
         """This split with its rows in a form that `kernel` takes."""

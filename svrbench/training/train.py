@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any, Self
 
@@ -10,18 +10,23 @@ import numpy as np
 
 from svrbench.api.backend import Backend
 from svrbench.api.kernel import Kernel
-from svrbench.api.model import Baseline, Model
+from svrbench.api.model import Baseline, CvxpyModel, Model, TrainingData
 from svrbench.arrays import Array, Index
+from svrbench.dual.penalty import Penalty
 from svrbench.dual.warm_start import WarmStart
 from svrbench.errors import NotApplicableError
 from svrbench.evaluation.results import Status
-from svrbench.gram.matrix import Gram
+from svrbench.gram.matrix import Centred, Gram
 from svrbench.memory import require_memory
 from svrbench.training.dual_fit import fit_dual, training_gram
 from svrbench.training.expansion import Expansion
+from svrbench.training.prepared import Split, TargetScale
+from svrbench.training.program_fit import fit_program
 from svrbench.training.sparse_rows import dense_table
 from svrbench.training.widths.kernel import with_widths
 from svrbench.training.widths.source import WidthSource
+
+_AS_IT_IS = TargetScale()
 
 
 class TrainingSet:
@@ -35,6 +40,10 @@ class TrainingSet:
         A plugin; or, for any other kernel, a function from rows' indices to their `Gram`; or None.
     widths
         The source of the kernel's widths, unless they are equal.
+    target, scale
+        The target in its own units, and the scale that made `y` of it. By default it is `y`.
+    fit_intercept
+        False to fit every model without an intercept.
 
     Attributes
     ----------
@@ -49,24 +58,45 @@ class TrainingSet:
         weights: Array | None,
         kernel: Kernel | Callable[[Index], Gram] | None,
         widths: WidthSource | None = None,
+        *,
+        target: Array | None = None,
+        scale: TargetScale = _AS_IT_IS,
+        fit_intercept: bool = True,
     ) -> None:
         self.rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
         is_plugin = isinstance(kernel, Kernel)
         if weights is not None and len(self.rows) < len(y):
             x, y, weights = x[self.rows] if is_plugin else x, y[self.rows], weights[self.rows]
+            target = None if target is None else target[self.rows]
         self.x, self.y, self.weights = x, y, weights
+        self._target = y if target is None else target
+        self._scale, self._fit_intercept = scale, fit_intercept
         self.plugin = kernel.resolve(x, weights) if isinstance(kernel, Kernel) else None
         self.widths = widths.widths(self.plugin, x, y, weights) if widths and self.plugin else None
         self.kernel = self.plugin and with_widths(self.plugin, self.widths)
         self._build: Any = kernel
         self._gram: Gram | None = None
 
+    @classmethod
+    def of(cls, split: Split, kernel: Kernel | None, widths: WidthSource | None = None) -> Self:
+        """The training rows of a split."""
+        return cls(
+            split.x_train,
+            split.y_train,
+            split.weights,
+            kernel,
+            widths,
+            target=split.target_train,
+            scale=split.target,
+            fit_intercept=split.fit_intercept,
+        )
+
     def take(self, rows: Index, y: Array) -> Self:
         """Some of the rows, with the targets `y` and with the kernel as it is now."""
         part = copy(self)
         part.rows, part.x, part.y, part.widths = self.rows[rows], self.x[rows], y, None
         part.weights = None if self.weights is None else self.weights[rows]
-        part._gram = None
+        part._target, part._gram = self._target[rows], None
         return part
 
     @property
@@ -74,14 +104,30 @@ class TrainingSet:
         """The seconds that its widths took to learn, whichever fit learnt them."""
         return self.widths.seconds if self.widths else 0.0
 
+    def for_model(self) -> TrainingData:
+        """The rows as a model sees them."""
+        weights = np.ones(len(self.y)) if self.weights is None else self.weights
+        arrays = self.x, self.y, self._target, self._scale.units(self._target), weights
+        x, y, target, unit, weights = map(_read_only, arrays)
+        return TrainingData(x, y, target, unit, weights, self._fit_intercept)
+
     @property
     def gram(self) -> Gram:
-        """The positive semi-definite Gram matrix of the rows."""
+        """The positive semi-definite Gram matrix of the rows, for a `Model`."""
         if self._gram is None:
             self._gram = (
-                training_gram(self.kernel, self.x) if self.kernel else self._build(self.rows)
+                training_gram(self.kernel, self.x, centred=self._fit_intercept)
+                if self.kernel
+                else self._build(self.rows)
             )
         return self._gram
+
+    @property
+    def plain_gram(self) -> Gram:
+        """The same, with no centring, for coefficients that need not sum to zero."""
+        if self.kernel and isinstance(self.gram, Centred):
+            return training_gram(self.kernel, self.x, centred=False)
+        return self.gram
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +157,7 @@ class Trained:
 
 def train(
     data: TrainingSet,
-    model: Model | Baseline,
+    model: Model | CvxpyModel | Baseline,
     backend: Backend | None,
     *,
     tol: float,
@@ -123,25 +169,27 @@ def train(
     if isinstance(model, Baseline):
         return _train_baseline(data, model)
     assert backend is not None
-    gram, rows = data.gram, len(data.y)
-    require_memory(backend.memory(rows, data.kernel), rows, backend.name)
-    fit = fit_dual(
-        model.penalty(),
-        gram,
-        data.y,
-        backend,
-        tol=tol,
-        weights=data.weights,
-        earlier=warm_start,
-        afresh=afresh,
-        recount=recount,
-    )
-    names = "gap", "objective", "iterations", "solve_time", "fit_time", "negative_share"
-    metrics = {name: value for name in names if (value := getattr(fit, name)) is not None}
-    expansion = Expansion(data.rows[fit.support], fit.coefficients, fit.intercept)
-    metrics = {"n_support": len(fit.support), **metrics}
+    rows, seen = len(data.y), data.for_model()
+    if isinstance(model, CvxpyModel):
+        require_memory(backend.memory(rows, None), rows, backend.name)
+        found = fit_program(model, seen, data.plain_gram, backend, tol)
+        status, message, metrics, expansion = found
+        answer = None
+    else:
+        gram = data.gram
+        require_memory(backend.memory(rows, data.kernel), rows, backend.name)
+        fit = fit_dual(
+            model, seen, gram, backend, tol=tol, earlier=warm_start, afresh=afresh, recount=recount
+        )
+        names = "gap", "objective", "iterations", "solve_time", "fit_time", "negative_share"
+        metrics = {name: value for name in names if (value := getattr(fit, name)) is not None}
+        metrics |= _penalty_metrics(fit.penalty)
+        expansion = Expansion(fit.support, fit.coefficients, fit.intercept)
+        status, message, answer = fit.status, fit.message, fit.answer
+    metrics = {"n_support": len(expansion.support), **metrics}
     metrics["fit_time"] += data.learning_time
-    return Trained(fit.status, fit.message, metrics, expansion, None, fit.answer, fit.iterations)
+    expansion = replace(expansion, support=data.rows[expansion.support])
+    return Trained(status, message, metrics, expansion, None, answer, int(metrics["iterations"]))
 
 
 def _train_baseline(data: TrainingSet, model: Baseline) -> Trained:
@@ -151,12 +199,27 @@ def _train_baseline(data: TrainingSet, model: Baseline) -> Trained:
     regressor.fit(x, data.y, **weights)
     metrics = dict.fromkeys(("solve_time", "fit_time"), perf_counter() - began)
     metrics["fit_time"] += data.learning_time
+    metrics |= _penalty_metrics(model.penalty())
     if model.has_expansion:
         support, coefficients, intercept = model.expansion(regressor)
         expansion = Expansion(data.rows[support], coefficients, intercept)
     if expansion or hasattr(regressor, "support_"):
         metrics["n_support"] = len(expansion.support if expansion else regressor.support_)
     return Trained(Status.UNCERTIFIED, "", metrics, expansion, regressor)
+
+
+def _penalty_metrics(penalty: Penalty | None) -> dict[str, float]:
+    """The tube, ridge and box, as far as each is one number for all rows."""
+    values = {name: getattr(penalty, name) for name in ("tube", "ridge", "box") if penalty}
+    return {name: value for name, value in values.items() if not isinstance(value, np.ndarray)}
+
+
+def _read_only(values: Any) -> Any:
+    """A view of an array that cannot change it. Anything else is returned as it is."""
+    if isinstance(values, np.ndarray):
+        values = values.view()
+        values.flags.writeable = False
+    return values
 
 
 def _weight_keyword(regressor: Any, model: Baseline) -> str:

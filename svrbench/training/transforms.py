@@ -52,6 +52,14 @@ class TargetTransform:
         shifted = np.exp(np.minimum(values, _LARGEST_LOG)) if is_log else np.maximum(values, 0) ** 2
         return np.maximum(shifted - self.shift, self.floor)
 
+    def inverse_slopes(self, y: Array) -> Array:
+        """The slope of `inverse` where it gives `y`. A root's 0 takes the next least slope."""
+        if self.name == "none":
+            return np.ones(len(y))
+        shifted = y + self.shift
+        shifted = np.maximum(shifted, shifted.min(initial=np.inf, where=shifted > 0))
+        return np.asarray(shifted if self.name == "log" else 2 * np.sqrt(shifted))
+
 
 def is_skewed_target(y: Array) -> bool:
     """Whether a root or a logarithm may suit `y`: it is not negative, and has a long upper tail."""

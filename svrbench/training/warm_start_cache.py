@@ -7,6 +7,7 @@ from numbers import Real
 from svrbench.api.backend import Backend
 from svrbench.api.kernel import Kernel
 from svrbench.api.model import Model
+from svrbench.dual.penalty import Penalty
 from svrbench.dual.warm_start import WarmStart, log_distance
 
 _KEPT = 64
@@ -31,11 +32,10 @@ class WarmStartCache:
         self._answers.append((_family(model, kernel, backend, series), kernel, answer))
 
     def nearest(
-        self, model: Model, kernel: Kernel, backend: Backend, series: object
+        self, model: Model, kernel: Kernel, backend: Backend, series: object, *, penalty: Penalty
     ) -> WarmStart | None:
-        """The answer to start from, if any is near enough to help."""
-        family, penalty = _family(model, kernel, backend, series), model.penalty()
-        candidates = []
+        """The answer to start from for the model's first `penalty`, if any is near enough."""
+        family, candidates = _family(model, kernel, backend, series), []
         for own_family, own_kernel, answer in self._answers:
             if own_family == family and (distance := answer.distance(penalty)) < float("inf"):
                 if own_kernel == kernel:
@@ -46,8 +46,7 @@ class WarmStartCache:
 
 
 def _family(model: Model, kernel: Kernel, backend: Backend, series: object) -> str:
-    has_box = model.penalty().box < float("inf")  # a start with no box may break a weighted one
-    return f"{model.name} {kernel.name} {backend!r} {has_box} {series}"
+    return f"{model.name} {kernel.name} {backend!r} {series}"
 
 
 def _distance(one: Kernel, other: Kernel) -> float:

@@ -10,6 +10,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 import oracle
 import svrbench
 from commands import call, start
+from sample_models import LeastAbsolute
 from sample_plugins import Cauchy, Huber, Lazy
 from svrbench.conformance.backends import CHECKS
 from svrbench.registry import installed
@@ -20,7 +21,7 @@ from svrbench_plugins.models.scikit_learn import ScikitLearn
 BUILT_IN = [p for p in installed().called("svrbench") if not getattr(p, "is_remote", False)]
 
 
-@pytest.mark.parametrize("check", svrbench.checks(*BUILT_IN, Cauchy, Huber), ids=str)
+@pytest.mark.parametrize("check", svrbench.checks(*BUILT_IN, Cauchy, Huber, LeastAbsolute), ids=str)
 def test_every_built_in_plugin_passes(check):
     check()
 
@@ -29,7 +30,8 @@ def test_every_built_in_plugin_passes(check):
 def test_a_known_answer_is_optimal(name):
     problem, beta = CHECKS[name].build()
     assert problem.certify(beta).meets(1e-10)
-    if np.array_equal(problem.lower, -problem.upper) and not np.ptp(problem.ridge):
+    is_uniform = not np.ptp(problem.penalties, axis=1).any() if problem.upper[0] < np.inf else True
+    if is_uniform and problem.lower[0] == -problem.upper[0] and type(problem) is svrbench.Problem:
         penalty = problem.tube[0], problem.ridge[0], problem.upper[0]
         intercept = problem.certify(beta).intercept
         assert oracle.gap(problem.gram.dense(), problem.y, beta, intercept, *penalty) < 1e-9
@@ -85,6 +87,28 @@ class NoIntercept(ScikitLearn):
         return fitted.support_, fitted.dual_coef_[0], 0.0
 
 
+class ForgetsWeights(Huber):
+    def penalty_for(self, data):
+        return svrbench.Penalty(ridge=0.5 + 100 * abs(data.y.mean() - 1))
+
+
+class Flickers(Huber):
+    max_rounds = 5
+
+    def next_penalty(self, data, last):
+        return svrbench.Penalty(ridge=1 + last.number % 2)
+
+
+class Unweighted(LeastAbsolute):
+    def fit(self, data, gram, solve):
+        return super().fit(replace(data, weights=np.ones(len(data.y))), gram, solve)
+
+
+class Overspends(Clarabel):
+    def solve_nu(self, problem, *, tol, start=None):
+        return self.solve(problem.widened(0), tol=tol)
+
+
 class Restless(svrbench.Dataset):
     name = "restless"
 
@@ -107,6 +131,11 @@ class Restless(svrbench.Dataset):
         (backend(lambda p: {"ridge": 0 * p.ridge + p.ridge[0]}), "not only the first's"),
         (backend(lambda p: {"upper": -p.lower}), "leaves the box"),
         (backend(lambda p: {"lower": -p.upper}), "leaves the box"),
+        (backend(lambda p: {"tube": 0 * p.tube + p.tube[0]}), "problem.tube of each row"),
+        (Overspends, "above problem.budget"),
+        (ForgetsWeights, "use them only in averages"),
+        (Unweighted, "Multiply each row's loss"),
+        (Flickers, "had not settled after 5 rounds"),
         (BadOtherScore, "ZeroDivisionError"),
         (Lazy, "where the optimum is"),
         (Cosine, "Unknown metric of rbf 'cosine'"),

@@ -6,15 +6,20 @@ import numpy as np
 import pytest
 
 import oracle
-from svrbench import Gram, Penalty, Solution
+from svrbench import Gram, Solution, TrainingData
 from svrbench.evaluation.results import Status
 from svrbench.gram.pairwise import Profile
 from svrbench.training.dual_fit import fit_dual
 from svrbench_plugins.backends.native import Native
+from svrbench_plugins.models.l1 import L1
 
 
 def rbf_gram(x):
     return Gram(Profile("sqeuclidean", lambda squares: np.exp(-0.3 * squares), "rbf"), x)
+
+
+def data_of(x, y):
+    return TrainingData(x, y, y, np.ones(len(y)), np.ones(len(y)))
 
 
 def test_rounding_is_allowed_for_along_a_chain_of_warm_starts():
@@ -23,8 +28,8 @@ def test_rounding_is_allowed_for_along_a_chain_of_warm_starts():
     squares = np.square(x.astype(np.longdouble)[:, None] - x).sum(axis=2)
     exact = np.exp(-0.3 * squares)
     for step in range(30):
-        penalty = Penalty(tube=0.05 * (1 + step % 3), box=1.0 + step % 4)
-        fit = fit_dual(penalty, gram, y, Native(), tol=1e-6, earlier=answer, afresh=True)
+        model = L1(epsilon=0.05 * (1 + step % 3), C=1.0 + step % 4)
+        fit = fit_dual(model, data_of(x, y), gram, Native(), tol=1e-6, earlier=answer, afresh=True)
         answer = fit.answer
         error = (answer.product - exact @ answer.beta).astype(float)
         assert np.mean(np.square(error / gram.rounding())) < 1
@@ -47,7 +52,7 @@ class Misleading(Native):
 def test_a_false_product_is_found_out(rows):
     x, y = oracle.wave(rows)
     gram = rbf_gram(x)
-    fit = fit_dual(Penalty(tube=0.1, box=1.0), gram, y, Misleading(), tol=1e-6, afresh=True)
+    fit = fit_dual(L1(), data_of(x, y), gram, Misleading(), tol=1e-6, afresh=True)
     assert fit.status is Status.INACCURATE
     assert fit.gap > 0.1
 

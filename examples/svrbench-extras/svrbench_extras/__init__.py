@@ -1,9 +1,10 @@
-"""A kernel, a backend, a baseline and a data set for svrbench."""
+"""A kernel, a backend, a model, a baseline and a data set for svrbench."""
 
 import svrbench
 from svrbench_extras.borehole import Borehole
 from svrbench_extras.inverse_multiquadric import InverseMultiquadric
 from svrbench_extras.kernel_ridge import KernelRidge
+from svrbench_extras.lp_svr import LpSvr
 from svrbench_extras.piqp import Piqp
 
 
@@ -18,8 +19,8 @@ def svrbench_backends() -> list[type[svrbench.Backend]]:
 
 
 @svrbench.hookimpl
-def svrbench_models() -> list[type[svrbench.Baseline]]:
-    return [KernelRidge]
+def svrbench_models() -> list[type[svrbench.CvxpyModel | svrbench.Baseline]]:
+    return [LpSvr, KernelRidge]
 
 
 @svrbench.hookimpl

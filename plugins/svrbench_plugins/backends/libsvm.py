@@ -29,7 +29,8 @@ class Libsvm(Backend):
         tube, ridge, lower, upper = problem.penalties
         if np.ptp(tube) or not np.array_equal(lower, -upper):
             raise NotApplicableError(
-                "libsvm needs one tube for all rows and a symmetric box. Use another backend."
+                "libsvm needs a symmetric box and one tube for all rows, and with a tube, an "
+                "intercept. Use another backend."
             )
         matrix = problem.gram.dense().copy()
         # LIBSVM caches K in float32. Centring changes nothing while Σβ = 0, and saves digits.
