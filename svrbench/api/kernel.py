@@ -14,9 +14,23 @@ if TYPE_CHECKING:  # imported where it is used: listing plugins should not load 
 
 @dataclass(frozen=True)
 class Kernel(Plugin):
-    """A similarity k(a, b) between rows."""
+    """A similarity k(a, b) between rows.
+
+    Attributes
+    ----------
+    unscaled_features
+        Whether it needs the table's numbers as they are, as a kernel of bits or counts does. They
+        are then not standardised, and a column of true and false is one feature of 1 and 0.
+    """
 
     kind: ClassVar[str] = "kernel"
+
+    if TYPE_CHECKING:
+
+        @property
+        def unscaled_features(self) -> bool: ...
+    else:
+        unscaled_features = False
 
     @abstractmethod
     def __call__(self, a: Array, b: Array) -> Array:
@@ -44,12 +58,12 @@ class Kernel(Plugin):
 
 @dataclass(frozen=True)
 class ProfileKernel(Kernel):
-    """A kernel given as an elementwise function of a distance or a dot product.
+    """A kernel given as an elementwise function of a distance or a similarity.
 
     Attributes
     ----------
     metric
-        What `profile` receives: "euclidean", "sqeuclidean", "manhattan" or "dot".
+        What `profile` receives: "euclidean", "sqeuclidean", "manhattan", "dot" or "tanimoto".
     """
 
     if TYPE_CHECKING:
@@ -67,8 +81,10 @@ class ProfileKernel(Kernel):
         return self.pairwise().matrix(a, b)
 
     def pairwise(self) -> "Pairwise":
-        from svrbench.gram.pairwise import Profile
+        from svrbench.gram.pairwise import Profile, Tanimoto
 
+        if self.metric == "tanimoto":
+            return Tanimoto(self.profile, self.name)
         return Profile(self.metric, self.profile, self.name)
 
 
@@ -105,6 +121,10 @@ class SumKernel(Kernel):
     def definite(self) -> bool | None:
         return all(kernel.definite for _, kernel in self.terms()) or None
 
+    @property
+    def unscaled_features(self) -> bool:
+        return any(kernel.unscaled_features for _, kernel in self.terms())
+
     def __call__(self, a: Array, b: Array) -> Array:
         return self.pairwise().matrix(a, b)
 
@@ -121,4 +141,7 @@ def terms_of(kernel: Kernel) -> Sequence[tuple[float, Kernel]]:
 
 def is_of_distance(kernel: Kernel) -> bool:
     """Whether each term is a function of the distance between two rows, and so takes widths."""
-    return all(isinstance(k, ProfileKernel) and k.metric != "dot" for _, k in terms_of(kernel))
+    return all(
+        isinstance(term, ProfileKernel) and term.metric not in ("dot", "tanimoto")
+        for _, term in terms_of(kernel)
+    )

@@ -25,6 +25,9 @@ def print_data(cases: Sequence[Case]) -> None:
             say(f"- {note}")
         if source.leak:
             say(f"Warning: {source.leak}")
+    unscaled = (case.names["kernel"] for case in cases if "unscaled_features" in case.kernel_facts)
+    if names := dict.fromkeys(unscaled):
+        say(f"The features are left unscaled for {', '.join(names)}.")
 
 
 def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:

@@ -2,6 +2,7 @@
 
 import shlex
 
+from svrbench.api.combined import classes_in
 from svrbench.cli.terminal import say
 from svrbench.registry import installed
 from svrbench.secrets import HIDDEN
@@ -31,7 +32,7 @@ def print_saved(path: str, saved: Saved) -> None:
     if saved.warning:
         say(f"Warning: {saved.warning}")
     predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv"]
-    if not installed().package_of(type(model.plugin)):
+    if not all(map(installed().package_of, classes_in(type(model.plugin)))):
         predict += [word for file in installed().files for word in ("--plugin", str(file))]
     say(f"Use it:           {shlex.join(predict)}", wrap=False)
     if saved.logging_error:

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from svrbench.api.combined import CombinedKernel, combined
 from svrbench.api.kernel import Kernel
 from svrbench.arrays import Array
 from svrbench.conformance.parameters import variants
 from svrbench.errors import ConformanceError, InputError
+from svrbench.registry import installed
 from svrbench.saved.kernel_record import kernel_record
 
 _ROUNDING = 1e-6  # of the largest value: lets through a kernel that computes in float32
@@ -21,10 +23,24 @@ def _rows(features: int) -> Array:
     return x
 
 
+def _counts(features: int, most: int) -> Array:
+    """Unscaled rows of whole numbers up to `most`, with a repeated one and two rows of zeros."""
+    x = np.random.default_rng(0).integers(-most, most + 1, (120, features)).clip(0).astype(float)
+    x[1], x[2], x[60] = x[0], 0, 0
+    return x
+
+
+def _samples(kernel: Kernel) -> list[Array]:
+    """The kinds of rows that the kernel asks for."""
+    if kernel.unscaled_features:
+        return [_counts(12, most=1), _counts(4, most=9), _counts(1, most=9)]
+    return [_rows(4), _rows(1)]
+
+
 def _on_each(test: Callable[[Kernel, Array], None]) -> Callable[[Kernel], None]:
     def run(given: Kernel) -> None:
         for kernel in variants(given):
-            for x in _rows(4), _rows(1):
+            for x in _samples(kernel):
                 test(kernel.resolve(x), x)
 
     return run
@@ -104,6 +120,28 @@ def _resolves(kernel: Kernel, x: Array) -> None:
             )
 
 
+def _says_its_scaling(kernel: Kernel) -> None:
+    if not isinstance(kernel.unscaled_features, bool):
+        raise ConformanceError(
+            f"unscaled_features of {kernel} is {kernel.unscaled_features!r}. Set it to True or "
+            "False, or make it a property that returns one of those."
+        )
+
+
+def _combines(kernel: Kernel, x: Array) -> None:
+    """The core computes a part of a sum through `pairwise` and `terms`, and not by calling it."""
+    if isinstance(kernel, CombinedKernel):
+        return  # it is no part of another: its formula is written out there
+    linear, own = installed().built_in("kernel", "linear"), _matrix(kernel, x, x)
+    formula: Any = (type(kernel), linear), (type(kernel),)
+    both = combined(formula).of([kernel, linear(), kernel], [2])
+    if difference := _differ(own * (x @ x.T) + 2 * own, _matrix(both, x, x)):
+        raise ConformanceError(
+            f"{kernel} gives other values in a sum or a product, by up to {difference:.2g}. If it "
+            "has a `profile`, `features` or `terms`, leave `__call__` to its base class."
+        )
+
+
 def _savable(kernel: Kernel, x: Any) -> None:
     try:
         kernel_record(kernel)
@@ -119,5 +157,7 @@ CHECKS = {
     "gives the same values block by block": _on_each(_blockwise),
     "leaves its rows alone": _on_each(_leaves_rows),
     "resolves its defaults": _on_each(_resolves),
+    "says whether it takes unscaled features": _says_its_scaling,
+    "works in sums and products": _on_each(_combines),
     "can be saved": _on_each(_savable),
 }

@@ -12,7 +12,7 @@ from svrbench.data.keys import read_groups, read_weights
 from svrbench.data.options import ReadOptions
 from svrbench.data.raw import check_size
 from svrbench.data.read import Sheet, read
-from svrbench.data.schema import Schema
+from svrbench.data.schema import Layout, Schema
 from svrbench.data.series.clock import chosen_time, evident_time, read_clock
 from svrbench.data.series.timeline import Clock
 from svrbench.data.sniff import sniff
@@ -30,11 +30,17 @@ Framer = Callable[[Sheet, list[str]], Any]
 
 
 def load(
-    name: str, source: TableSource, options: ReadOptions, framer: Framer | None = None
+    name: str,
+    source: TableSource,
+    options: ReadOptions,
+    framer: Framer | None = None,
+    *,
+    needs_features: bool = True,
 ) -> Table:
     """The task that `options` ask for, which `with_series` completes if its rows have a time."""
     schema, title = sniff(source, options), source.title
-    if len(names := [*filter(None, schema.names.all)]) < 2 and schema.layout.separator:
+    names = [*filter(None, schema.names.all)]
+    if needs_features and len(names) < 2 and schema.layout.separator:
         raise InputError(f"{title} has only one column. If it should have more, give --separator.")
     if not schema.named("target"):
         raise InputError(f"Name the column of {title} to predict with --target: {listed(names)}.")
@@ -43,7 +49,7 @@ def load(
         raise InputError(f"{title} has a target in {count} rows. A sweep needs {_FEWEST_ROWS}.")
     told = [*notes.layout_notes(sheet), *notes.row_notes(sheet)]
     told += notes.column_notes(sheet, is_forecast=options.is_forecast)
-    if not schema.named("feature") and not options.is_forecast:
+    if needs_features and not schema.named("feature") and not options.is_forecast:
         raise InputError(f"{title} has no column left to predict from. {'; '.join(told)}")
     groups = None
     if options.split_kind == "group":
@@ -114,8 +120,8 @@ def read_like(
 
 def followed_by(
     table: Table, test: TableSource, options: ReadOptions, framer: Framer | None = None
-) -> Table:
-    """The table with the rows of `test` after its own. They decide nothing."""
+) -> tuple[Table, Layout]:
+    """The table with the rows of `test` after its own, which decide nothing; and their layout."""
     values = {table.target: table.y} | {column.name: column.values for column in table.columns}
     largest = {name: np.fmax.reduce(np.abs(own)) for name, own in values.items()}
     # These options describe the training file, and reach the test rows through its schema.
@@ -141,7 +147,8 @@ def followed_by(
     if clock := table.clock:
         table = replace(table, clock=clock.followed_by(_clock(sheet, clock.names, options)))
     table = replace(table, positions=np.append(table.positions, sheet.kept))
-    return replace(table, columns=columns, y=y, test_rows=count, notes=(*table.notes, note))
+    table = replace(table, columns=columns, y=y, test_rows=count, notes=(*table.notes, note))
+    return table, sheet.schema.layout
 
 
 def sampled(table: Table, options: ReadOptions) -> Table:

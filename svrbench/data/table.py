@@ -43,6 +43,8 @@ class Table:
         What its `keys` are.
     clock, timeline
         If its rows have a time: that time as it was read, until `with_series` makes the timeline.
+    matrix_rows
+        Each row's place in a precomputed kernel matrix, where a test file's follow the others.
     """
 
     name: str
@@ -61,6 +63,7 @@ class Table:
     split_kind: Literal["random", "time", "group"] = "random"
     clock: Clock | None = None
     timeline: Timeline | None = None
+    matrix_rows: Index | None = None
 
     @property
     def series(self) -> Series | None:
@@ -130,6 +133,8 @@ class Table:
 
     @cached_property
     def _copies(self) -> tuple[Index, int]:
+        if not self.columns:  # with a precomputed kernel; equal targets alone make no copies
+            return np.arange(len(self.y)), 0
         return copy_groups([self.y, *(column.values for column in self.columns)])
 
     @cached_property
@@ -156,6 +161,7 @@ class Table:
             weights=self.weights_of(rows),
             frame=self.frame_of(rows),
             splits=(),
+            matrix_rows=None if self.matrix_rows is None else self.matrix_rows[rows],
             timeline=self.timeline and self.timeline.take(rows),
         )
 

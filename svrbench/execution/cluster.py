@@ -18,6 +18,7 @@ from typing import Any
 
 import cloudpickle
 
+from svrbench.data.kernel_matrix import KernelMatrix
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
 from svrbench.errors import InputError, describe
@@ -114,7 +115,7 @@ class _Host:
 
     def __init__(self, client: Any, address: str, gaps: _GapRelay) -> None:
         self.client, self.address, self.gaps = client, address, gaps
-        self._tables: dict[str, Any] = {}
+        self._sent: dict[str, Any] = {}
         self._lock = Lock()
         self._is_lost = False
         self._calls: set[object] = set()
@@ -155,18 +156,14 @@ class _Host:
         lanes = [_RemoteLane(self, environment.threads, timeout) for _ in range(environment.jobs)]
         return Machine(environment, lanes, memory)
 
-    def call(self, function: Any, table: Table, *arguments: Any) -> Any:
-        """`function(table, *arguments)` on the worker. Each table is sent only once."""
+    def call(
+        self, function: Any, table: Table, matrix: KernelMatrix | None, *arguments: Any
+    ) -> Any:
+        """`function(table, matrix, *arguments)` on the worker."""
         with self._watched():
-            with self._lock:
-                if table.digest not in self._tables:
-                    sent = self.client.scatter(
-                        [table], [self.address], hash=False, timeout=_CONNECT_SECONDS
-                    )
-                    self._tables[table.digest] = sent[0]
-            data = self._tables[table.digest]
+            data = self._on_worker(table), matrix and self._on_worker(matrix)
             future = self.client.submit(
-                function, data, *arguments, workers=[self.address], pure=False
+                function, *data, *arguments, workers=[self.address], pure=False
             )
             while True:
                 with suppress(TimeoutError):
@@ -175,6 +172,15 @@ class _Host:
                     return value
                 if self.address not in _workers(self.client):  # the task would wait for ever
                     raise LaneLostError(during_fit=True)
+
+    def _on_worker(self, data: Table | KernelMatrix) -> Any:
+        """The future that stands for `data`, which is sent only once."""
+        with self._lock:
+            if data.digest not in self._sent:
+                (self._sent[data.digest],) = self.client.scatter(
+                    [data], [self.address], hash=False, timeout=_CONNECT_SECONDS
+                )
+            return self._sent[data.digest]
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
@@ -202,10 +208,17 @@ class _RemoteLane:
     def __init__(self, host: _Host, threads: int, timeout: float) -> None:
         self._host, self._settings = host, (uuid.uuid4().hex, threads, timeout)
 
-    def fit(self, job: Job, table: Table, splitter: Splitter, split: int) -> Result:
+    def fit(
+        self,
+        job: Job,
+        table: Table,
+        splitter: Splitter,
+        split: int,
+        matrix: KernelMatrix | None = None,
+    ) -> Result:
         with self._host.gaps.during_fit(self._settings[0]):
             result: Result = self._host.call(
-                _fit, table, self._settings, cloudpickle.dumps(job), splitter, split
+                _fit, table, matrix, self._settings, cloudpickle.dumps(job), splitter, split
             )
         return result
 
@@ -234,7 +247,12 @@ _leasing = Lock()
 
 
 def _fit(
-    table: Table, settings: tuple[str, int, float], job: bytes, splitter: Splitter, split: int
+    table: Table,
+    matrix: KernelMatrix | None,
+    settings: tuple[str, int, float],
+    job: bytes,
+    splitter: Splitter,
+    split: int,
 ) -> Result:
     name, threads, timeout = settings
     # A nanny's worker is a daemon, which may have no children. Ours end with their parent anyway.
@@ -246,7 +264,7 @@ def _fit(
         lane = last.lane if last else Lane(threads, timeout, partial(_publish_gap, name))
         lease = _leases[name] = _Lease(lane)
     try:
-        return lease.lane.fit(cloudpickle.loads(job), table, splitter, split)
+        return lease.lane.fit(cloudpickle.loads(job), table, splitter, split, matrix)
     finally:
         Thread(target=_retire_when_idle, args=(name, lease), daemon=True).start()
 

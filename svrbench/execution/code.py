@@ -15,6 +15,8 @@ from typing import Any
 import cloudpickle
 from xxhash import xxh3_128_hexdigest as digest_of
 
+from svrbench.api.combined import classes_in
+
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _IMPORT = re.compile(rb"(?m)^[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))")
 _INCIDENTAL = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
@@ -27,7 +29,12 @@ class CodeHasher:
         self._read = cache(_read)
 
     def digest(self, plugin: type[Any]) -> str:
-        """Covers the class, its bases, and the user's own modules that they import anywhere."""
+        """Covers the class, its bases, and the user's own modules that they import anywhere.
+
+        That of a sum or a product of kernels covers each of its parts.
+        """
+        if (parts := classes_in(plugin)) != [plugin]:
+            return digest_of(" ".join(map(self.digest, parts)).encode())
         homes = {base: _home(base) for base in plugin.__mro__}
         outline = _Outline()
         outline.dump([base for base, home in homes.items() if home is None])

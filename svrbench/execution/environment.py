@@ -7,6 +7,7 @@ from functools import cache
 from importlib import metadata
 from typing import Any, Self
 
+from svrbench.api.combined import classes_in
 from svrbench.execution.code import CodeHasher
 
 _CORE_MODULES = ("svrbench", "numpy", "scipy", "numba")
@@ -59,7 +60,7 @@ def _label(plugin: type[Any]) -> str:
 
 def versions_of(plugin: type[Any]) -> dict[str, str]:
     """Of Python, the core, and the packages that the plugin comes from or needs."""
-    modules = [*_CORE_MODULES, *plugin.requires, plugin.__module__]
+    modules = [*_CORE_MODULES, *plugin.requires, *(cls.__module__ for cls in classes_in(plugin))]
     versions = dict(filter(None, (_distribution(name.partition(".")[0]) for name in modules)))
     return versions | {"python": platform.python_version()}
 

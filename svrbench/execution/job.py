@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from svrbench.api.training_options import TrainingOptions
+from svrbench.arrays import Index
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,9 @@ class Job:
 
     With a `part` of a plan of cells, fit only those cells. With `trace`, record the gap against
     time. `repeat` counts the earlier timings of the same fit.
+
+    For a precomputed kernel, `matrix` is the digest of the matrix, which is sent only once, and
+    `matrix_rows` are the places in it of the table's rows.
     """
 
     plugins: Mapping[str, Any]
@@ -23,6 +27,8 @@ class Job:
     part: Any = None
     trace: bool = False
     repeat: int = 0
+    matrix: str | None = None
+    matrix_rows: Index | None = None
 
     @property
     def takes_table(self) -> bool:

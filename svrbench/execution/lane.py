@@ -8,8 +8,9 @@ from dataclasses import replace
 from functools import partial
 from threading import Lock
 
+from svrbench.data.kernel_matrix import KernelMatrix
 from svrbench.data.splits import Splitter
-from svrbench.data.table import Table
+from svrbench.data.table import Table, hash_of
 from svrbench.errors import FitError, describe
 from svrbench.evaluation.results import TIMES, Result, Status
 from svrbench.execution.job import Job
@@ -48,12 +49,24 @@ class Lane:
         self._set_up_kills: Counter[Hashable] = Counter()
         self._held: dict[Hashable, float] = {}
         self._warm: set[type] = set()
+        self._matrices: dict[str, KernelMatrix] = {}
+        self._sent_matrices: set[str] = set()
 
-    def fit(self, job: Job, table: Table, splitter: Splitter, split: int) -> Result:
+    def fit(
+        self,
+        job: Job,
+        table: Table,
+        splitter: Splitter,
+        split: int,
+        matrix: KernelMatrix | None = None,
+    ) -> Result:
         """Fit one job on one split of a table. A time-out or a crash is a result like any other.
 
-        A fit that was paused is done once more, because its times include the pause.
+        A fit that was paused is done once more, because its times include the pause. `matrix`
+        is the one that the job names, if it names any.
         """
+        if matrix:
+            self._matrices[matrix.digest] = matrix
         result, was_paused = self._fit_despite_kills(job, table, splitter, split)
         if was_paused and result.status.has_answer:
             # Sending the split anew clears its warm starts, or the fit would start from its answer.
@@ -129,6 +142,7 @@ class Lane:
             process = self._live_process()
             try:
                 self._warm_up(process, job)
+                self._send_matrix(process, job.matrix)
                 self._hold(process, job, table, splitter, split)
             except TimeoutError:
                 raise FitError(
@@ -153,6 +167,7 @@ class Lane:
                     self._process.close()
                 self._held.clear()
                 self._warm.clear()
+                self._sent_matrices.clear()
                 self._process = WorkerProcess(self._threads)
             return self._process
 
@@ -161,6 +176,13 @@ class Lane:
         if cold := [part for part in parts if type(part) not in self._warm]:
             process.call(TimeLimit(_SET_UP_SECONDS), "warm_up", cold)
             self._warm.update(map(type, cold))
+
+    def _send_matrix(self, process: WorkerProcess, digest: str | None) -> None:
+        """Send a precomputed kernel's matrix, once. All splits and folds then read from it."""
+        if digest and digest not in self._sent_matrices:
+            entries = self._matrices[digest].entries
+            process.call(TimeLimit(_SET_UP_SECONDS), "hold_matrix", digest, entries)
+            self._sent_matrices.add(digest)
 
     def _hold(
         self, process: WorkerProcess, job: Job, table: Table, splitter: Splitter, split: int
@@ -171,7 +193,10 @@ class Lane:
         if job.takes_history:
             rows = prepare_history(table, splitter, split)
         else:
-            rows = prepare(table, splitter, split, job.options, as_table=job.takes_table)
+            # Tables of one digest share a copy on a cluster, yet their rows' places may differ.
+            table = replace(table, matrix_rows=job.matrix_rows) if job.matrix else table
+            kernel = job.plugins.get("kernel")
+            rows = prepare(table, splitter, split, job.options, kernel, as_table=job.takes_table)
         size = 8 * (rows.x_train.size + rows.x_test.size) + _ROW_BYTES * len(rows.y_train)
         while self._held and sum(self._held.values()) + size > _HELD_BYTES:
             del self._held[next(iter(self._held))]
@@ -180,8 +205,9 @@ class Lane:
 
 
 def _split_key(job: Job, table: Table, splitter: Splitter, split: int) -> Hashable:
-    scaling = Scaling.of(splitter.scale, job.options)
-    features = job.takes_history, job.takes_table and table.frame_digest
+    scaling = Scaling.of(splitter.scale, job.options, job.plugins.get("kernel"))
+    places = None if job.matrix_rows is None else hash_of(job.matrix_rows.astype(float))
+    features = job.takes_history, job.takes_table and table.frame_digest, places
     return table.digest, splitter, split, scaling, features
 
 

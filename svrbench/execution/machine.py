@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from loky import cpu_count
 
+from svrbench.data.kernel_matrix import KernelMatrix
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
 from svrbench.evaluation.results import Result
@@ -29,7 +30,14 @@ class LaneLostError(Exception):
 class AnyLane(Protocol):
     """What a local and a remote lane both do. See `Lane`."""
 
-    def fit(self, job: Job, table: Table, splitter: Splitter, split: int) -> Result: ...
+    def fit(
+        self,
+        job: Job,
+        table: Table,
+        splitter: Splitter,
+        split: int,
+        matrix: KernelMatrix | None = None,
+    ) -> Result: ...
     def stop(self) -> None: ...
     def join(self) -> None: ...
 

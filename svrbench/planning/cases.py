@@ -16,7 +16,9 @@ from svrbench.api.model import Baseline, CvxpyModel
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import R2, RELATIVE_SCORES, Score, score_of
 from svrbench.api.training_options import BROAD_CELLS, OPTIONS, TrainingOptions, settable
+from svrbench.data.kernel_matrix import KernelMatrix
 from svrbench.data.splits import Splitter
+from svrbench.data.table import hash_of
 from svrbench.errors import InputError, describe
 from svrbench.evaluation.chosen_score import chosen_score
 from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS, Result
@@ -31,6 +33,7 @@ from svrbench.planning.choices import (
     named,
     select,
 )
+from svrbench.planning.matrices import Matrices
 from svrbench.planning.options import Grid, SavingSpec, Spec
 from svrbench.planning.sources import Source, Sources
 from svrbench.planning.spec import check_outputs
@@ -48,6 +51,7 @@ class Case:
 
     `search` holds the settings of a search, if some of the parameters are yet to be found. If it
     `is_trial`, its fits learn only rough widths, and do not settle their count of support vectors.
+    `matrix` is that of a precomputed kernel.
     """
 
     source: Source
@@ -66,6 +70,7 @@ class Case:
     is_tol_swept: bool = False
     trace: bool = False
     timing_repeats: int = 1
+    matrix: KernelMatrix | None = None
 
     @property
     def is_traced(self) -> bool:
@@ -125,6 +130,7 @@ class Case:
         is_kept_sparse = self.backend and is_sparse(len(table.y), *size) and is_very_sparse(*size)
         width = 2 * len(table.columns) if is_kept_sparse else table.width
         data = 32.0 * len(table.y) * (width + 20)  # a few copies, and the solver's vectors
+        data += self.matrix.entries.nbytes if self.matrix else 0
         return data + sum(float(c.instance.memory(self.solved_rows, kernel)) for c in self.choices)
 
     @property
@@ -158,7 +164,19 @@ class Case:
         settings = self.splitter, self.tol, self.warm, self.search, not self.is_trial
         table = self.source.table
         frame = [table.frame_digest] if getattr(self.model.plugin, "takes_table", False) else []
-        return digest(table.digest, self.names, self.params, *settings, *frame)
+        params = self.params
+        if self.kernel and self.matrix and table.matrix_rows is not None:
+            content = self.matrix.digest, hash_of(table.matrix_rows.astype(float))
+            params = params | {self.column(self.kernel, "matrix"): content}
+        return digest(table.digest, self.names, params, *settings, *frame)
+
+    @property
+    def kernel_facts(self) -> dict[str, Any]:
+        """What the results say of its kernel, besides the parameters."""
+        if self.matrix:
+            return {"matrix_hash": self.matrix.digest}
+        kernel = self.kernel and self.kernel.instance
+        return {"unscaled_features": True} if kernel and kernel.unscaled_features else {}
 
     def run(self, results: Sequence[Result], *, timeout: float, command: str) -> Run:
         """Its record, with these results."""
@@ -166,7 +184,8 @@ class Case:
         plugins: dict[str, Any] = {kind: PluginValues(name) for kind, name in self.names.items()}
         for kind, choice in choices.items():
             values = {self.column(choice, name): value for name, value in choice.values.items()}
-            plugins[kind] = PluginValues(self.names[kind], values)
+            facts = self.kernel_facts if kind == "kernel" else {}
+            plugins[kind] = PluginValues(self.names[kind], values | facts)
         changed = [
             self.column(choice, name)
             for choice in self.owners
@@ -210,6 +229,7 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
 
     chooser = chooser or Chooser()
     cases: dict[str, Case] = {}
+    matrices = Matrices()
     for grid in grids:
         combinations = list(grid.combinations(chooser))
         datasets = chooser.expand(sources.plugins, grid.params)
@@ -233,6 +253,7 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
                     score,
                     trace=spec.trace,
                     timing_repeats=spec.timing_repeats,
+                    matrix=matrices.of(kernel, source),
                 )
                 case = replace(case, skip=_obstacle(case, grid.insisted))
                 for each in _at_each_tolerance(case, spec.tol):
@@ -365,6 +386,11 @@ def _shared_name_advice(case: Case, refusing: Choice) -> str:
 def _check_options(case: Case) -> None:
     """Refuse, before any fit, training options that do not suit this table."""
     table = case.source.table
+    if case.matrix and case.model.options.get("cell_size") is not None:
+        raise InputError(
+            "Cells divide the rows by their features, which a precomputed kernel does not have. "
+            "Leave out cell_size, or give it in a grid of the other kernels."
+        )
     for choice in case.choices:
         if isinstance(widths := choice.options.get("widths"), tuple):
             check_count(widths, len(table.columns), table.name)

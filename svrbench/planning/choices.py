@@ -7,7 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from svrbench.api.combined import parameter_keys
 from svrbench.api.plugin import Plugin
+from svrbench.api.precomputed import Precomputed
 from svrbench.api.training_options import options_of, settable
 from svrbench.errors import InputError, as_written, listed, unknown
 from svrbench.planning.values import Range
@@ -50,6 +52,9 @@ def select(kind: str, names: Sequence[Any]) -> list[Plugin]:
             selected += [
                 cls() for cls in registry.plugins(kind) if passed.get(cls.name, cls) is cls
             ]
+            continue
+        if kind == "kernel" and (path := Precomputed.path_in(name)):
+            selected.append(Precomputed(path))
             continue
         is_instance = isinstance(name, Plugin)
         cls = registry.find(kind, _class_of(name))
@@ -124,6 +129,7 @@ def check_names(params: Params, plugins: Sequence[Plugin]) -> None:
         if any(keys_for(type(plugin), {key: ()}) for plugin in plugins):
             continue
         everything = [cls for kind in KINDS for cls in installed().plugins(kind)]
+        everything.append(Precomputed)
         if owners := [cls.name for cls in everything if keys_for(cls, {key: ()})]:
             raise InputError(
                 f"No selected plugin has the parameter {key!r}. It belongs to {listed(owners)}."
@@ -171,13 +177,7 @@ def _is_all(name: Any) -> bool:
 
 def keys_for(cls: type[Any], params: Params) -> dict[str, str]:
     """For each field of `cls` that `params` sets, its key there. `l1.C` wins over `C`."""
-    owners = {"", *(name.casefold() for name in (cls.name, *cls.aliases))}
-    keys = {}
-    for key in sorted(params, key=lambda key: "." in key):
-        owner, _, name = key.rpartition(".")
-        if owner.casefold() in owners and name in settable(cls):
-            keys[name] = key
-    return keys
+    return parameter_keys(cls, settable(cls), sorted(params, key=lambda key: "." in key))
 
 
 def choice_of(cls: type[Any], values: dict[str, Any]) -> Choice:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from svrbench.api.combined import classes_in
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import score_of
 from svrbench.api.value_text import split_values
@@ -103,7 +104,7 @@ def _unregistered(spec: Spec) -> list[type]:
     known = {entry.plugin for entry in installed().entries}
     return [
         cls
-        for cls in passed_classes(spec)
+        for cls in dict.fromkeys(part for cls in passed_classes(spec) for part in classes_in(cls))
         if cls not in known and not getattr(cls, "takes_table", False)
     ]
 

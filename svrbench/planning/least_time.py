@@ -29,6 +29,8 @@ def sure_timeout(case: Case, split: int, threads: int, timeout: float) -> str:
     """Return why this fit cannot finish in `timeout` seconds, with advice; or "" if it may."""
     if case.backend is None or not is_quadratic(case) or cell_size(case, case.train_rows):
         return ""  # the limit of a fit in cells is for each of its parts
+    if case.kernel and (case.matrix or case.kernel.instance.unscaled_features):
+        return ""  # stored entries, and rows of bits, take less time than the bound allows
     entry = (_ENTRY_SECONDS + _COLUMN_SECONDS * len(case.source.table.columns)) / threads
 
     def product_seconds(rows: int) -> float:

@@ -7,7 +7,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from svrbench.api.plugin import Plugin
+from svrbench.api.precomputed import Precomputed
+from svrbench.data.kernel_matrix import FileRows
 from svrbench.data.loading import Framer, followed_by, load, sampled
 from svrbench.data.notes import repeat_notes
 from svrbench.data.series.task import with_series
@@ -32,6 +36,8 @@ class Source:
     ----------
     whole
         The table before `--max-rows` took a sample of it.
+    files
+        The rows of its file, and of any test file.
     choice
         The data-set plugin that made it, if any.
     leak
@@ -40,6 +46,7 @@ class Source:
 
     table: Table
     whole: Table
+    files: tuple[FileRows, ...] = ()
     choice: Choice | None = None
     leak: str | None = None
 
@@ -87,32 +94,43 @@ class Sources:
         is_insisted = bool(self._spec.features) or isinstance(data, tuple)  # X is a choice too
         return replace(source, leak=check_leaks(source.whole, is_insisted=is_insisted))
 
-    def _models(self) -> list[Plugin]:
+    def _selected(self, kind: str) -> list[Plugin]:
         grids: Sequence[Grid] = self._spec.grids or [Grid()]
-        return [m for grid in grids for m in select("model", grid.models or self._spec.models)]
+        lists = (getattr(grid, f"{kind}s") or getattr(self._spec, f"{kind}s") for grid in grids)
+        return [plugin for names in lists for plugin in select(kind, names)]
+
+    @cached_property
+    def _needs_features(self) -> bool:
+        """Whether any fit reads the table's features, which a precomputed kernel does not."""
+        return not all(isinstance(k, Precomputed) for k in self._selected("kernel")) or not all(
+            getattr(model, "uses_kernel", True) or getattr(model, "takes_history", False)
+            for model in self._selected("model")
+        )
 
     def _source(self, name: str, data: Any, *, is_named: bool = False) -> Source:
         spec = self._spec
-        takes_table = any(getattr(model, "takes_table", False) for model in self._models())
+        takes_table = any(getattr(model, "takes_table", False) for model in self._selected("model"))
 
         def framer(of: Any) -> Framer | None:
             return partial(own_columns, of) if takes_table and not spec.is_forecast else None
 
         given = TableSource.of(name, _located(data))
-        whole = load(name, given, spec, framer(data))
+        whole = load(name, given, spec, framer(data), needs_features=self._needs_features)
+        files, places = [FileRows.of(given, whole.schema.layout)], whole.positions
         if spec.test_data is not None:
             test = TableSource.of("the test data", _located(spec.test_data))
-            both = followed_by(whole, test, spec, framer(spec.test_data))
+            both, layout = followed_by(whole, test, spec, framer(spec.test_data))
             whole = with_shared_categories(both, whole.frame, data)
-        whole = with_series(whole, spec, is_named=is_named)
+            places = np.append(places, len(files[0].data) + whole.positions[len(places) :])
+            files.append(FileRows.of(test, layout))
+        whole = with_series(replace(whole, matrix_rows=places), spec, is_named=is_named)
         whole = with_lagged_frame(whole) if takes_table and spec.is_forecast else whole
         table = sampled(whole, spec)
         if spec.cv is not None:
-            n_given = len(given.cells(whole.schema.layout).rows)
-            return Source(with_splits(table, spec.cv, n_given), whole)
+            return Source(with_splits(table, spec.cv, len(files[0].data)), whole, tuple(files))
         if spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
             table = replace(table, notes=(*table.notes, *found))
-        return Source(table, whole)
+        return Source(table, whole, tuple(files))
 
 
 def _is_plugin(source: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, Self
 from svrbench.api.model import Baseline
 from svrbench.api.parameters import Parameter
 from svrbench.api.plugin import Plugin
+from svrbench.api.precomputed import Precomputed
 from svrbench.api.training_options import TRANSFORMS, options_of, settable
 from svrbench.errors import InputError
 from svrbench.planning.cases import Case
@@ -121,8 +122,8 @@ class Searcher(Chooser):
         self._fixed_baselines = fixed_baselines
 
     def choices(self, plugin: Plugin, params: Params) -> list[Choice]:
-        if plugin.kind not in ("model", "kernel"):
-            return super().choices(plugin, params)
+        if plugin.kind not in ("model", "kernel") or isinstance(plugin, Precomputed):
+            return super().choices(plugin, params)  # each value gets a search of its own
         keys, parameters = keys_for(type(plugin), params), settable(type(plugin))
         given = {name: params[key] for name, key in keys.items()}
         auto = [

@@ -6,6 +6,7 @@ import reprlib
 import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
@@ -16,8 +17,9 @@ from svrbench.api.training_options import settable
 from svrbench.data.options import items, shaped
 from svrbench.errors import InputError, unknown
 from svrbench.files import check_destination
-from svrbench.planning.choices import check_spellings, select
+from svrbench.planning.choices import check_spellings, keys_for, select
 from svrbench.planning.estimators import is_estimator, with_baselines
+from svrbench.planning.matrix_paths import found_from, matrix_paths
 from svrbench.planning.options import PLUGIN_LISTS, Grid, Spec, TuneSpec
 from svrbench.planning.tuples import read_tuples
 from svrbench.planning.values import GivenTuple, Range, read_params
@@ -73,7 +75,7 @@ def passed_classes(spec: Spec) -> list[type[Plugin]]:
 
 def check_outputs(spec: Spec) -> None:
     """Refuse now a file that could not, or must not, be written at the end."""
-    taken = [*spec.data, spec.test_data, spec.schema]
+    taken = [*spec.data, spec.test_data, spec.schema, *matrix_paths(spec)]
     tables = {"out": WRITERS, "predictions": WRITERS}
     for name in *tables, "save":
         if path := getattr(spec, name, None):
@@ -106,17 +108,28 @@ def _unselected(cls: type, stored: Mapping[str, Any], given: Mapping[str, Any]) 
         return {key for p in plugins for n in settable(p) for key in (n, f"{p.name}.{n}")}
 
     offered: list[Any] = []
+    stored_grids = stored.get("grids") or [Grid()]
     kept: list[Any] = installed().plugins("dataset")
     for option in PLUGIN_LISTS:
         kind = option.removesuffix("s")
         if option in given:
             offered += installed().plugins(kind)
+            for names in stored.get(option, ()), *(getattr(g, option) for g in stored_grids):
+                offered += _derived_kernels(names if kind == "kernel" else ())
             kept += map(type, select(kind, given[option]))
         else:
-            for grid in stored.get("grids") or [Grid()]:
+            for grid in stored_grids:
                 names = getattr(grid, option) or stored.get(option, getattr(cls, option))
                 kept += map(type, select(kind, names))
-    return keys(offered) - keys(kept)
+    return {key for key in keys(offered) if not any(keys_for(p, {key: ()}) for p in kept)}
+
+
+def _derived_kernels(names: Iterable[Any]) -> Iterator[type[Any]]:
+    """Yield the classes of those of these kernels that are no registered plugins."""
+    for name in names:
+        if isinstance(name, str) and not installed().knows("kernel", name):
+            with suppress(InputError):  # a flag has replaced it, so it need not be here
+                yield from map(type, select("kernel", [name]))
 
 
 def _without(params: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
@@ -150,7 +163,12 @@ def _read_file(cls: type, path: Path) -> dict[str, Any]:
     for name in "test_data", "schema":
         if isinstance(options.get(name), str):
             options[name] = path.parent / Path(options[name]).expanduser()
-    return options
+    grids = options.get("grids", ())
+    kernels = [*options.get("kernels", ()), *(name for grid in grids for name in grid.kernels)]
+    options["grids"] = tuple(
+        dataclasses.replace(grid, **found_from(path.parent, vars(grid), kernels)) for grid in grids
+    )
+    return options | found_from(path.parent, options, kernels)
 
 
 def _normalised(cls: type, options: Any, estimators: Counter[str]) -> dict[str, Any]:

@@ -4,17 +4,20 @@ import inspect
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
 import pluggy
 
+from svrbench.api.combined import CombinedKernel
 from svrbench.api.plugin import Plugin
+from svrbench.api.precomputed import Precomputed
 from svrbench.errors import InputError, describe, unknown
 from svrbench.messages import note
 from svrbench.registry import hooks
+from svrbench.registry.formulas import is_formula, kernel_of_formula
 from svrbench.registry.lone_file import module_of
 from svrbench.registry.reserved import RESERVED
 
@@ -98,17 +101,21 @@ class Registry:
 
     def name_of(self, plugin: type[Any]) -> str:
         """The name that selects `plugin`: its own, or its full name if it is shadowed."""
+        if issubclass(plugin, CombinedKernel):
+            return "+".join("*".join(map(self.name_of, term)) for term in plugin.formula)
         built_in = self.entry(plugin.kind, full_name(plugin.name))
         is_built_in = built_in is not None and built_in.plugin is plugin
         is_shadowed = is_built_in and self.entry(plugin.kind, plugin.name) is not built_in
         return full_name(plugin.name) if is_shadowed else str(plugin.name)
 
     def knows(self, kind: str, name: str) -> bool:
-        """Whether `find` would find this name."""
+        """Whether a plugin has this name or alias."""
         return self.entry(kind, name) is not None
 
     def called(self, name: str) -> list[type[Any]]:
         """The plugins of any kind with this name, or all that the package of this name brings."""
+        if is_formula(name) and Path(name) not in self.files:
+            return [self.find("kernel", name)]
         found = [self.find(kind, name) for kind in KINDS if self.knows(kind, name)]
         found += [e.plugin for e in self.entries if same_package(e.package, name)]
         if not found:
@@ -121,13 +128,18 @@ class Registry:
     def find(self, kind: str, name: Any) -> type[Any]:
         """The plugin with this name or alias, whatever its case. A class stands for itself.
 
-        The first time that it is found in place of a built-in plugin, a note says so.
+        The first time that it is found in place of a built-in plugin, a note says so. A kernel
+        may also be a sum or a product of names, or "precomputed".
         """
         if not isinstance(name, str):
             plugin = checked(kind, name)
             self._note_shadowing(plugin, plugin.name)
             return plugin
+        if kind == "kernel" and is_formula(name):
+            return kernel_of_formula(name, partial(self.find, kind))
         if (entry := self.entry(kind, name)) is None:
+            if kind == "kernel" and name.strip().casefold() == Precomputed.name:
+                return Precomputed
             error = unknown(kind, name, [plugin.name for plugin in self.plugins(kind)])
             raise InputError(" ".join([str(error), *self.faults]))
         self._note_shadowing(entry.plugin, name)
@@ -217,7 +229,8 @@ def checked(kind: str, plugin: Any) -> type[Plugin]:
     if not is_plugin or getattr(plugin, "kind", None) != kind:
         raise InputError(f"{plugin!r} is not a subclass of svrbench.{kind.title()}.")
     name = getattr(plugin, "name", None)
-    if not isinstance(name, str) or not re.fullmatch(r"(?!all$)\w[\w-]*", name):
+    is_named = isinstance(name, str) and re.fullmatch(r"(?!all$)\w[\w-]*", name)
+    if not is_named and not issubclass(plugin, CombinedKernel):
         raise InputError(f"{plugin.__name__} needs a `name` of letters, digits, '-' and '_'.")
     try:
         plugin()

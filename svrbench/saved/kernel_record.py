@@ -4,7 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any, cast
 
+from svrbench.api.combined import CombinedKernel, combined
 from svrbench.api.kernel import Kernel
+from svrbench.api.precomputed import Precomputed
 from svrbench.errors import InputError
 from svrbench.registry import installed
 from svrbench.registry.loader import CORE, checked, full_name, same_package
@@ -12,6 +14,16 @@ from svrbench.registry.loader import CORE, checked, full_name, same_package
 
 def kernel_record(kernel: Kernel) -> dict[str, Any]:
     """The kernel as plain values. One that they would not bring back is refused."""
+    if isinstance(kernel, Precomputed):
+        raise InputError(
+            "A model with a precomputed kernel cannot be kept, since its matrix has no values for "
+            "new rows. Compare it with sweep, or with tune and no --save; to predict, use "
+            "svrbench.SVR(kernel='precomputed')."
+        )
+    if isinstance(kernel, CombinedKernel):
+        parts = map(kernel_record, kernel.parts)
+        terms = [[next(parts) for _ in term] for term in kernel.formula]
+        return {"name": kernel.name, "terms": terms, "weights": kernel.weights}
     try:
         params = json.loads(json.dumps(kernel.values()))
         is_faithful = _built(type(kernel), params) == kernel
@@ -27,6 +39,10 @@ def kernel_record(kernel: Kernel) -> dict[str, Any]:
 
 def kernel_from_record(record: dict[str, Any], plugins: Sequence[type[Kernel]]) -> Kernel:
     """Build the kernel that `record` describes, from `plugins` or an installed package."""
+    if "terms" in record:
+        terms = [[kernel_from_record(part, plugins) for part in term] for term in record["terms"]]
+        formula = tuple(tuple(map(type, term)) for term in terms)
+        return combined(formula).of([part for term in terms for part in term], record["weights"])
     name, package = record["name"], record["package"]
     cls = _built_in(name) if package == CORE else _users_own(name, package, plugins)
     if reason := cls.unavailable():

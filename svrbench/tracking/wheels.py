@@ -22,6 +22,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from svrbench.api.combined import classes_in
 from svrbench.api.kernel import Kernel
 from svrbench.registry import installed
 from svrbench.registry.hooks import GROUP
@@ -75,12 +76,11 @@ class Package:
 
 
 def packages_for(kernel: type[Kernel]) -> list[Package]:
-    """Return svrbench itself and, if a package or a plugin file brought `kernel`, its code."""
-    core = _core_package()
-    entry = next((entry for entry in installed().entries if entry.plugin is kernel), None)
-    if entry is None or entry.package == _CORE:
-        return [core]
-    return [core, _kernel_package(kernel, entry.package, core)]
+    """Return svrbench itself, and each package or plugin file that brought a part of `kernel`."""
+    core, parts = _core_package(), classes_in(kernel)
+    origins = dict.fromkeys(e.package for e in installed().entries if e.plugin in parts)
+    origins.pop(_CORE, None)
+    return [core, *(_kernel_package(kernel, o, core, number) for number, o in enumerate(origins))]
 
 
 def _core_package() -> Package:
@@ -94,20 +94,21 @@ def _core_package() -> Package:
     return Package(_CORE, distribution.version, files, entry_modules, _pinned(names))
 
 
-def _kernel_package(kernel: type[Kernel], origin: str, core: Package) -> Package:
-    """Return the code of the package or the plugin file `origin`, which brought `kernel`.
+def _kernel_package(kernel: type[Kernel], origin: str, core: Package, number: int) -> Package:
+    """Return the code of the package or the plugin file `origin`, which brought `kernel` or a part.
 
     Imports are followed from there. A module that an index supplied becomes a requirement, and
-    any other is taken along.
+    any other is taken along. The `number` keeps apart the modules of several files.
     """
-    if installed().package_of(kernel):
+    if Path(origin) not in installed().files:
         distribution = metadata.distribution(origin)
         name, version, files = origin, distribution.version, _licences(distribution)
         entry_modules = _entry_modules(distribution)
         for module in set(map(_top_level, entry_modules)):
             files |= _files_of(module)
     else:
-        name, version, entry_modules = "svrbench-plugin-file", "0", ("svrbench_plugin_file",)
+        name, version = f"svrbench-plugin-file{number or ''}", "0"
+        entry_modules = (name.replace("-", "_"),)
         files = {f"{entry_modules[0]}.py": Path(origin).expanduser().read_bytes()}
     providers = metadata.packages_distributions()
     seen = {*sys.stdlib_module_names, "__main__", _CORE}

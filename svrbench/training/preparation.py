@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from svrbench.api.kernel import Kernel
+from svrbench.api.precomputed import Precomputed
 from svrbench.api.scores import weighted_median
 from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array, Index, Rows
@@ -22,6 +24,7 @@ from svrbench.training.transforms import TargetTransform, log_scale, on_log_scal
 _STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
 # A table is sparse if its columns give this many features on average, and this many entries in all.
 _SPARSE_FEATURES_PER_COLUMN, _SPARSE_ENTRIES = 6, 2**24
+_OFF_LABELS = {"true": "false", "1": "0", "yes": "no", "y": "n", "t": "f"}  # by the label for on
 
 
 class TrainingRows:
@@ -38,20 +41,22 @@ class TrainingRows:
 class Scaling:
     """What is standardised ("both", "x" or "none"), and the transforms that come before that.
 
-    Without `fit_intercept` nothing is centred, since that would bring an intercept back.
+    Without `fit_intercept` nothing is centred, since that would bring an intercept back. With
+    `unscaled_features`, which a kernel may ask for, `scale` applies to the target alone.
     """
 
     scale: str
     target_transform: str = "none"
     feature_transform: str = "none"
     fit_intercept: bool = True
+    unscaled_features: bool = False
 
     @classmethod
-    def of(cls, scale: str, options: TrainingOptions) -> Self:
-        """With the transforms of `options`."""
-        return cls(
-            scale, options.target_transform, options.feature_transform, options.fit_intercept
-        )
+    def of(cls, scale: str, options: TrainingOptions, kernel: Kernel | None = None) -> Self:
+        """With the transforms of `options`, and with the features as `kernel` needs them."""
+        transforms = options.target_transform, options.feature_transform
+        is_unscaled = bool(kernel and kernel.unscaled_features)
+        return cls(scale, *transforms, options.fit_intercept, is_unscaled)
 
     def standardiser(self, values: Array, weights: Array | None) -> tuple[float, float]:
         """What to subtract from these values, and what to divide them by."""
@@ -66,6 +71,9 @@ class Encoding:
     A number or a date is (value − `offset`) / `unit`, with `fill` for a missing value. A skewed
     value may first be put on the `log_scale`. A category gives one feature for each of `levels`, in
     which None stands for missing. `span` holds the lowest and the highest value in training.
+
+    Among unscaled features, a category such as true and false is a bit: `levels` has only the
+    label for on, and `off` is the other. A feature for off would count what two rows both lack.
     """
 
     name: str
@@ -76,6 +84,7 @@ class Encoding:
     levels: tuple[str | None, ...] = ()
     span: tuple[float, ...] = ()
     log_scale: tuple[float, ...] = ()
+    off: str | None = None
 
     @classmethod
     def learn(
@@ -84,6 +93,8 @@ class Encoding:
         """The encoding that the training rows give, or None if they say nothing of the column."""
         seen, weights = column.values.take(rows.index), rows.weights
         if column.kind == "category":
+            if scaling.unscaled_features and (bit := _as_bit(column.labels)):
+                return cls(column.name, column.kind, levels=bit[:1], off=bit[1])
             counts = np.bincount(np.fmax(seen, -1).astype(np.intp) + 1)
             levels = tuple((None, *column.labels)[code] for code in np.flatnonzero(counts))
             return cls(column.name, column.kind, levels=levels) if len(levels) > 1 else None
@@ -96,9 +107,14 @@ class Encoding:
         span = (float(seen.min()), float(seen.max())) if for_any_rows else ()
         scale = log_scale(seen) if scaling.feature_transform == "log" else ()
         offset, unit = 0.0, 1.0
-        if scaling.scale != "none":
+        if scaling.scale != "none" and not scaling.unscaled_features:
             offset, unit = scaling.standardiser(on_log_scale(seen, scale), weights)
         return cls(column.name, column.kind, fill, offset, unit, (), span, scale)
+
+    @property
+    def labels(self) -> set[str]:
+        """The labels that training has made known."""
+        return {label for label in (*self.levels, self.off) if label is not None}
 
     @property
     def width(self) -> int:
@@ -115,24 +131,41 @@ class Encoding:
         return values
 
 
+def _as_bit(labels: Sequence[str]) -> tuple[str, str] | None:
+    """The labels for on and for off, if a category has no others."""
+    for pair in _OFF_LABELS.items():
+        for on, off in pair, tuple(map(str.upper, pair)):
+            if labels and set(labels) <= {on, off}:
+                return on, off
+    return None
+
+
 def prepare(
     table: Table,
     splitter: Splitter,
     index: int,
     options: TrainingOptions | None = None,
+    kernel: Kernel | None = None,
     *,
     as_table: bool = False,
 ) -> Split:
-    """One split of a table, ready to fit. With `as_table`, nothing is encoded or scaled."""
+    """One split of a table, ready to fit. With `as_table`, nothing is encoded or scaled.
+
+    For a precomputed `kernel`, the one feature of a row is its place in the matrix.
+    """
     train, test = splitter.rows(table, index)
     rows = TrainingRows(train, table.weights_of(train))
     y, sides = table.y[rows.index], (rows.index, test)
-    scaling = Scaling.of("none" if as_table else splitter.scale, options or TrainingOptions())
-    encodings = [] if as_table else learn(table.columns, rows, scaling)
-    x_train, x_test = (
-        table.frame_of(side) if as_table else encode(encodings, table.columns, side)
-        for side in sides
-    )
+    scale = "none" if as_table else splitter.scale
+    scaling, encodings = Scaling.of(scale, options or TrainingOptions(), kernel), []
+    if as_table:
+        x_train, x_test = map(table.frame_of, sides)
+    elif isinstance(kernel, Precomputed):
+        assert table.matrix_rows is not None
+        x_train, x_test = (table.matrix_rows[side, None].astype(float) for side in sides)
+    else:
+        encodings = learn(table.columns, rows, scaling)
+        x_train, x_test = (encode(encodings, table.columns, side) for side in sides)
     target = target_scale(y, rows.weights, scaling)
     columns = feature_columns(encodings)
     return Split(

@@ -87,7 +87,7 @@ class Preprocessor:
         for each in self.encodings:
             if (name := self.sources.get(each.name, each.name)) in largest:
                 largest[name] = max([largest[name], *map(abs, each.span)])
-        levels = {level for e in self.encodings for level in e.levels if level}
+        levels = {label for e in self.encodings for label in e.labels if label}
         given = ReadOptions.of(options)
         sheet = read_like(source, given, self.schema, largest, levels, every_row=True)
         own = {name: sheet.column(name) for name in largest if name in self._features}
@@ -137,7 +137,7 @@ class NewRows:
         """What was left out, and the values that are unlike any in training."""
         new, far, raw = [], [], self.sheet.raw
         for encoding, column in zip(self.encodings, self.columns, strict=True):
-            if unseen := sorted(set(column.labels) - set(encoding.levels)):
+            if unseen := sorted(set(column.labels) - encoding.labels):
                 new.append(f"{encoding.name} ({listed(unseen)})")
             is_lag = column.source and column.source in self.sheet.schema.named("target")
             if encoding.span and encoding.span[0] < encoding.span[1] and not is_lag:
@@ -162,10 +162,10 @@ def _respelt(column: Column, encoding: Encoding) -> Column:
         )
         return label.lstrip("0") if label.isdecimal() else label
 
-    if set(column.labels) <= set(encoding.levels):
+    if set(column.labels) <= encoding.labels:
         return column
     known: dict[str, list[str]] = {}
-    for level in filter(None, encoding.levels):
+    for level in filter(None, encoding.labels):
         known.setdefault(essence(level), []).append(level)
     alike = ((label, known.get(essence(label), [])) for label in column.labels)
     return column.relabelled([levels[0] if len(levels) == 1 else label for label, levels in alike])

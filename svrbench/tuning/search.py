@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from svrbench.api.kernel import SumKernel
-from svrbench.api.training_options import settable
+from svrbench.api.training_options import TrainingOptions, settable
 from svrbench.arrays import Array
 from svrbench.data.table import Table
 from svrbench.errors import InputError, describe
@@ -207,9 +207,9 @@ class Search:
         assert self._inner.kernel is not None
         table = self._folds.table
         rows = TrainingRows(np.arange(len(table.y)), table.weights)
-        encodings = learn(table.columns, rows, Scaling(self._inner.splitter.scale))
-        x = encode(encodings, table.columns, rows.index)
         kernel = self._inner.kernel.instance
+        scaling = Scaling.of(self._inner.splitter.scale, TrainingOptions(), kernel)
+        x = encode(learn(table.columns, rows, scaling), table.columns, rows.index)
         return kernel.resolve(rows_for(kernel, x), rows.weights)
 
     def _values(self, point: Array) -> Values:

@@ -163,7 +163,7 @@ def test_the_command_checks_a_file_and_gives_its_verdict_as_the_status():
     process = start(f"plugins check --plugin {Path(__file__).parents[1] / 'sample_plugins.py'}")
     out, _ = process.communicate()
     assert process.returncode == 1
-    assert "kernel cauchy: passed 11 checks" in out
+    assert "kernel cauchy: passed 13 checks" in out
     assert 'FAILED "solves a tube and a box"' in out
     assert call("plugins check rbf").exit_code == 0
     assert "Did you mean 'rbf'" in call("plugins check rbff").stderr

@@ -9,8 +9,9 @@ from svrbench_plugins.kernels.multiscale import Multiscale
 from svrbench_plugins.kernels.poly import Poly
 from svrbench_plugins.kernels.rbf import Rbf
 from svrbench_plugins.kernels.sigmoid import Sigmoid
+from svrbench_plugins.kernels.tanimoto import Tanimoto
 
 
 @svrbench.hookimpl
 def svrbench_kernels() -> list[type[svrbench.Kernel]]:
-    return [Linear, Poly, Rbf, Exponential, Laplacian, Sigmoid, Matern, Multiscale]
+    return [Linear, Poly, Rbf, Exponential, Laplacian, Sigmoid, Matern, Multiscale, Tanimoto]

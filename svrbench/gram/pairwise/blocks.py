@@ -11,8 +11,9 @@ from svrbench.arrays import Array, Rows
 from svrbench.compiling.compiled import in_parallel, thread_count
 from svrbench.errors import FitError, InputError
 from svrbench.gram.pairwise.bundles import bundled
+from svrbench.gram.pairwise.layout import LaidOut, Layout, as_they_are
 
-_BLOCK_ROWS, _BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
+_BLOCK_ROWS, BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
 _SHORTEST_STRIP, _LONGEST_STRIP = 1.5e5, 5e7  # in ns: to repay waking a thread; to heed Ctrl-C
 _FEWEST_ROWS, _TILE = 32, 250
 _ROUNDING = 1e-12
@@ -47,6 +48,11 @@ class Pairwise:
     def of(function: Callable[[Rows, Rows], Any]) -> "Pairwise":
         """A user's own function, under its own name."""
         return Pairwise(function, getattr(function, "__name__", type(function).__name__))
+
+    @property
+    def layout(self) -> Layout:
+        """What puts rows into the form that `_fill` and `_add` take."""
+        return bundled if self.takes_bundles else as_they_are
 
     def matrix(
         self, a: Rows, b: Rows, dtype: DTypeLike = np.float64, out: NDArray[Any] | None = None
@@ -111,11 +117,11 @@ class Pairwise:
             raise InputError(
                 f"Rows of {a.shape[1]} and of {b.shape[1]} features cannot be compared."
             )
-        return bundled(a, b) if self.takes_bundles else (a, b)
+        return (a, b) if isinstance(a, LaidOut) else self.layout(a, b)
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
         """Cut the rows of `a` into pieces of work for the threads."""
-        return slices(a.shape[0], _BLOCK_ROWS * max(1, _BLOCK_COLUMNS // max(1, b.shape[0])))
+        return slices(a.shape[0], _BLOCK_ROWS * max(1, BLOCK_COLUMNS // max(1, b.shape[0])))
 
     def _even_strips(self, a: Rows, b: Rows) -> list[slice]:
         """The strips of a compiled loop: two for each thread, unless too short or too long."""
@@ -125,11 +131,11 @@ class Pairwise:
         return slices(rows, -(-rows // max(count, 1)) or 1)
 
     def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
-        for columns in slices(b.shape[0], _BLOCK_COLUMNS):
+        for columns in slices(b.shape[0], BLOCK_COLUMNS):
             out[:, columns] = self._finite(self._call(a, b[columns]))
 
     def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
-        for columns in slices(b.shape[0], _BLOCK_COLUMNS):
+        for columns in slices(b.shape[0], BLOCK_COLUMNS):
             # Not `@`: BLAS would start threads of its own inside each of ours.
             out += np.einsum("ij,j->i", self._call(a, b[columns]), v[columns])
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from svrbench.arrays import Array, Index, Rows
 from svrbench.compiling.compiled import compiled
+from svrbench.gram.pairwise.layout import LaidOut
 from svrbench.gram.pairwise.sparse import nonzeros
 
 _SHORTEST = 3  # a bundle takes the work of two features
@@ -21,7 +22,7 @@ _FEWEST_ROWS, _FEWEST_FEATURES, _MOST_FILLED = 64, 24, 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
-class Bundled:
+class Bundled(LaidOut):
     """Rows whose `values` are the features `singles`, and then two columns for each bundle.
 
     Those two are the number of the row's feature in the bundle, and its value.
@@ -34,7 +35,7 @@ class Bundled:
     def shape(self) -> tuple[int, ...]:
         return self.values.shape
 
-    def __getitem__(self, rows: slice) -> Self:
+    def __getitem__(self, rows: slice | Index) -> Self:
         return replace(self, values=self.values[rows])
 
     def times(self, factors: Array) -> Self:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,15 @@ from svrbench.arrays import Array, Rows
 from svrbench.compiling.compiled import in_parallel, plain
 from svrbench.errors import unknown
 from svrbench.gram.pairwise import fused, symmetric
-from svrbench.gram.pairwise.blocks import Pairwise
-from svrbench.gram.pairwise.bundles import Bundled
+from svrbench.gram.pairwise.blocks import FeatureMap, Pairwise
+from svrbench.gram.pairwise.bundles import Bundled, bundled
+from svrbench.gram.pairwise.layout import Layout
 from svrbench.gram.pairwise.measure import ABSOLUTE, DOT, SQUARES
 from svrbench.gram.pairwise.proof import proves_definite
 from svrbench.gram.pairwise.sparse import sparse_measure
 from svrbench.gram.pairwise.trace import trace
 
-Metric = Literal["dot", "sqeuclidean", "euclidean", "manhattan"]
+Metric = Literal["dot", "sqeuclidean", "euclidean", "manhattan", "tanimoto"]
 
 _MEASURES = {"dot": DOT, "sqeuclidean": SQUARES, "euclidean": SQUARES, "manhattan": ABSOLUTE}
 _NO_STEPS = np.empty((0, 7))
@@ -35,7 +36,7 @@ class Profile(Pairwise):
 
     def __init__(self, metric: Metric, profile: Callable[[Any], Any], name: str) -> None:
         if metric not in _MEASURES:
-            raise unknown(f"metric of {name}", str(metric), _MEASURES)
+            raise unknown(f"metric of {name}", str(metric), get_args(Metric))
         super().__init__(self._block, name)
         self._profile: Callable[[Any], Any] = profile
         if metric == "euclidean":
@@ -69,7 +70,7 @@ class Profile(Pairwise):
         return out
 
     def diagonal(self, a: Rows) -> Array:
-        own = _square_norms(a) if self._measure == DOT else np.zeros(a.shape[0])
+        own = square_norms(a) if self._measure == DOT else np.zeros(a.shape[0])
         with np.errstate(all="ignore"):
             return self._finite(np.asarray(self._profile(own), np.float64))
 
@@ -138,6 +139,32 @@ class Profile(Pairwise):
         )
 
 
+class _DotsOfFeatures(Profile):
+    """A `FeatureMap` whose entries come from the fused loop, and whose features are taken once."""
+
+    def __init__(self, kernel: FeatureMap) -> None:
+        super().__init__("dot", lambda dots: dots, kernel.name)
+        self._features = kernel.features
+
+    @property
+    def layout(self) -> Layout:
+        return lambda a, b: bundled(self._features(a), self._features(b))
+
+    def diagonal(self, a: Rows) -> Array:
+        return super().diagonal(self._features(a))
+
+    def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
+        if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+            out += np.einsum("ik,k->i", a, np.einsum("jk,j->k", b, v))
+        else:
+            super()._add(a, b, v, out)
+
+
+def as_part(kernel: Pairwise) -> Pairwise:
+    """The same kernel, in the form that is fastest inside a sum or a product."""
+    return _DotsOfFeatures(kernel) if isinstance(kernel, FeatureMap) else kernel
+
+
 def _dense(a: Rows, b: Rows) -> bool:
     return isinstance(a, np.ndarray | Bundled) and isinstance(b, np.ndarray | Bundled)
 
@@ -149,6 +176,7 @@ def _operands(a: Rows, b: Rows) -> tuple[Array, Array, int]:
     return plain(a, float), plain(b, float), a.shape[1]
 
 
-def _square_norms(a: Rows) -> Array:
+def square_norms(a: Rows) -> Array:
+    """The dot product of each row with itself."""
     squares = a * a if isinstance(a, np.ndarray) else a.multiply(a)
     return np.asarray(squares.sum(axis=1), np.float64).ravel()

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from svrbench.arrays import Array, Index, Rows
 from svrbench.compiling.compiled import compiled, plain
 from svrbench.gram.pairwise.blocks import Pairwise
+from svrbench.gram.pairwise.layout import Layout
 
 _SUMMED_ROWS = 64  # rows are added up in groups: one long sum would round more than `Gram` allows
 
@@ -34,6 +35,17 @@ class Lookup(Pairwise):
         _add_rows(self._stored, plain(a, np.intp), plain(b, np.intp), plain(v, float), out)
 
 
+class NumberedLookup(Lookup):
+    """A `Lookup` for rows whose one feature is their index."""
+
+    @property
+    def layout(self) -> Layout:
+        return lambda a, b: (a[:, 0].astype(np.intp), b[:, 0].astype(np.intp))
+
+    def diagonal(self, a: Rows) -> Array:
+        return super().diagonal(self.layout(a, a)[0])
+
+
 class RowCache(Pairwise):
     """A costly kernel on fixed rows `x`, which keeps the rows of K that it computes first.
 
@@ -46,7 +58,7 @@ class RowCache(Pairwise):
     def __init__(self, kernel: Pairwise, x: Rows, megabytes: float) -> None:
         super().__init__(lambda a, b: kernel.matrix(x[a], x[b]), kernel.name)
         n = x.shape[0]
-        self._kernel, self._x = kernel, x
+        self._kernel, self._x = kernel, kernel.layout(x, x)[0]
         self._rows = np.empty((min(n, int(megabytes * 2**20 / 8 / n)), n))
         self._lookup = Lookup(self._rows, kernel.name)
         self._slot = np.full(n, -1)

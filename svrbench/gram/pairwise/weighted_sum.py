@@ -1,7 +1,8 @@
 """A weighted sum of kernels, each of which may see the features in units of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from svrbench.arrays import Array, Rows
 from svrbench.gram.pairwise.blocks import Pairwise
 from svrbench.gram.pairwise.bundles import Bundled
+from svrbench.gram.pairwise.layout import Layout, PerPart
+from svrbench.gram.pairwise.profile import as_part
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +39,13 @@ class WeightedSum(Pairwise):
 
     def __init__(self, terms: Sequence[Term], name: str) -> None:
         super().__init__(self.matrix, name)
-        self._terms = terms
+        self._terms = terms = [replace(term, kernel=as_part(term.kernel)) for term in terms]
         self.is_proved_definite = all(term.kernel.is_proved_definite for term in terms)
         self.takes_bundles = all(term.kernel.takes_bundles for term in terms)
+
+    @property
+    def layout(self) -> Layout:
+        return partial(PerPart.of, [term.kernel.layout for term in self._terms])
 
     def diagonal(self, a: Rows) -> Array:
         parts = [term.weight * term.kernel.diagonal(term.scaled(a)) for term in self._terms]
@@ -48,12 +55,14 @@ class WeightedSum(Pairwise):
         return sum(term.kernel.entry_time(a) for term in self._terms)
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
-        return self._terms[0].kernel._strips(a, b)
+        """Those of the term that cuts the finest."""
+        parts = zip(self._terms, a.forms, b.forms, strict=True)
+        return max((term.kernel._strips(left, right) for term, left, right in parts), key=len)
 
     def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
         part = out
-        for term in self._terms:
-            term.kernel._fill(term.scaled(a), term.scaled(b), part)
+        for term, left, right in zip(self._terms, a.forms, b.forms, strict=True):
+            term.kernel._fill(term.scaled(left), term.scaled(right), part)
             if term.weight != 1:
                 part *= term.weight
             if part is out:
@@ -62,5 +71,5 @@ class WeightedSum(Pairwise):
                 out += part
 
     def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
-        for term in self._terms:
-            term.kernel._add(term.scaled(a), term.scaled(b), term.weight * v, out)
+        for term, left, right in zip(self._terms, a.forms, b.forms, strict=True):
+            term.kernel._add(term.scaled(left), term.scaled(right), term.weight * v, out)
