@@ -1,12 +1,13 @@
 """The kernel whose values come from a file, with a row and a column for each row of the table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from svrbench.api.kernel import Kernel
+from svrbench.api.parameters import Parameter
 from svrbench.arrays import Array
 from svrbench.errors import InputError
 
@@ -54,6 +55,17 @@ class StoredKernel(Kernel):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     entries: Array
+    _is_definite: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        from svrbench.gram.definiteness import is_shown_definite
+
+        # One test of the whole spares each fit its own, which take longer than the solve.
+        object.__setattr__(self, "_is_definite", is_shown_definite(self.entries))
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        return {}
 
     def __call__(self, a: Array, b: Array) -> Array:
         return self.pairwise().matrix(a, b)
@@ -61,4 +73,6 @@ class StoredKernel(Kernel):
     def pairwise(self) -> "Pairwise":
         from svrbench.gram.pairwise import NumberedLookup
 
-        return NumberedLookup(self.entries, self.name)
+        lookup = NumberedLookup(self.entries, self.name)
+        lookup.is_proved_definite = self._is_definite
+        return lookup

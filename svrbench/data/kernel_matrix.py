@@ -13,7 +13,7 @@ from svrbench.arrays import Array, Index, check_values
 from svrbench.data.cells import Mask
 from svrbench.data.options import ReadOptions
 from svrbench.data.read import read
-from svrbench.data.schema import Layout
+from svrbench.data.schema import ColumnSchema, Layout
 from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
 from svrbench.data.table import hash_of
@@ -124,12 +124,19 @@ def _from_table(path: Path) -> Array:
     has_labels = bool(named) and (
         schema.columns[named[0]].role == "index" or schema.columns[named[0]].kind != "number"
     )
-    columns = tuple(replace(c, role="ignore", kind="number") for c in schema.columns)
+    mark = "," if any(column.decimal == "," for column in schema.columns) else "."
+    columns = tuple(
+        ColumnSchema(column.name, "ignore", "number", decimal=mark, invalid="missing")
+        for column in schema.columns
+    )
     sheet = read(source, replace(schema, columns=columns, doubts=()), named[has_labels:]).checked()
     values = np.array([column.values for column in sheet.columns.values()], ndmin=2).T
     # Labels that only count cannot be told from numbers, except by the shape that they give.
     rows, width = values.shape
     has_corner = rows == width > 1 and np.isnan(values[0, 0])
+    for row, column in np.argwhere(np.isnan(values))[int(has_corner) :][:1]:
+        cell = sheet.cell(named[has_labels + column], row)
+        raise InputError(f"{cell} is not a number. A kernel matrix needs one in every cell.")
     if (rows == width + 1 or has_corner) and _counts_up(values[0, int(has_corner) :]):
         values = values[1:]
     return values[:, 1:] if width == len(values) + 1 and _counts_up(values[:, 0]) else values

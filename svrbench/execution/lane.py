@@ -207,7 +207,7 @@ class Lane:
 def _split_key(job: Job, table: Table, splitter: Splitter, split: int) -> Hashable:
     scaling = Scaling.of(splitter.scale, job.options, job.plugins.get("kernel"))
     places = None if job.matrix_rows is None else hash_of(job.matrix_rows.astype(float))
-    features = job.takes_history, job.takes_table and table.frame_digest, places
+    features = job.takes_history, job.takes_table and table.frame_digest, job.matrix, places
     return table.digest, splitter, split, scaling, features
 
 

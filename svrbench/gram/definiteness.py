@@ -8,13 +8,14 @@ formula proves it definite is not tested.
 
 import numpy as np
 
-from svrbench.arrays import Index
+from svrbench.arrays import Array, Index
 from svrbench.errors import FitError
 from svrbench.gram.factor import SMALL_MATRIX, is_positive_definite
 from svrbench.gram.matrix import Gram, IndefiniteError, eigenvalue_slack
 
 _GROUP_ROWS = 2_000
 _FEWEST_ROWS = 128
+_MOST_WHOLE_ROWS = 8_000  # a few seconds
 _SPOT_CHECK_WORK = 0.5  # the sample's rows³, for each nanosecond that computing all of K takes
 
 
@@ -52,6 +53,20 @@ def check_all_rows(gram: Gram) -> None:
     if not (gram.all_rows_tested or gram.kernel.is_proved_definite):
         _check_in_groups(gram, np.arange(len(gram)))
         gram.all_rows_tested = True
+
+
+def is_shown_definite(matrix: Array) -> bool:
+    """Whether a whole symmetric matrix is small enough to test, and is definite to rounding.
+
+    Every matrix of some of its rows is then definite too, and needs no test of its own.
+    """
+    from scipy.linalg.lapack import dpotrf  # unlike NumPy's, it works in place
+
+    if len(matrix) > _MOST_WHOLE_ROWS:
+        return False
+    shifted = matrix.copy()
+    shifted.flat[:: len(matrix) + 1] += eigenvalue_slack(len(matrix), matrix.diagonal().max())
+    return bool(dpotrf(shifted.T, overwrite_a=True, clean=False)[1] == 0)
 
 
 def _check_in_groups(gram: Gram, rows: Index) -> None:

@@ -5,12 +5,15 @@ It knows nothing of the target, so a real fit can be several times faster or slo
 
 import math
 
-from svrbench.api.kernel import FeatureKernel, ProfileKernel, terms_of
+from svrbench.api.combined import CombinedKernel
+from svrbench.api.kernel import FeatureKernel, Kernel, ProfileKernel, terms_of
+from svrbench.api.precomputed import Precomputed
 from svrbench.api.training_options import BROAD_CELLS, CELL_OVERLAP
 from svrbench.planning.cases import Case
 
 # In seconds of one core.
 _FUSED_ENTRY, _PLAIN_ENTRY, _ENTRY_FEATURE = 0.5e-9, 8e-9, 0.018e-9  # for one entry of K
+_TANIMOTO_ENTRY, _TANIMOTO_FEATURE = 2e-9, 0.001e-9
 _LINEAR_ROW, _LINEAR_FEATURE_PAIR = 5e-6, 0.3e-9  # for each row, in a fit on explicit features
 _BASELINE_VALUE = 1e-6  # for each value of the table, in a baseline without a kernel
 _AT_PRACTICAL_ROWS = 5.0  # a backend's fit at its practical size
@@ -55,13 +58,21 @@ def _exact_seconds(case: Case, rows: int) -> float:
     if case.backend and (practical := case.backend.plugin.practical_rows):
         return float(_AT_PRACTICAL_ROWS * (rows / practical) ** _GROWTH_OF_BACKENDS)
     bundled = min(features, _BUNDLE_AS_FEATURES * len(case.source.table.columns))
-    entry = sum(
-        _FUSED_ENTRY + _ENTRY_FEATURE * bundled
-        if isinstance(term, ProfileKernel)
-        else _PLAIN_ENTRY + _ENTRY_FEATURE * features
-        for _, term in terms_of(case.kernel.instance)
-    )
+    kernel = case.kernel.instance
+    parts = kernel.parts if isinstance(kernel, CombinedKernel) else [kernel]
+    entry = sum(_entry_seconds(term, features, bundled) for p in parts for _, term in terms_of(p))
     return rows**2 * entry * _passes(case) * (1 if case.backend else _KERNEL_BASELINE)
+
+
+def _entry_seconds(kernel: Kernel, features: int, bundled: int) -> float:
+    """For one entry of K, on rows whose `features` take as long as `bundled` in the fused loop."""
+    if isinstance(kernel, Precomputed):
+        return _FUSED_ENTRY
+    if isinstance(kernel, ProfileKernel) and kernel.metric == "tanimoto":
+        return _TANIMOTO_ENTRY + _TANIMOTO_FEATURE * features
+    if isinstance(kernel, ProfileKernel | FeatureKernel):
+        return _FUSED_ENTRY + _ENTRY_FEATURE * bundled
+    return _PLAIN_ENTRY + _ENTRY_FEATURE * features
 
 
 def _passes(case: Case) -> float:

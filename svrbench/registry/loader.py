@@ -23,6 +23,7 @@ from svrbench.registry.reserved import RESERVED
 
 KINDS = ("model", "kernel", "backend", "dataset")
 CORE = hooks.GROUP  # the package of the built-in plugins
+_MATRIX_SUFFIXES = ".npy", ".csv", ".txt"
 
 
 @dataclass(frozen=True)
@@ -138,8 +139,10 @@ class Registry:
         if kind == "kernel" and is_formula(name):
             return kernel_of_formula(name, partial(self.find, kind))
         if (entry := self.entry(kind, name)) is None:
-            if kind == "kernel" and name.strip().casefold() == Precomputed.name:
+            if kind == "kernel" and Precomputed.path_in(name) is not None:
                 return Precomputed
+            if kind == "kernel" and name.endswith(_MATRIX_SUFFIXES):
+                raise InputError(f"{name!r} is a file. For a matrix, write 'precomputed:{name}'.")
             error = unknown(kind, name, [plugin.name for plugin in self.plugins(kind)])
             raise InputError(" ".join([str(error), *self.faults]))
         self._note_shadowing(entry.plugin, name)

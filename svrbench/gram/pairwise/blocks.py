@@ -15,7 +15,7 @@ from svrbench.gram.pairwise.layout import LaidOut, Layout, as_they_are
 
 _BLOCK_ROWS, BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
 _SHORTEST_STRIP, _LONGEST_STRIP = 1.5e5, 5e7  # in ns: to repay waking a thread; to heed Ctrl-C
-_FEWEST_ROWS, _TILE = 32, 250
+FEWEST_ROWS, _TILE = 32, 250
 _ROUNDING = 1e-12
 _FEATURE_TIME, _COSTLY = 0.018, 1.2  # ns
 
@@ -35,7 +35,7 @@ class Pairwise:
     """Roughly the nanoseconds that one core takes for an entry, apart from reading features."""
 
     is_proved_definite = False
-    """Whether the kernel's form makes every Gram matrix positive semi-definite."""
+    """Whether its form, or a test of all its entries, shows every Gram matrix to be definite."""
 
     takes_bundles = False
     """Whether `_fill` and `_add` take `Bundled` rows."""
@@ -127,7 +127,7 @@ class Pairwise:
         """The strips of a compiled loop: two for each thread, unless too short or too long."""
         rows, row_time = a.shape[0], max(b.shape[0], 1) * self.entry_time(a)
         time = min(max(rows * row_time / (2 * thread_count()), _SHORTEST_STRIP), _LONGEST_STRIP)
-        count = -(-rows // max(int(time / row_time), _FEWEST_ROWS))
+        count = -(-rows // max(int(time / row_time), FEWEST_ROWS))
         return slices(rows, -(-rows // max(count, 1)) or 1)
 
     def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:

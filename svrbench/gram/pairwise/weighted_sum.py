@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svrbench.arrays import Array, Rows
-from svrbench.gram.pairwise.blocks import Pairwise
+from svrbench.gram.pairwise.blocks import FEWEST_ROWS, Pairwise, slices
 from svrbench.gram.pairwise.bundles import Bundled
 from svrbench.gram.pairwise.layout import Layout, PerPart
 from svrbench.gram.pairwise.profile import as_part
@@ -56,6 +56,8 @@ class WeightedSum(Pairwise):
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
         """Those of the term that cuts the finest."""
+        if a.shape[0] <= FEWEST_ROWS:  # asking each term would take as long as their work
+            return slices(a.shape[0], FEWEST_ROWS)
         parts = zip(self._terms, a.forms, b.forms, strict=True)
         return max((term.kernel._strips(left, right) for term, left, right in parts), key=len)
 
