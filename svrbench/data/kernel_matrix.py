@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -124,7 +124,9 @@ def _from_table(path: Path) -> Array:
     has_labels = bool(named) and (
         schema.columns[named[0]].role == "index" or schema.columns[named[0]].kind != "number"
     )
-    mark = "," if any(column.decimal == "," for column in schema.columns) else "."
+    mark: Literal[".", ","] = (
+        "," if any(column.decimal == "," for column in schema.columns) else "."
+    )
     columns = tuple(
         ColumnSchema(column.name, "ignore", "number", decimal=mark, invalid="missing")
         for column in schema.columns
