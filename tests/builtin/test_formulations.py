@@ -6,7 +6,8 @@ import pytest
 from sklearn.svm import NuSVR
 
 import oracle
-from svrbench import SVR, NotApplicableError
+from svrbench import SVR, Backend, NotApplicableError
+from svrbench_plugins.backends.native import Native
 
 C, GAMMA, TOL = 2.0, 0.4, 1e-6
 GENERAL = [name for name in oracle.available() if name != "libsvm"]
@@ -76,7 +77,14 @@ def test_libsvm_says_what_it_cannot_express(model, fit_intercept):
         fitted(model, *table(), backend="libsvm", fit_intercept=fit_intercept)
 
 
-@pytest.mark.parametrize("backend", ["native", "clarabel"])
+class BySearch(Native):
+    """A backend that has never heard of ν."""
+
+    name = "by-search"
+    solve_nu = Backend.solve_nu
+
+
+@pytest.mark.parametrize("backend", ["native", "clarabel", BySearch])
 @pytest.mark.parametrize(
     ("kernel", "cost", "nu", "weighted"),
     [
@@ -98,7 +106,32 @@ def test_nu_is_scikit_learns(backend, kernel, cost, nu, weighted):
     svr = SVR(model="nu", backend=backend, tol=1e-8, **params).fit(x, y, weights)
     new = oracle.wave(30, seed=1)[0]
     np.testing.assert_allclose(svr.predict(new), expected.predict(new), atol=2e-3)
-    assert abs(len(svr.support_) - len(expected.support_)) <= (backend == "native")
+    assert abs(len(svr.support_) - len(expected.support_)) <= (backend != "clarabel")
+
+
+@pytest.mark.parametrize(
+    ("rows", "params"),
+    [
+        (2400, {"nu": 0.3}),  # several working sets
+        (2400, {"nu": 0.6, "C": 10, "kernel": "linear"}),  # the interior-point method
+        (2400, {"nu": 0.2, "cache_size": 0.5}),  # more violators than a block holds
+        (300, {"nu": 0.37, "C": 1e-3}),  # the kernel hardly matters
+    ],
+)
+def test_native_finds_the_tube_by_itself(rows, params):
+    class OnItsOwn(Native):
+        name = "on-its-own"
+
+        def solve(self, problem, *, tol, start=None):
+            raise AssertionError("The core searched for the tube.")
+
+    x, y = oracle.wave(rows)
+    svr = SVR(model="nu", backend=OnItsOwn, gamma=GAMMA, tol=TOL, **params).fit(x, y)
+    beta, cost = np.bincount(svr.support_, svr.dual_coef_[0], rows), params.get("C", 1)
+    train = oracle.matrix(params.get("kernel", "rbf"), x, x, GAMMA)
+    # At its own tube it is an optimal ε-SVR, and it spends the whole budget.
+    assert oracle.gap(train, y, beta, svr.intercept_[0], svr.tube_, 0, cost) < 10 * TOL
+    assert np.abs(beta).sum() == pytest.approx(cost * params["nu"] * rows, rel=10 * TOL)
 
 
 @pytest.mark.parametrize("tol", [1e-1, 1e-2, 1e-4])

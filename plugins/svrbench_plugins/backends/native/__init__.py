@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from svrbench import Array, Backend, Problem, Solution, param
+from svrbench import Array, Backend, NuProblem, Problem, Solution, param
 
 
 @dataclass(frozen=True)
@@ -29,3 +29,12 @@ class Native(Backend):
         from svrbench_plugins.backends.native import strategy  # here, since it loads Numba
 
         return strategy.solve(problem, tol, start, self.cache_size, self.max_iter)
+
+    def solve_nu(
+        self, problem: NuProblem, *, tol: float, start: Array | None = None
+    ) -> Solution | None:
+        from svrbench_plugins.backends.native import strategy
+
+        found = strategy.solve(problem, tol, start, self.cache_size, self.max_iter)
+        # Around a tube of next to nothing, fixed tubes lose fewer digits. The core tries those.
+        return None if found.message == strategy.STALLED else found

@@ -31,6 +31,7 @@ _PHASE_STEPS = 20  # or after this many steps for each row
 _STEP_TIME, _STEP_TIME_PER_ROW = 50.0, 0.17  # nanoseconds
 _MOST_GAIN = 1e-3  # what float32 can be trusted with before the slopes are refreshed
 _STRIP = 256
+_SCATTERED = 0.05  # up to this share of a row's entries are faster to change one by one
 
 
 class Block:
@@ -51,6 +52,7 @@ class Block:
         self._memory, self._spare = memory[start : start + sizes[0]], memory[start + sizes[0] :]
         self._held: Gram | None = None
         self._scale = 1.0
+        self._coupling: Single | None = None
         self._careful = not 1e-12 < gram.diagonal().max() < 1e12
         self._damping = 0.0
 
@@ -66,12 +68,26 @@ class Block:
         self._careful = True
         return self._damping < 1e-2
 
-    def solve(self, gram: Gram, point: Point, rows: Index, target: float, effort: Effort) -> Array:
-        """New coefficients for `rows`, with their violation brought towards `target`."""
+    def solve(
+        self,
+        gram: Gram,
+        point: Point,
+        rows: Index,
+        target: float,
+        effort: Effort,
+        coupling: Array | None = None,
+    ) -> Array:
+        """New coefficients for `rows`, with their violation brought towards `target`.
+
+        A `coupling` c, with one entry for each of the rows, adds c cᵀ to their matrix.
+        """
         matrix, state = _lay_out(self._memory, len(rows))
         if not self.holds(gram):
             self._fill(gram, rows, point.ridge[rows], matrix)
             effort.time += matrix.size * gram.entry_time / 4
+            self._coupling = None
+        if coupling is not None or self._coupling is not None:
+            self._couple(matrix, coupling)
         # Powers of two, so that a coefficient at its bound comes back exactly there.
         slope_unit = _power_of_two(point.violation)
         beta_unit = slope_unit / self._scale
@@ -91,6 +107,14 @@ class Block:
         effort.steps += steps
         effort.time += time
         return np.asarray(limits[BETA] * beta_unit)
+
+    def _couple(self, matrix: Single, coupling: Array | None) -> None:
+        """Put this coupling in `matrix`, in place of any that it holds."""
+        none = np.zeros(len(matrix), np.float32)
+        old = none if self._coupling is None else self._coupling
+        new = none if coupling is None else (coupling / math.sqrt(self._scale)).astype(np.float32)
+        _recouple(matrix, old, new)
+        self._coupling = new
 
     def _fill(self, gram: Gram, rows: Index, ridge: Array, matrix: Single) -> None:
         columns = np.concatenate([rows, np.full(matrix.shape[1] - len(rows), rows[0])])
@@ -115,6 +139,20 @@ def _power_of_two(value: float) -> float:
 
 def _floats(size: int) -> int:
     return (size + FIELDS) * (-(-size // _LANES) * _LANES)
+
+
+@compiled()
+def _recouple(matrix: Single, old: Single, new: Single) -> None:
+    """Replace the term old oldᵀ of `matrix` by new newᵀ, in the rows and columns that change."""
+    changed = np.flatnonzero(old != new)
+    for a in range(len(new)):
+        was, now = old[a], new[a]
+        if was != now or len(changed) > _SCATTERED * len(new):
+            for b in range(len(new)):
+                matrix[a, b] += now * new[b] - was * old[b]
+        else:
+            for k in changed:
+                matrix[a, k] += now * (new[k] - old[k])
 
 
 @compiled()

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from svrbench import Array, Index, compiled
+from svrbench import Array, Index, Problem, compiled
 from svrbench_plugins.backends.native.pair_steps import offsets
 
 _WORST = 0.02  # the share of a working set's newcomers that comes from each extreme
@@ -31,6 +31,13 @@ class Point:
         self.violation = self._top - self._bottom
         self.middle = (self._top + self._bottom) / 2
 
+    @classmethod
+    def of(cls, problem: Problem, beta: Array) -> "Point":
+        """The point `beta` of a problem."""
+        pull = problem.y - problem.gram.dot(beta) - problem.ridge * beta
+        limits = np.array([problem.tube, problem.lower, problem.upper])
+        return cls(beta, pull, limits, problem.ridge)
+
     def take(self, rows: Index) -> "Point":
         """The same point, on some of the rows."""
         return Point(self.beta[rows], self.pull[rows], self.limits.take(rows, 1), self.ridge[rows])
@@ -47,10 +54,19 @@ class Point:
         """The rows that are in some violating pair."""
         return np.flatnonzero((self.up >= self._bottom) | (self.down <= self._top))
 
+    def violators(self) -> NDArray[np.bool_]:
+        """Whether each row would gain from moving."""
+        rising, falling = self._margins()
+        return (rising < 0) | (falling < 0)
+
+    def sides(self) -> Array:
+        """The sign of each coefficient or, for one at zero, of the move that it is nearer to."""
+        rising, falling = self._margins()
+        return np.where(np.where(self.beta, self.beta > 0, rising < falling), 1.0, -1.0)
+
     def count_entering(self) -> int:
         """Count the rows at zero that would gain from leaving it."""
-        rising, falling = self._margins()
-        return int(np.count_nonzero((self.beta == 0) & ((rising < 0) | (falling < 0))))
+        return int(np.count_nonzero((self.beta == 0) & self.violators()))
 
     def working_set(
         self, kept: Index, count: int, seed: int, sampled: NDArray[np.bool_] | None = None

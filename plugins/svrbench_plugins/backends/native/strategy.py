@@ -9,11 +9,14 @@ import math
 
 import numpy as np
 
-from svrbench import Array, Certificate, Problem, Solution
+from svrbench import Array, Certificate, NuProblem, Problem, Solution
 from svrbench_plugins.backends.native import interior_point
 from svrbench_plugins.backends.native.block import Block
+from svrbench_plugins.backends.native.budget import NuDescent
 from svrbench_plugins.backends.native.effort import Effort
 from svrbench_plugins.backends.native.working_sets import Descent
+
+STALLED = "stopped by rounding error"
 
 _FIRST_REVIEW = 4e6  # nanoseconds
 _CHECK_GAIN = 0.3  # the gap is checked whenever the violation has fallen to this share
@@ -31,7 +34,7 @@ def solve(
         gram.cache_rows(megabytes)
     effort, block = Effort(most_steps), Block(gram, megabytes)
     beta = np.zeros(n) if start is None else problem.certify(start).beta
-    descent = Descent.of(problem, beta, block, effort)
+    descent = _descent(problem, beta, block, effort)
     best, gap = None, 1.0
     if start is not None:
         best = problem.certify(beta)
@@ -44,25 +47,31 @@ def solve(
             effort.review = max(2 * effort.time, 2 * least_time, _FIRST_REVIEW)
             if found := _by_factor(problem, tol, time, megabytes, effort):
                 best = _better(best, found)
-                descent = Descent.of(problem, best.beta, block, effort)
+                descent = _descent(problem, best.beta, block, effort)
                 gap, deadline = best.gap, _GRACE * effort.review
                 effort.review = deadline
                 continue
         if descent.stalled or effort.exhausted or effort.time >= deadline:
             break
         # The gap falls about in step with the violation, or faster.
-        violation = descent.point.violation
+        violation = descent.violation
         target = 0.7 * violation * tol / max(gap, tol)
         descent.reach(max(target, _CHECK_GAIN * violation), target)
-        found = problem.certify(descent.point.beta)
+        found = problem.certify(descent.answer())
         best, gap = _better(best, found), found.gap
 
     if gap > max(tol, _FAR):
         best = _better(best, problem.certify(np.zeros(n)))
-    word = "converged" if gap <= tol else "stopped by rounding error"
+    word = "converged" if gap <= tol else STALLED
     if gap > tol and effort.exhausted:
         word = f"stopped at max_iter={most_steps}"
     return Solution(beta if best is None else best.beta, word, effort.steps)
+
+
+def _descent(problem: Problem, beta: Array, block: Block, effort: Effort) -> Descent:
+    if isinstance(problem, NuProblem):
+        return NuDescent.within(problem, beta, block, effort)
+    return Descent.of(problem, beta, block, effort)
 
 
 def _by_factor(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svrbench import Array, Gram, Problem
+from svrbench import Array, Gram, Index, Problem
 from svrbench_plugins.backends.native.block import Block
 from svrbench_plugins.backends.native.effort import Effort
 from svrbench_plugins.backends.native.point import Point
@@ -45,23 +45,51 @@ class Descent:
     @classmethod
     def of(cls, problem: Problem, beta: Array, block: Block, effort: Effort) -> "Descent":
         """A descent on the whole problem, from a feasible `beta`."""
-        pull = problem.y - problem.gram.dot(beta) - problem.ridge * beta
-        limits = np.array([problem.tube, problem.lower, problem.upper])
-        point = Point(beta, pull, limits, problem.ridge)
-        return cls(problem.gram, point, np.zeros(len(beta)), block, effort)
+        return cls(problem.gram, Point.of(problem, beta), np.zeros(len(beta)), block, effort)
+
+    @property
+    def violation(self) -> float:
+        """How far it is from the optimum, in units of the target."""
+        return self.point.violation
+
+    def answer(self) -> Array:
+        """The coefficients to certify."""
+        return self.point.beta
 
     def reach(self, goal: float, target: float) -> None:
         """Go on to a violation of `goal`, or until a decision is due. Blocks aim at `target`."""
         while not self.stalled:
             self._move_to(self._propose(target))
-            if self.point.violation <= goal or self._effort.due:
+            if self._has_reached(goal) or self._effort.due:
                 return
+
+    def _has_reached(self, goal: float) -> bool:
+        return self.violation <= goal
+
+    def _may_shrink(self) -> bool:
+        return True
+
+    def _solve_block(self, rows: Index, target: float) -> Array:
+        """New coefficients for rows that fit in memory together."""
+        return self._block.solve(self._gram, self.point, rows, target, self._effort)
+
+    def _solve_part(self, rows: Index, goal: float) -> Array:
+        """New coefficients for any number of rows, from a descent on those alone."""
+        point = self.point.take(rows)
+        part = Descent(self._gram.take(rows), point, point.beta, self._block, self._effort)
+        part.reach(goal, goal)
+        return part.point.beta
+
+    def _judge(self, beta: Array, pull: Array) -> tuple[Point, float]:
+        """The point that a move leads to, and how much lower the objective is there."""
+        new = Point(beta, pull, self.point.limits, self.point.ridge)
+        return new, new.gain_over(self.point)
 
     def _propose(self, target: float) -> Array:
         point, block, n = self.point, self._block, len(self._gram)
         most = _ALL_AT_ONCE_CACHED if self._gram.is_cached_whole else _ALL_AT_ONCE
         if block.holds(self._gram) or n <= min(most, block.capacity):
-            return block.solve(self._gram, point, np.arange(n), target, self._effort)
+            return self._solve_block(np.arange(n), target)
 
         # Free rows are strongly coupled, so a block takes them all while it can.
         kept = point.free()
@@ -70,15 +98,12 @@ class Descent:
         )
         count = min(max(_NEWCOMERS, int(growth * len(kept))), block.capacity // 2)
         if n <= block.capacity and len(kept) + count > _NEARLY_ALL * n:
-            return block.solve(self._gram, point, np.arange(n), target, self._effort)
+            return self._solve_block(np.arange(n), target)
 
         beta = point.beta.copy()
         rows = point.unsettled()
-        if len(kept) + count < len(rows) < _SHRUNK * n:
-            part = Descent(self._gram.take(rows), point.take(rows), beta[rows], block, self._effort)
-            goal = max(target, _SHRUNK_GAIN * point.violation)
-            part.reach(goal, goal)
-            beta[rows] = part.point.beta
+        if len(kept) + count < len(rows) < _SHRUNK * n and self._may_shrink():
+            beta[rows] = self._solve_part(rows, max(target, _SHRUNK_GAIN * point.violation))
             return beta
 
         count = min(count, max(block.capacity - len(kept), _NEWCOMERS))
@@ -88,7 +113,7 @@ class Descent:
         gain = _SHRUNK_GAIN if len(rows) <= len(kept) + count else _BLOCK_GAIN
         rows = point.working_set(kept, count, self._effort.steps, sampled)
         target = max(target, gain * point.violation)
-        beta[rows] = block.solve(self._gram, point, rows, target, self._effort)
+        beta[rows] = self._solve_block(rows, target)
         return beta
 
     def _will_outgrow_block(self, free: int) -> bool:
@@ -109,8 +134,8 @@ class Descent:
             pull = self._base - self._gram.dot(beta - self._origin) - old.ridge * beta
             entries = np.count_nonzero(beta != old.beta) * len(beta)
             self._effort.time += entries * self._gram.entry_time / 2
-            new = Point(beta, pull, old.limits, old.ridge)
-            if (gain := new.gain_over(old)) > 0:
+            new, gain = self._judge(beta, pull)
+            if gain > 0:
                 self.point = new
                 if self._makes_progress(gain):
                     return
@@ -123,8 +148,8 @@ class Descent:
         moves are idle: they lower neither the violation nor, measurably, the objective.
         """
         point = self.point
-        if point.violation < _NEW_LOW * self._lowest_violation:
-            self._lowest_violation, self._idle_moves = point.violation, 0
+        if (violation := max(point.violation, 0.0)) < _NEW_LOW * self._lowest_violation:
+            self._lowest_violation, self._idle_moves = violation, 0
         elif gain > _RESOLUTION * np.abs(point.beta * self._base).sum():
             self._idle_moves = 0
         else:
