@@ -48,6 +48,13 @@ class Column:
         codes = np.array([known.get(spelling, np.nan) for spelling in spellings], float)
         return replace(self, values=codes[np.fmax(self.values, -1).astype(np.intp)], labels=labels)
 
+    def without_unused_labels(self) -> "Column":
+        """The same column with only those categories that one of its rows has."""
+        if not self.labels:
+            return self
+        used = set(np.unique(self.values).tolist())
+        return self.relabelled(name if at in used else None for at, name in enumerate(self.labels))
+
     def followed_by(self, other: "Column") -> "Column":
         """This column, with the rows of `other` after its own."""
         both = replace(self, values=np.append(self.values, other.values + len(self.labels)))

@@ -48,7 +48,7 @@ def load(
     if (count := len(sheet.kept)) < _FEWEST_ROWS:
         raise InputError(f"{title} has a target in {count} rows. A sweep needs {_FEWEST_ROWS}.")
     told = [*notes.layout_notes(sheet), *notes.row_notes(sheet)]
-    told += notes.column_notes(sheet, is_forecast=options.is_forecast)
+    told += notes.column_notes(sheet, options)
     if needs_features and not schema.named("feature") and not options.is_forecast:
         raise InputError(f"{title} has no column left to predict from. {'; '.join(told)}")
     groups = None

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from svrbench.data.columns import Column
+from svrbench.data.options import ReadOptions
 from svrbench.data.read import Sheet
-from svrbench.data.schema import ColumnSchema, Layout
+from svrbench.data.schema import ColumnSchema, Layout, simplified
 from svrbench.data.table import Table
 from svrbench.errors import itemised
 from svrbench.wording import counted
@@ -51,13 +52,15 @@ def skipped_rows(layout: Layout) -> list[str]:
     )
 
 
-def column_notes(sheet: Sheet, *, is_forecast: bool = False) -> list[str]:
+def column_notes(sheet: Sheet, options: ReadOptions) -> list[str]:
     """The features, whatever changed their values or the target's, and the columns left out."""
     schemas = sheet.schema.columns
+    keys = {*map(simplified, [*options.time, options.group or ""])}  # other notes tell of these
     used = [(schemas[at], column) for at, column in sheet.columns.items()]
 
     def left_out(*kinds: str, role: str = "ignore") -> list[str]:
-        return [c.name for c in schemas if c.name and c.role == role and c.kind in kinds]
+        own = (c.name for c in schemas if c.name and c.role == role and c.kind in kinds)
+        return [name for name in own if simplified(name) not in keys]
 
     lists = {
         "categories, one-hot encoded": [f"{c.name} ({len(c.labels)})" for _, c in used if c.labels],
@@ -67,7 +70,7 @@ def column_notes(sheet: Sheet, *, is_forecast: bool = False) -> list[str]:
         "units, taken off": [_noting(s, s.unit) for s, _ in used if s.unit not in ("", "%")],
         "K, M and B, multiplied out": [s.name for s, _ in used if s.multipliers],
         "read as 0": [_noting(s, ", ".join(map(repr, s.zero))) for s, _ in used if s.zero],
-        f"missing values, set to {'the last one or ' * is_forecast}the median": gaps(
+        f"missing values, set to {'the last one or ' * options.is_forecast}the median": gaps(
             sheet.with_role("feature")
         ),
         "left out as row labels": left_out("number", "category", "text", role="index"),

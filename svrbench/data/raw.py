@@ -36,6 +36,8 @@ class RawTable:
         Whether the header only counts the columns, as an array's does.
     is_sparse
         Whether a column that is not there is all zeros.
+    index_name
+        What a DataFrame calls its index of dates, which is the last column.
     """
 
     title: str
@@ -47,6 +49,7 @@ class RawTable:
     target: str | None = None
     is_numbered: bool = False
     is_sparse: bool = False
+    index_name: str | None = None
 
     def without(self, skipped: Collection[int]) -> Self:
         """The table less the rows with these numbers."""

@@ -67,11 +67,7 @@ class Sheet:
         cells = self.raw.columns[at]
         column, invalid = read_cells(cells, schema)
         if len(self.kept) < len(invalid):
-            column, invalid = column.take(self.kept), invalid[self.kept]
-            if column.labels:  # some may have been only in the other rows
-                used = set(np.unique(column.values).tolist())
-                names = enumerate(column.labels)
-                column = column.relabelled(name if code in used else None for code, name in names)
+            column, invalid = column.take(self.kept).without_unused_labels(), invalid[self.kept]
         problems = _explain(self, at, schema, np.flatnonzero(invalid)) if invalid.any() else []
         if len(huge := np.flatnonzero(np.abs(column.values) > LARGEST_VALUE)):
             advice = f"Correct it{_as_gaps(cells.take(self.kept[huge]).words.texts)}"

@@ -118,7 +118,8 @@ class Comparison:
         else:
             words = counted(count, "split")
         if not folds and splitter.test_size != _USUAL_SHARE:
-            words += f" of {splitter.test_size:.0%}"
+            words += f" of {splitter.test_span or format(splitter.test_size, '.0%')}"
+        kind += f", after a gap of {splitter.gap}" * bool(splitter.gap)
         return words + kind + (f", seed {splitter.seed}" if splitter.seed else "")
 
 

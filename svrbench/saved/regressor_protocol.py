@@ -7,6 +7,8 @@ a second to import, which is longer than loading a model and predicting with it.
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
+import numpy as np
+
 from svrbench.errors import unknown
 
 
@@ -29,10 +31,15 @@ class RegressorProtocol(ABC):
         return self
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The R² of the predictions for `X`."""
+        """The R² of the predictions for `X`. The first rows of a forecast's history have none."""
         from sklearn.metrics import r2_score
+        from sklearn.utils import check_consistent_length
 
-        return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
+        predicted = self.predict(X)
+        check_consistent_length(predicted, y, sample_weight)
+        is_made = ~np.isnan(predicted).reshape(len(predicted), -1).any(axis=1)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[is_made]
+        return float(r2_score(np.asarray(y)[is_made], predicted[is_made], sample_weight=weights))
 
     def get_metadata_routing(self) -> Any:
         """Ask for `sample_weight` in `fit` and `score`, if scikit-learn routes metadata."""

@@ -1,7 +1,7 @@
 """Imputing, scaling and one-hot encoding: learnt from training rows, and applied to any."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,12 +14,14 @@ from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array, Index, Rows
 from svrbench.data.columns import Column
 from svrbench.data.schema import Kind
+from svrbench.data.series.settings import Series
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
 from svrbench.errors import FitError
 from svrbench.threads import in_threads
 from svrbench.training.prepared import Split, TargetScale
 from svrbench.training.transforms import TargetTransform, log_scale, on_log_scale
+from svrbench.training.trend import Trend
 
 _STRIP_CELLS = 2**19  # rows are encoded a strip at a time, which stays in cache
 # A table is sparse if its columns give this many features on average, and this many entries in all.
@@ -166,11 +168,16 @@ def prepare(
     else:
         encodings = learn(table.columns, rows, scaling)
         x_train, x_test = (encode(encodings, table.columns, side) for side in sides)
-    target = target_scale(y, rows.weights, scaling)
+    scaled, target, trend = fitted_target(
+        y, rows.weights, scaling, table.series, encodings, x_train
+    )
+    if trend:
+        target = replace(target, line=trend.line(x_test, target.transform))
+        x_test = trend.clipped(x_test)
     columns = feature_columns(encodings)
     return Split(
         x_train,
-        target.fitted(y),
+        scaled,
         x_test,
         table.y[test],
         target,
@@ -182,12 +189,28 @@ def prepare(
 
 
 def target_scale(y: Array, weights: Array | None, scaling: Scaling) -> TargetScale:
-    """The scale on which the training targets `y` are fitted."""
+    """The scale on which the training targets `y` are fitted, if they have no trend."""
+    return fitted_target(y, weights, scaling, None, (), None)[1]
+
+
+def fitted_target(
+    y: Array,
+    weights: Array | None,
+    scaling: Scaling,
+    series: Series | None,
+    encodings: Sequence[Encoding | None],
+    x: Rows,
+) -> tuple[Array, TargetScale, Trend | None]:
+    """The training targets `y` as a model is fitted to them, their scale, and any trend."""
     counted = y if weights is None else y[weights > 0]
     transform = TargetTransform.learn(scaling.target_transform, counted)
-    if scaling.scale != "both":
-        return TargetScale(transform)
-    return TargetScale(transform, *scaling.standardiser(transform(y), weights))
+    # A trend's line would bring an intercept back.
+    trend = Trend.learn(
+        series if scaling.fit_intercept else None, encodings, x, y, weights, transform
+    )
+    rest = transform(y) - trend.line(x, transform) if trend else transform(y)
+    offset, unit = scaling.standardiser(rest, weights) if scaling.scale == "both" else (0.0, 1.0)
+    return (rest - offset) / unit, TargetScale(transform, offset, unit), trend
 
 
 def learn(

@@ -11,19 +11,23 @@ from svrbench.training.transforms import TargetTransform
 
 @dataclass(frozen=True)
 class TargetScale:
-    """A target y is fitted as (`transform`(y) − `offset`) / `unit`."""
+    """A target y is fitted as (`transform`(y) − `line` − `offset`) / `unit`.
+
+    `line` is 0, or holds a trend's value for each test row.
+    """
 
     transform: TargetTransform = field(default_factory=TargetTransform)
     offset: float = 0.0
     unit: float = 1.0
+    line: Array | float = 0.0
 
     def fitted(self, y: Array) -> Array:
         """Targets on this scale."""
-        return (self.transform(y) - self.offset) / self.unit
+        return (self.transform(y) - self.line - self.offset) / self.unit
 
     def own(self, values: Array) -> Array:
         """Values on this scale, in the target's own units."""
-        return self.transform.inverse(values * self.unit + self.offset)
+        return self.transform.inverse(values * self.unit + self.offset + self.line)
 
     def units(self, y: Array) -> Array:
         """At each of these targets, the step in its own units for a step of 1 on this scale."""

@@ -30,11 +30,12 @@ def of_frame(title: str, values: Any) -> RawTable:
         raise InputError(f"X and y must be arrays of one or two dimensions: {error}") from error
     check_size(title, *frame.shape)
     names, series = [*map(str, frame.columns)], [column for _, column in frame.items()]
-    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
+    if is_dated := isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
         names, series = [*names, f"{INDEX}0__"], [*series, frame.index.to_series()]
     is_numbered = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     columns = [_cells(_arrow(column)) for column in series]
-    return RawTable(title, names, columns, np.arange(len(frame)) + 1, is_numbered=is_numbered)
+    rows, index = np.arange(len(frame)) + 1, str(frame.index.name) if is_dated else None
+    return RawTable(title, names, columns, rows, is_numbered=is_numbered, index_name=index)
 
 
 def of_pair(title: str, features: Any, target: Any) -> RawTable:

@@ -26,6 +26,8 @@ def chosen_time(sheet: Sheet, options: ReadOptions) -> tuple[str, ...]:
         whole = [name for comma in (",", ", ") if names.find(name := comma.join(options.time))]
         if len(given := whole[:1] or options.time) > 2:
             raise InputError("--time takes a column of times, or one of dates and one of hours.")
+        is_index = given[0] == sheet.raw.index_name and not names.find(given[0])
+        given = [names.all[-1], *given[1:]] if is_index else given
         return tuple(names.all[names.position(name, title)] for name in given)
     dated = [column for column in columns if column.kind == "date"]
     dated = [column for column in dated if column.role != "index"] or dated

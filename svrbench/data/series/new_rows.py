@@ -6,6 +6,7 @@ import numpy as np
 
 from svrbench.arrays import Array
 from svrbench.data.columns import Column
+from svrbench.data.formats.typed import INDEX
 from svrbench.data.read import Sheet
 from svrbench.data.series.clock import read_clock
 from svrbench.data.series.features import derived_columns, refuse_repeated_times
@@ -21,17 +22,24 @@ def new_columns(
     sheet: Sheet, series: Series, target: str, columns: Sequence[Column]
 ) -> tuple[list[Column], list[str]]:
     """The features that `columns` and the sheet's times give, and any warnings about them."""
+    if series.horizon and any(
+        INDEX in name and not sheet.schema.names.find(name) for name in series.time
+    ):
+        raise InputError(
+            f"The model takes its times from an index of dates, and {sheet.title} has none. Give "
+            "it a DataFrame with one, or fit the model with the dates as a column."
+        )
     if not series.horizon:
         if not series.cycles:
             return list(columns), []
         clock = read_clock(sheet, series.time, None, needed=False)
-        return derived_columns(series, clock, None, target, columns), []
+        return _derived(series, clock, None, target, columns), []
     clock = read_clock(sheet, series.time, series.group, needed=True)
     y = sheet.column(target).values
     history = History(clock.times, clock.groups, y)
     refuse_repeated_times(sheet.title, clock, history)
     _check_horizon(sheet, series, clock, history, target)
-    found = derived_columns(series, clock, history, target, columns)
+    found = _derived(series, clock, history, target, columns)
     lags = [column.values for column in found if column.source == target]
     short = int(np.sum(np.isnan(y) & np.isnan(lags).any(axis=0) & ~np.isnan(lags[0])))
     warning = (
@@ -39,6 +47,13 @@ def new_columns(
         "and so less accurate"
     )
     return found, [warning] * bool(short)
+
+
+def _derived(
+    series: Series, clock: Clock, history: History | None, target: str, columns: Sequence[Column]
+) -> list[Column]:
+    found = derived_columns(series, clock, history, target, columns)
+    return [column.without_unused_labels() if column.source else column for column in found]
 
 
 def _check_horizon(

@@ -62,6 +62,6 @@ class Series:
         """Whether its times are dates, and not plain numbers."""
         return self.step.unit != "plain"
 
-    def before(self, times: Array, duration: Duration) -> Array:
-        """The latest times that count as lying `duration` before these."""
-        return before(times + self.slack, duration) if duration.amount else times
+    def before(self, times: Array, duration: Duration, counts: Array | int = 1) -> Array:
+        """The latest times that count as lying `counts` durations before these."""
+        return before(times + self.slack, duration, counts) if duration.amount else times

@@ -2,27 +2,27 @@
 
 import numpy as np
 
-from svrbench.arrays import Array
+from svrbench.arrays import Array, Index
 from svrbench.data.durations import DAY, Duration
 
 MILLISECONDS_IN_A_DAY = 1000 * DAY
 _ROUNDING_UNITS = 16
 
 
-def before(times: Array, duration: Duration) -> Array:
-    """The times that lie `duration` earlier, raised so that rounding hides no row at that time.
+def before(times: Array, duration: Duration, counts: Array | int = 1) -> Array:
+    """The times that lie `counts` durations earlier, raised so that rounding hides no row there.
 
     Months are calendar months, and the last day of one leads to the last day of another.
     """
     if duration.unit == "months":
-        earlier = _months_before(times, int(duration.amount))
+        earlier = _months_before(times, np.asarray(counts * duration.amount).astype(np.intp))
     else:
-        earlier = times - duration.amount / (DAY if duration.unit == "seconds" else 1)
-    rounding: Array = np.spacing(np.maximum(np.abs(times), duration.length))
+        earlier = times - counts * duration.amount / (DAY if duration.unit == "seconds" else 1)
+    rounding: Array = np.spacing(np.maximum(np.abs(times), counts * duration.length))
     return earlier + _ROUNDING_UNITS * rounding
 
 
-def _months_before(times: Array, months: int) -> Array:
+def _months_before(times: Array, months: Index) -> Array:
     def first_day(month: Array) -> Array:
         return month.astype("datetime64[D]").astype(float)
 
