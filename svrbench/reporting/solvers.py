@@ -150,9 +150,12 @@ class BackendComparison:
 def backend_comparisons(runs: Sequence[Run]) -> list[BackendComparison]:
     """One for each tolerance under each `Terms`: the largest first, and of those the tightest.
 
-    Baselines and searches take no part, and nor do problems whose answer needs no backend.
+    Baselines and searches take no part. Nor do models whose answers have no certificate, or
+    problems whose answer needs no backend.
     """
+    uncertified = {r.model.name for r in runs for f in r.results if f.status is Status.UNCERTIFIED}
     solved = [r for r in runs if r.backend.name != "builtin" and not r.search]
+    solved = [run for run in solved if run.model.name not in uncertified]
     groups: dict[tuple[Terms, float], dict[Hashable, dict[str, Attempt]]] = {}
     for run, backend in zip(solved, labels.backend_labels(solved), strict=True):
         for split, result in enumerate(run.results):
