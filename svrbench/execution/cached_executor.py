@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from random import Random
 from typing import Protocol
 
 from svrbench.evaluation.results import Result, Status
@@ -52,10 +53,11 @@ class CachedExecutor:
     def results(self) -> Iterator[tuple[Task, Result]]:
         """Each result as it comes, until no task is left.
 
-        A task that is to be timed again goes to the back of the queue. So the timings come in
-        rounds, and a slow spell of the machine falls on all backends alike.
+        Repeated timings come in rounds, so a slow spell of the machine falls on all backends.
         """
-        while self.schedule.remaining:
+        while self.schedule.remaining or self._repeated:
+            if not self.schedule.remaining:
+                self._start_round()
             task, result = self.schedule.next_result()
             first, repeats = self._repeated.pop(task, (task, []))
             repeats.append(result)
@@ -65,9 +67,18 @@ class CachedExecutor:
             elif len(repeats) < task.case.n_timings:
                 again = Task(task.case, task.split, repeat=len(repeats))
                 self._repeated[again] = first, repeats
-                self.submit([again])
                 continue
             yield first, joined_repeats(repeats)
+
+    def _start_round(self) -> None:
+        """Time the waiting tasks again, in a new order: a fit's time depends on what preceded it.
+
+        Warm fits keep their order, since each starts from an earlier one's answer.
+        """
+        tasks = list(self._repeated)
+        if not self._spec.warm_start:
+            Random(tasks[0].repeat).shuffle(tasks)
+        self.submit(tasks)
 
     def _recall(self, task: Task, environments: Sequence[Environment]) -> Result | None:
         """The task's result, if it needs no fit in these environments."""

@@ -190,7 +190,7 @@ def _normalised(cls: type, options: Any, estimators: Counter[str]) -> dict[str, 
             value = read_params(value)
             check_spellings(value)
         elif name == "tol":
-            value = _tolerances(value)
+            value = _tolerances(list(value) if isinstance(value, Iterator) else value)
         elif name == "grids":
             value = tuple(Grid(**_normalised(Grid, grid, estimators)) for grid in items(value))
         elif name == "data":
@@ -208,6 +208,8 @@ def _normalised(cls: type, options: Any, estimators: Counter[str]) -> dict[str, 
 def _tolerances(value: Any) -> tuple[float, ...]:
     """One tolerance, or several in any form that a parameter's values may take; each once."""
     tol = dataclasses.replace(parameters_of(Spec)["tol"], kinds=(float,))
+    if not items(value):
+        raise InputError("The list of tolerances is empty. Give --tol 1e-6, or leave it out.")
     values = read_params({"tol": [value] if isinstance(value, Mapping) else value})["tol"]
     return tuple(dict.fromkeys(tol.read(str(v) if isinstance(v, Range) else v) for v in values))
 

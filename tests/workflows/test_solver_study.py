@@ -13,6 +13,7 @@ from scipy import stats
 
 import svrbench
 from commands import SMALL, call, client, journal_records, run_table, stored_runs
+from sample_models import LeastAbsolute
 from sample_plugins import Lazy
 from svrbench import InputError, report, sweep
 from svrbench_plugins.backends.native import Native
@@ -149,6 +150,11 @@ def test_peak_memory_is_that_of_each_fit_alone():
     np.testing.assert_allclose(table.peak_memory, sizes, atol=4)
 
 
+def test_a_model_with_no_certificate_takes_no_part_in_the_ranking():
+    sweep(**SMALL | {"models": ["l1", LeastAbsolute], "backends": "clarabel,osqp"})
+    assert "certified 1 of 1 problem at" in report().findings[-2]
+
+
 def test_tune_takes_them_for_its_final_fits():
     options = {"tol": "1e-2,1e-6", "trace": True, "timing_repeats": 2}
     table = svrbench.tune(**SMALL, trials=2, inner_folds=2, **options)
@@ -176,7 +182,7 @@ def test_tolerances_multiply_all_but_baselines(tol, expected):
     [
         ({"tol": [1e-3, 2]}, "tol must be a number above 0 and below 1, not 2"),
         ({"tol": "1e-6:1e-3"}, "tol must be a number"),
-        ({"tol": []}, "'tol' has no values"),
+        ({"tol": []}, "list of tolerances is empty"),
         ({"timing_repeats": 0}, "timing_repeats must be a whole number at least 1"),
     ],
 )
