@@ -18,7 +18,6 @@ _LOW_RANK = 0.4  # of the rows: above it, a dense K makes the smaller system
 _BYTES_PER_ENTRY = 100  # cvxpy's sparse copies of K, and the solver's factorisation
 # A solver's residuals are not the gap. Where its "optimal" misses tol, it goes on at the next.
 _ACCURACIES = (1e-1, 1e-3, 1e-5, 1e-7)
-_PROGRAM_ACCURACY = 1e-2  # of tol, for a program that has no certificate to stop on
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ class CvxpyBackend(Backend):
             raise NotApplicableError(
                 f"{self.name} cannot express this program. Use clarabel. ({describe(error)})"
             ) from error
-        found, word = self._run(program, compiled, _PROGRAM_ACCURACY * tol, low_rank=False)
+        found, word = self._run(program, compiled, _ACCURACIES[0] * tol, low_rank=False)
         if found.status not in cp.settings.SOLUTION_PRESENT:
             raise FitError(f"{self.name} gave no answer: {word}. Scale the data, or lower C.")
         program.unpack(found)

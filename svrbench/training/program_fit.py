@@ -16,7 +16,9 @@ from svrbench.gram.matrix import Gram, IndefiniteError
 from svrbench.gram.repair import repaired
 from svrbench.training.expansion import Expansion
 
-_NEGLIGIBLE = 1e-4  # of the targets' size
+_BREAK = 4  # the ratio of neighbouring terms
+# In deviations of the target: terms that may be noise, those that are, and the change allowed.
+_SMALL, _NOISE, _MOST_CHANGE = 1e-2, 1e-5, 1e-3
 
 
 class ProgramFit(NamedTuple):
@@ -97,12 +99,16 @@ def _checked(answer: Any, model: CvxpyModel, data: TrainingData) -> tuple[Array,
 def _pruned(coefficients: Array, gram: Gram, data: TrainingData) -> Array:
     """Give the answer the exact zeros that a general solver lacks, so that it can be counted.
 
-    The smallest terms are dropped for as long as, together, they move no prediction by more than
-    `_NEGLIGIBLE`. A term is at most |c[i]| √(K[i, i] K[j, j]) at row j.
+    A solver's noise lies well below the real terms. So the cut is at the last wide break among the
+    small terms, as long as dropping all those below it hardly moves a training prediction.
     """
     roots = np.sqrt(np.abs(gram.diagonal()))
-    effects = np.abs(coefficients) * roots * roots.max()
-    order = np.argsort(effects)
     size = data.y.std() or np.abs(data.y).max()
-    coefficients[order[np.cumsum(effects[order]) <= _NEGLIGIBLE * size]] = 0.0
+    effects = np.abs(coefficients) * roots * roots.max()  # the most that each adds to a prediction
+    ranked = np.sort(effects)
+    cuts = ranked[(np.append(ranked[1:], np.inf) > _BREAK * ranked) & (ranked <= _SMALL * size)]
+    for cut in sorted([*cuts, _NOISE * size], reverse=True):
+        dropped = np.where(effects <= cut, coefficients, 0.0)
+        if np.abs(gram.dot(dropped)).max() <= _MOST_CHANGE * size:
+            return coefficients - dropped
     return coefficients
