@@ -13,5 +13,6 @@ for lead, language, code in re.findall(
         Path(lead.split("`")[1]).write_text(code, "utf-8")
     else:
         subprocess.run(["bash", "-ec", code], check=True)
+assert len(Path("robust.py").read_text("utf-8").splitlines()) < 30
 assert Path("rational.svr").exists()
 assert "l1-rational, tuned" in Path("report.html").read_text("utf-8")

@@ -16,7 +16,7 @@ class Status(StrEnum):
     OPTIMAL = "optimal"
     """The backend's own answer was feasible, with a gap of at most `tol`."""
     UNCERTIFIED = "uncertified"
-    """A baseline, at its library's default settings."""
+    """A baseline, at its library's default settings, or a model's own program."""
     INACCURATE = "inaccurate"
     """An answer came back, but missed `tol`."""
     SKIPPED = "skipped"

@@ -39,9 +39,11 @@ def sure_timeout(case: Case, split: int, threads: int, timeout: float) -> str:
     if product_seconds(case.train_rows) <= timeout:  # this settles nearly all fits, at no cost
         return ""
     try:
-        tube = case.model.instance.fixed_penalty.tube
+        if (penalty := getattr(case.model.instance, "fixed_penalty", None)) is None:
+            return ""  # its tube is not known beforehand
+        tube = float(penalty.tube)
         rows, varied, noise = _survey(case.source, case.splitter, split, case.options)
-    except Exception:  # the tube is not known beforehand, or the fit will report the same fault
+    except Exception:  # the fit will meet the same fault, and report it
         return ""
     # A row outside the tube is a support vector, and no model can follow noise.
     least = product_seconds(rows) * (float(np.mean(noise > tube)) if tube else varied)
