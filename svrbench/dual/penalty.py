@@ -96,7 +96,8 @@ class Penalty:
             )
         weight = self.weights * (np.ones(rows) if weights is None else weights)
         lower, upper = self.bounds
-        if not (counts := weight > 0).all():
+        if not _all(self.weights > 0):
+            counts = weight > 0
             weight = np.where(counts, weight, 1.0)
             lower, upper = np.where(counts, lower, 0.0), np.where(counts, upper, 0.0)
         return np.full(rows, self.tube, float), self.ridge / weight, lower * weight, upper * weight

@@ -27,10 +27,12 @@ def polish(problem: Problem, raw: Certificate, *, recount: bool = False) -> Cert
     An answer with exact zeros needs none, but its count may be off by a row or two. With
     `recount`, that is settled too, at the sizes where backends are compared with each other.
     """
-    has_two_sides = (problem.lower < 0) & (problem.upper > 0)  # elsewhere, clipping makes zeros
-    can_be_zero = raw.widening or problem.tube.any() or not has_two_sides.all()
     is_unsure = recount and len(raw.beta) <= _RECOUNTED_ROWS and raw.gap > _EXACT
-    if raw.gap > _NEAR or not can_be_zero or not (is_unsure or raw.beta[has_two_sides].all()):
+    if problem.is_two_sided:
+        is_needed = (is_unsure or raw.beta.all()) and (raw.widening or problem.tube.any())
+    else:  # clipping to a bound of 0 gives any answer some exact zeros
+        is_needed = is_unsure or raw.beta[(problem.lower < 0) & (problem.upper > 0)].all()
+    if raw.gap > _NEAR or not is_needed:
         return raw
     if isinstance(problem, NuProblem):
         polished = search(

@@ -62,11 +62,18 @@ class Problem:
         """How much the targets vary, outliers aside."""
         return robust_spread(self.y)
 
+    @cached_property
+    def is_two_sided(self) -> bool:
+        """Whether every coefficient may take either sign."""
+        return bool(self.lower.max() < 0 < self.upper.min())
+
     @property
     def is_trivial(self) -> bool:
         """Whether some constant has no loss on any row, so that β = 0 is the answer."""
-        floors = np.where(self.upper > 0, self.y - self.tube, -np.inf)
-        return bool(floors.max() <= np.where(self.lower < 0, self.y + self.tube, np.inf).min())
+        floors, ceilings = self.y - self.tube, self.y + self.tube
+        if not self.is_two_sided:
+            floors[self.upper == 0], ceilings[self.lower == 0] = -np.inf, np.inf
+        return bool(floors.max() <= ceilings.min())
 
     def finite_bounds(self) -> tuple[Array, Array]:
         """(lower, upper), with any infinite bound replaced by one that the answer never reaches.

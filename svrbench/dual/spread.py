@@ -26,7 +26,8 @@ def value_range(values: Array) -> float:
 def check_precision(y: Array, box: float | Array) -> None:
     """Refuse a target that no coefficient within `box` reaches, and that rounds away the others."""
     span = value_range(y) / _MOST_SPREADS
-    if np.greater(span, box).all() and span > robust_spread(y):
+    largest = box.max() if isinstance(box, np.ndarray) else box
+    if span > largest and span > robust_spread(y):
         farthest = int(np.abs(y - _order_statistic(y, 0.5)).argmax())
         raise InputError(
             f"The target of training row {farthest + 1} is so far from the others that rounding "

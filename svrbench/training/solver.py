@@ -71,7 +71,7 @@ class Solver:
         self, problem: Problem, start: Array | None, tol: float
     ) -> Array | None:
         """As `_solve`, but the backend never sees a row whose bounds are both 0."""
-        if (counts := problem.lower < problem.upper).all():
+        if problem.is_two_sided or (counts := problem.lower < problem.upper).all():
             return self._solve(problem, start, tol)
         if isinstance(problem, NuProblem):
             return None
