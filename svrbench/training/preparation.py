@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from svrbench.api.kernel import Kernel
+from svrbench.api.kernel import Kernel, is_of_distance
 from svrbench.api.precomputed import Precomputed
 from svrbench.api.scores import weighted_median
 from svrbench.api.training_options import TrainingOptions
@@ -43,8 +43,10 @@ class TrainingRows:
 class Scaling:
     """What is standardised ("both", "x" or "none"), and the transforms that come before that.
 
-    Without `fit_intercept` nothing is centred, since that would bring an intercept back. With
-    `unscaled_features`, which a kernel may ask for, `scale` applies to the target alone.
+    Without `fit_intercept` the target is not centred, since that would bring an intercept back.
+    Nor are the features, but for a kernel of a distance: a shift leaves its values as they are, and
+    would only upset its default width. With `unscaled_features`, which a kernel may ask for,
+    `scale` applies to the target alone.
     """
 
     scale: str
@@ -52,18 +54,15 @@ class Scaling:
     feature_transform: str = "none"
     fit_intercept: bool = True
     unscaled_features: bool = False
+    centres_features: bool = True
 
     @classmethod
     def of(cls, scale: str, options: TrainingOptions, kernel: Kernel | None = None) -> Self:
         """With the transforms of `options`, and with the features as `kernel` needs them."""
         transforms = options.target_transform, options.feature_transform
         is_unscaled = bool(kernel and kernel.unscaled_features)
-        return cls(scale, *transforms, options.fit_intercept, is_unscaled)
-
-    def standardiser(self, values: Array, weights: Array | None) -> tuple[float, float]:
-        """What to subtract from these values, and what to divide them by."""
-        mean, deviation = standardiser(values, weights)
-        return mean if self.fit_intercept else 0.0, deviation
+        centres = options.fit_intercept or bool(kernel and is_of_distance(kernel))
+        return cls(scale, *transforms, options.fit_intercept, is_unscaled, centres)
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,8 @@ class Encoding:
         scale = log_scale(seen) if scaling.feature_transform == "log" else ()
         offset, unit = 0.0, 1.0
         if scaling.scale != "none" and not scaling.unscaled_features:
-            offset, unit = scaling.standardiser(on_log_scale(seen, scale), weights)
+            offset, unit = standardiser(on_log_scale(seen, scale), weights)
+            offset = offset if scaling.centres_features else 0.0
         return cls(column.name, column.kind, fill, offset, unit, (), span, scale)
 
     @property
@@ -209,7 +209,8 @@ def fitted_target(
         series if scaling.fit_intercept else None, encodings, x, y, weights, transform
     )
     rest = transform(y) - trend.line(x, transform) if trend else transform(y)
-    offset, unit = scaling.standardiser(rest, weights) if scaling.scale == "both" else (0.0, 1.0)
+    offset, unit = standardiser(rest, weights) if scaling.scale == "both" else (0.0, 1.0)
+    offset = offset if scaling.fit_intercept else 0.0
     return (rest - offset) / unit, TargetScale(transform, offset, unit), trend
 
 

@@ -208,7 +208,9 @@ class Search:
         table = self._folds.table
         rows = TrainingRows(np.arange(len(table.y)), table.weights)
         kernel = self._inner.kernel.instance
-        scaling = Scaling.of(self._inner.splitter.scale, TrainingOptions(), kernel)
+        has_intercept = self._inner.model.options.get("fit_intercept") is not False
+        options = TrainingOptions(fit_intercept=has_intercept)
+        scaling = Scaling.of(self._inner.splitter.scale, options, kernel)
         x = encode(learn(table.columns, rows, scaling), table.columns, rows.index)
         return kernel.resolve(rows_for(kernel, x), rows.weights)
 

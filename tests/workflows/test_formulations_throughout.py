@@ -52,6 +52,18 @@ def test_a_saved_mape_model_is_the_primals_on_scaled_rows(fit_intercept):
     np.testing.assert_allclose(refit.predict(FRAME), expected * Y.std(), rtol=2e-3)
 
 
+def test_without_an_intercept_a_shift_of_the_features_leaves_rbf_as_it_is():
+    frame = FRAME.assign(a=FRAME.a + 100)
+    options = {"target": "price", "params": {"fit_intercept": False}}
+    x, y = X / X.std(axis=0), Y / Y.std()
+    train = oracle.matrix("rbf", x, x, 1 / 3)
+    expected = Y.std() * train @ np.linalg.solve(train + np.eye(len(y)), y)
+    table = svrbench.sweep(
+        data=frame, test_data=frame, models="ls", kernels="rbf", backends="native", **options
+    )
+    assert table.mae[0] == pytest.approx(np.abs(Y - expected).mean(), rel=5e-3)
+
+
 def test_mape_of_a_logarithm_is_l1_with_that_tube():
     def predictions(model, epsilon):
         params = {"epsilon": epsilon, "target_transform": "log"}
