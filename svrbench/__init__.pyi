@@ -37,6 +37,8 @@ from .gram.matrix import Gram as Gram
 from .registry.hooks import hookimpl as hookimpl
 from .saved.regressor import FittedModel as FittedModel
 from .saved.regressor import load as load
+from .workflows.explain import Explanation as Explanation
+from .workflows.explain import explain as explain
 from .workflows.fit import fit as fit
 from .workflows.inspection import read_table as read_table
 from .workflows.inspection import schema as schema

@@ -51,3 +51,12 @@ def check_weights(weights: Array) -> None:
 def dense(rows: Rows) -> Array:
     """The rows as an array, if they are sparse."""
     return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())
+
+
+def same_rows(a: Rows, b: Rows) -> bool:
+    """Whether two sets of rows are one object, or are arrays or sparse matrices that are equal."""
+    if a is b or type(a) is not type(b):
+        return a is b
+    if isinstance(a, np.ndarray):
+        return np.array_equal(a, b)
+    return hasattr(type(a), "toarray") and a.shape == b.shape and not (a != b).nnz

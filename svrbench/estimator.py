@@ -1,6 +1,7 @@
 """`SVR`: one model, one kernel, one backend, one fit."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -9,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Baseline
@@ -27,7 +28,8 @@ from svrbench.training.cells.fit import train_in_cells
 from svrbench.training.dual_fit import TOL
 from svrbench.training.expansion import kernel_sums
 from svrbench.training.fit_progress import fit_progress
-from svrbench.training.train import TrainingSet, train
+from svrbench.training.several_targets import joint_sums, train_each
+from svrbench.training.train import Trained, TrainingSet, train
 from svrbench.training.widths.source import check_count, width_source
 
 _SHORTCUTS = {
@@ -87,6 +89,9 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Of shape (features,) or, for a sum of kernels, (terms, features). None if they are equal.
     cells_
         With local models, which support vectors are whose. A row may then be one several times.
+    estimators_
+        After a fit of several targets, the `SVR` of each. The other attributes then have a row or
+        an entry for each target, and `support_` has the rows that any of them needs.
     """
 
     _needs_floats = True
@@ -147,77 +152,122 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X of shape (n, features), or (n, n) if precomputed, and y of shape (n,).
 
-        A row of weight w counts as w copies of it.
+        With y of shape (n, targets), each target is fitted as it would be alone. A row of weight w
+        counts as w copies of it.
         """
-        self.__dict__.pop("dual_coef_", None)  # if this fit fails, there is no half-updated model
+        for name in "dual_coef_", "estimators_":  # if this fit fails, no model is half updated
+            self.__dict__.pop(name, None)
         model, backend = self._plugin("model"), self._plugin("backend")
         if isinstance(model, Baseline):
             raise InputError(
                 f"{model.name} is a baseline, for sweeps. Give SVR a model such as l1."
             )
         tol = TOL.read(self.tol)
-        X, y = self._rows(X, reset=True), column_or_1d(y, dtype=np.float64, warn=True)
+        X, y = self._rows(X, reset=True), _targets(y)
         shape = shape_of(X)
         if len(y) != shape[0]:
             raise InputError(f"X has {shape[0]} rows and y has {len(y)}. Give one y for each.")
         check_values(y, "y")
         weights = _weights(sample_weight, len(y))
         options = self._options(shape)
-        widths = width_source(options.widths, np.arange(shape[-1]))
-        data = TrainingSet(
-            X, y, weights, self._kernel(X), widths, fit_intercept=options.fit_intercept
-        )
-        self.kernel_ = data.kernel
-        self.widths_ = data.widths and data.widths.squeezed
-        trainer = partial(train, model=model, backend=backend, tol=tol)
+        sets = [
+            TrainingSet(
+                X,
+                np.ascontiguousarray(own),
+                weights,
+                self._kernel(X),
+                width_source(options.widths, np.arange(shape[-1])),
+                fit_intercept=options.fit_intercept,
+            )
+            for own in y.reshape(len(y), -1).T
+        ]
+        exact = partial(train, model=model, backend=backend, tol=tol)
         with fit_progress(model.name, shown=bool(self.verbose), in_logs=True):
-            trained = train_in_cells(data, options.cell_size, trainer)
-        if trained.message:
+            fits = train_each(sets, partial(train_in_cells, size=options.cell_size, trainer=exact))
+        for trained in {trained.message: trained for trained in fits if trained.message}.values():
             category = UserWarning if trained.status.is_sound else ConvergenceWarning
             warn(trained.message, category, stacklevel=2)
+        self.shape_fit_ = shape
+        if y.ndim == 1:
+            return self._keep(X, sets[0], fits[0])
+        return self._keep_all(
+            X, [copy(self)._keep(X, *own) for own in zip(sets, fits, strict=True)]
+        )
 
+    def _keep(self, X: Any, data: TrainingSet, trained: Trained) -> Self:
+        """Set the attributes of a fit of one target."""
+        self.kernel_ = data.kernel
+        self.widths_: Any = data.widths and data.widths.squeezed
         fit = trained.expansion
         assert fit is not None
         self.cells_ = fit.cells
-        self.support_ = fit.support.astype(np.int32)
-        self.support_vectors_ = np.empty((0, 0)) if self._precomputed else take(X, self.support_)
+        self._keep_support(X, fit.support)
         self.dual_coef_ = fit.coefficients[None, :]
         self.intercept_ = np.array([fit.intercept])
         self.n_support_ = np.array([len(fit.support)], np.int32)
-        self.n_iter_ = trained.iterations
+        self.n_iter_: Any = trained.iterations
         self.fit_status_ = int(not trained.status.is_sound)
-        self.shape_fit_ = shape
-        self.gap_ = trained.metrics.get("gap")
-        self.tube_ = trained.metrics.get("tube")
+        self.gap_: Any = trained.metrics.get("gap")
+        self.tube_: Any = trained.metrics.get("tube")
         return self
 
+    def _keep_all(self, X: Any, parts: list[Self]) -> Self:
+        """Set the attributes of a fit of several targets, from the estimator of each."""
+        self.estimators_, self.cells_ = parts, None
+        is_shared = not any(part.widths_ is not None or part.cells_ for part in parts)
+        self.kernel_ = parts[0].kernel_ if is_shared else None
+        self._keep_support(X, np.unique(np.concatenate([part.support_ for part in parts])))
+        sums = [np.bincount(p.support_, p.dual_coef_[0], self.shape_fit_[0]) for p in parts]
+        self.dual_coef_ = np.array(sums, float)[:, self.support_]
+        self.intercept_ = np.concatenate([part.intercept_ for part in parts])
+        self.n_support_ = np.concatenate([part.n_support_ for part in parts])
+        self.fit_status_ = max(part.fit_status_ for part in parts)
+        for name in "n_iter_", "gap_", "tube_", "widths_":
+            values = [getattr(part, name) for part in parts]
+            setattr(self, name, None if values[0] is None else np.array(values))
+        return self
+
+    def _keep_support(self, X: Any, support: Index) -> None:
+        self.support_ = support.astype(np.int32)
+        self.support_vectors_ = np.empty((0, 0)) if self._precomputed else take(X, self.support_)
+
     def predict(self, X: Any) -> Array:
-        """Predict for X of shape (m, features), or (m, training rows) if precomputed."""
+        """Predict for X of shape (m, features), or (m, training rows) if precomputed.
+
+        The result has shape (m,), or (m, targets) after a fit of several.
+        """
         check_is_fitted(self, "dual_coef_")
-        X = self._rows(X, reset=False)
+        return self._predict(self._rows(X, reset=False))
+
+    def _predict(self, X: Any) -> Array:
+        vectors, coefficients = self.support_vectors_, self.dual_coef_
+        if len(coefficients) > 1 and self.kernel_ is None:
+            return np.column_stack([part._predict(X) for part in self.estimators_])
         if self._precomputed:
-            sums = X[:, self.support_] @ self.dual_coef_[0]
+            sums = X[:, self.support_] @ coefficients[0]
         elif self.kernel_ is None:
             rows, support = np.arange(shape_of(X)[0]), np.arange(len(self.support_))
-            kernel = between(self.kernel, X, self.support_vectors_)
-            sums = kernel.predict(rows, support, self.dual_coef_[0])
+            sums = between(self.kernel, X, vectors).predict(rows, support, coefficients[0])
+        elif len(coefficients) > 1:
+            sums = joint_sums(self.kernel_.pairwise(), X, vectors, coefficients)
         else:
-            vectors, coefficients = self.support_vectors_, self.dual_coef_[0]
-            sums = kernel_sums(self.kernel_.pairwise(), X, vectors, coefficients, self.cells_)
-        return np.asarray(sums + self.intercept_[0])
+            sums = kernel_sums(self.kernel_.pairwise(), X, vectors, coefficients[0], self.cells_)
+        return np.asarray(sums + self.intercept_)
 
     @property
     def coef_(self) -> Array:
-        """The weight of each feature, of shape (1, features). Only a linear kernel has them."""
+        """The weight of each feature, of shape (targets, features). It needs a linear kernel."""
         if not isinstance(getattr(self, "kernel_", None), FeatureKernel) or self.cells_:
             raise AttributeError("coef_ needs a fit with a linear kernel, and no cells.")
         assert isinstance(self.kernel_, FeatureKernel)
-        return self.kernel_.pairwise().weights(self.support_vectors_, self.dual_coef_[0])[None, :]
+        kernel = self.kernel_.pairwise()
+        return np.array([kernel.weights(self.support_vectors_, own) for own in self.dual_coef_])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self._precomputed
         tags.input_tags.sparse = not self._precomputed
+        tags.target_tags.multi_output = True
         return tags
 
     @property
@@ -310,6 +360,13 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if len(shape_of(rows)) == 2:
             validate_data(self, X, reset=reset, skip_check_array=True)
         return rows
+
+
+def _targets(y: Any) -> Array:
+    """y as floats: of shape (n,), or (n, targets) if there are several."""
+    if y is not None and np.ndim(values := np.asarray(y)) == 2 and values.shape[1] > 1:
+        return np.asarray(check_array(y, dtype=np.float64, ensure_all_finite=False, input_name="y"))
+    return np.asarray(column_or_1d(y, dtype=np.float64, warn=True))
 
 
 def _weights(sample_weight: Any, rows: int) -> Array | None:

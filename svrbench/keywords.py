@@ -22,7 +22,9 @@ _SWITCHES += ("calendar", "no-calendar")
 _LISTS = ("features", "drop", "categorical", "na-values", "model", "kernel", "backend")
 _VALUES = {
     **dict.fromkeys(("max-rows", "seed", "repeats", "test-size", "folds", "tol"), _NUMBER),
-    **dict.fromkeys(("timeout", "jobs", "trials", "inner-folds", "time-budget"), _NUMBER),
+    **dict.fromkeys(
+        ("timeout", "jobs", "trials", "inner-folds", "interval", "time-budget"), _NUMBER
+    ),
     "timing-repeats": _NUMBER,
     **dict.fromkeys(("data", "test-data", "target", "time", "group", "sheet", *_LISTS), _TEXT),
     **dict.fromkeys(("encoding", "plugin", "scheduler", "out", "save", "figures"), _TEXT),
@@ -41,7 +43,7 @@ _VALUES = {
     "figure-format": r"(?:svg|pdf)\b",
 }
 """For each flag that takes a value, the pattern of one."""
-_PLURALS = ("model", "kernel", "backend", "param")
+_RENAMED = {"interval": "level", **{f: f"{f}s" for f in ("model", "kernel", "backend", "param")}}
 
 _FLAG = re.compile(rf"(?<![^\s(])--({'|'.join([*_SWITCHES, *_VALUES])})(?![\w=/-]|\.\w)")
 _QUOTATION = r"""`[^`]*`|(?<!\w)'(?:[^'\\]|\\.)*'|(?<!\w)"(?:[^"\\]|\\.)*\""""
@@ -66,7 +68,7 @@ def protected(name: str) -> str:
 def _keyword(found: re.Match[str]) -> tuple[str, int]:
     """Return the keyword for a flag that was found, and where the flag's value ends."""
     flag = found[1]
-    name = flag.removeprefix("no-").replace("-", "_") + "s" * (flag in _PLURALS)
+    name = _RENAMED.get(flag) or flag.removeprefix("no-").replace("-", "_")
     if flag in _SWITCHES:
         return f"{name}={not flag.startswith('no-')}", found.end()
     value = f"{_PLACEHOLDER}|{_VALUES[flag]}"

@@ -48,9 +48,9 @@ def test_other_text_stays(text):
     assert with_keywords(text) == text
 
 
-@pytest.mark.parametrize("command", ["sweep", "tune", "fit", "predict", "report"])
+@pytest.mark.parametrize("command", ["sweep", "tune", "fit", "predict", "explain", "report"])
 def test_every_flag_becomes_a_keyword_that_python_takes(command):
-    taken = {item.name for item in dataclasses.fields(TuneSpec)} | {"plugin", "dry_run"}
+    taken = {item.name for item in dataclasses.fields(TuneSpec)} | {"plugin", "dry_run", "level"}
     taken |= inspect.signature(svrbench.report).parameters.keys()
     options = [
         each for each in main.commands[command].load().params if isinstance(each, click.Option)

@@ -33,12 +33,11 @@ def fit(spec: str | None, save: str, **given: Any) -> None:
     from svrbench.cli.terminal import say
     from svrbench.planning.spec import build_spec
     from svrbench.workflows.fit import fit_and_save, plan_fit
-    from svrbench.workflows.held_out import held_out_summary
 
     built = build_spec(FitSpec, spec, save=save, **given)
-    case = plan_fit(built)
-    print_plan.print_data([case])
-    saved = fit_and_save(built, case, progress=True)
-    if summary := held_out_summary(case, saved.model):
+    cases = plan_fit(built)
+    print_plan.print_data(cases)
+    saved = fit_and_save(built, cases, progress=True)
+    for summary in saved.test_summaries():
         say(f"\n{summary}")
     print_saved.print_saved(save, saved)

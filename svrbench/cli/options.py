@@ -51,10 +51,15 @@ def _flag(field: dataclasses.Field[Any]) -> _Option:
     if default not in (None, (), dataclasses.MISSING):
         shown = (f"{item:g}" if isinstance(item, float) else str(item) for item in items(default))
         help += f" [{','.join(shown)}]"
-    special = {"params": _params, "data": lambda _ctx, _option, given: list(given) or None}
+    special = {"params": _params, "data": _each, "target": _each}
     callback = special.get(field.name, _names if get_origin(field.type) is tuple else None)
     settings: Any = {"multiple": True, "callback": callback} if callback else {}
     return click.option(name, field.name, metavar=field.metadata["metavar"], help=help, **settings)
+
+
+def _each(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> list[str] | None:
+    """Take each use of a flag whole, with any commas."""
+    return list(given) or None
 
 
 def _names(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> list[str] | None:

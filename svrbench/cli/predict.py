@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from svrbench.cli.options import PLUGIN_FILES, flags, options
+from svrbench.cli.options import PLUGIN_FILES, flag, flags, options
 from svrbench.data.options import FileOptions
 
 
@@ -12,6 +12,9 @@ from svrbench.data.options import FileOptions
 @click.argument("model")
 @click.argument("data")
 @click.option("--out", required=True, metavar="FILE", help="To write: .csv, .json or .parquet.")
+@flag(
+    "--interval", "LEVEL", 'Add "lower" and "upper", which hold the target this often, as in 0.9.'
+)
 @options(PLUGIN_FILES, flags(FileOptions))
 def predict(model: str, data: str, out: str, **given: Any) -> None:
     """Apply a saved model to a table, and add a column "prediction".
@@ -19,8 +22,9 @@ def predict(model: str, data: str, out: str, **given: Any) -> None:
     The columns of the file DATA are matched by name, in any order.
 
     \b
-    Example:
+    Examples:
       svrbench predict houses.svr new.csv --out priced.csv
+      svrbench predict houses.svr new.csv --out priced.csv --interval 0.9
     """
     from svrbench.cli.terminal import say
     from svrbench.workflows.predict import write_predictions

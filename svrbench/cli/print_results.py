@@ -76,7 +76,8 @@ def print_outcome(spec: Spec, outcome: SweepResult) -> None:
 
 def print_next(spec: Spec, outcome: SweepResult) -> None:
     """The commands that are worth running now."""
-    from svrbench.workflows.winner import can_save, winner_of
+    from svrbench.workflows.fit import is_one_table
+    from svrbench.workflows.winner import can_save, winners_of
 
     address = spec.tracking_uri and shown_address(spec.tracking_uri)
     store = ["--tracking-uri", address] if address else []
@@ -99,9 +100,9 @@ def print_next(spec: Spec, outcome: SweepResult) -> None:
     cases = list(outcome.runs)
     if not isinstance(spec, TuneSpec):
         # `tune` brings its own models, so only the data can stand in its way.
-        if len({case.source for case in cases}) == 1 and any(can_save([case]) for case in cases):
+        if is_one_table(cases) and any(can_save([case]) for case in cases):
             say("Tune and keep:    svrbench tune --save MODEL, with the same data flags")
-    elif not spec.save and can_save(cases) and winner_of(outcome):
+    elif not spec.save and can_save(cases) and winners_of(outcome):
         say("Keep the winner:  add --save MODEL, which reuses these fits")
 
 

@@ -1,10 +1,14 @@
 """What a command prints after it has saved a model."""
 
 import shlex
+from collections.abc import Sequence
+from itertools import zip_longest
 
 from svrbench.api.combined import classes_in
 from svrbench.cli.terminal import say
+from svrbench.planning.cases import Case
 from svrbench.registry import installed
+from svrbench.saved.model import KernelModel
 from svrbench.secrets import HIDDEN
 from svrbench.wording import counted, settings
 from svrbench.workflows.fit import Saved
@@ -12,27 +16,17 @@ from svrbench.workflows.fit import Saved
 _MOST_WIDTHS = 8
 
 
-def print_saved(path: str, saved: Saved) -> None:
-    """Print what was saved, and the commands that use it."""
-    model, case = saved.model, saved.case
-    own = [case.column(c, name) for c in (case.model, case.kernel) if c for name in c.values]
-    count = len(model.coefficients)
-    kept = f"keeps {count:,} of them"
-    if model.cells:
-        kept = f"has {counted(count, 'support vector')} in {model.cells.tree.count:,} cells"
-    say(
-        f"\nSaved {case.name} {settings(case.params, own)} to {path}. It was fitted on "
-        f"{counted(model.about['n_train'], 'row')}, and {kept}."
-    )
-    if case.options.widths == "learned":
-        widths = model.widths_by_name
-        narrowest = sorted(widths, key=widths.__getitem__)[:_MOST_WIDTHS]
-        parts = (f"{name} {widths[name]:.2g}" for name in narrowest)
-        say(f"Its {'narrowest ' * (len(widths) > _MOST_WIDTHS)}widths: {', '.join(parts)}.")
-    if saved.warning:
-        say(f"Warning: {saved.warning}")
+def print_saved(path: str, saved: Saved, coverages: Sequence[str] = ()) -> None:
+    """Print what was saved, with any sentence on each target's intervals, and how to use it."""
+    for case, fitted, coverage in zip_longest(saved.cases, saved.fits, coverages):
+        _print_fit(path, case, fitted.model)
+        if coverage:
+            say(coverage)
+        if fitted.warning:
+            say(f"Warning: {fitted.warning}")
     predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv"]
-    if not all(map(installed().package_of, classes_in(type(model.plugin)))):
+    kernels = (cls for model in saved.model.models for cls in classes_in(type(model.plugin)))
+    if not all(map(installed().package_of, kernels)):
         predict += [word for file in installed().files for word in ("--plugin", str(file))]
     say(f"Use it:           {shlex.join(predict)}", wrap=False)
     if saved.logging_error:
@@ -42,3 +36,21 @@ def print_saved(path: str, saved: Saved) -> None:
     say(f"Serve it:         {(command := saved.logged.serve_command())}", wrap=False)
     if HIDDEN in command:
         say(f"Put your credentials in place of {HIDDEN}.")
+
+
+def _print_fit(path: str, case: Case, model: KernelModel) -> None:
+    own = [case.column(c, name) for c in (case.model, case.kernel) if c for name in c.values]
+    count = len(model.coefficients)
+    kept = f"keeps {count:,} of them"
+    if model.cells:
+        kept = f"has {counted(count, 'support vector')} in {model.cells.tree.count:,} cells"
+    of = f"for {model.target} " * bool(case.source.one_target_of)
+    say(
+        f"\nSaved {case.name} {settings(case.params, own)} {of}to {path}. It was fitted on "
+        f"{counted(model.about['n_train'], 'row')}, and {kept}."
+    )
+    if case.options.widths == "learned":
+        widths = model.widths_by_name
+        narrowest = sorted(widths, key=widths.__getitem__)[:_MOST_WIDTHS]
+        parts = (f"{name} {widths[name]:.2g}" for name in narrowest)
+        say(f"Its {'narrowest ' * (len(widths) > _MOST_WIDTHS)}widths: {', '.join(parts)}.")

@@ -40,7 +40,7 @@ def tune(spec: str | None, dry_run: bool, **given: Any) -> None:
     from svrbench.planning.candidates import cell_notes
     from svrbench.planning.spec import build_spec
     from svrbench.workflows.tune import plan_searches, run_searches
-    from svrbench.workflows.winner import save_winner
+    from svrbench.workflows.winner import coverages, save_winner
 
     built = build_spec(TuneSpec, spec, **given)
     cases = plan_searches(built)
@@ -52,6 +52,7 @@ def tune(spec: str | None, dry_run: bool, **given: Any) -> None:
             outcome = run_searches(built, cases, progress=True)
         print_results.print_outcome(built, outcome)
         if built.save:
-            print_saved.print_saved(built.save, save_winner(built, outcome, progress=True))
+            saved = save_winner(built, outcome, progress=True)
+            print_saved.print_saved(built.save, saved, coverages(outcome, saved))
         print_results.print_next(built, outcome)
         print_results.end(outcome)

@@ -192,7 +192,11 @@ def shaped(name: str, value: Any) -> Any:
         return tuple(map(duration_text, items(value)))
     if name in ("horizon", "gap", "test_size"):
         return duration_text(value)
-    is_name = name in ("target", "sheet", "group", "fold_column", "weights")
+    if name == "target":  # a comma in a text is part of the name
+        names = (value,) if isinstance(value, str) else items(value)
+        distinct = tuple(dict.fromkeys(map(str, names)))
+        return distinct[0] if len(distinct) == 1 else distinct or None
+    is_name = name in ("sheet", "group", "fold_column", "weights")
     return str(value) if is_name else value
 
 

@@ -57,8 +57,10 @@ class Task:
     @property
     def gram_key(self) -> Hashable:
         """The same for tasks with the same Gram matrix."""
-        kernel = self.case.kernel
-        return self.rows_key, repr(kernel and kernel.instance)
+        case, rows = self.case, self.rows_key
+        if case.source.one_target_of and case.options.widths == "equal":
+            rows = case.source.one_target_of, case.train_rows, self.split, case.options
+        return rows, repr(case.kernel and case.kernel.instance)
 
 
 class Backlog:

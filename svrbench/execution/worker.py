@@ -14,7 +14,7 @@ import numpy as np
 from svrbench.api.kernel import Kernel
 from svrbench.api.model import Baseline, Model
 from svrbench.api.plugin import Plugin
-from svrbench.arrays import Array
+from svrbench.arrays import Array, same_rows
 from svrbench.dual.constant import NARROW_KERNEL, is_flat, why_constant
 from svrbench.errors import FitError, NotApplicableError, describe
 from svrbench.evaluation.results import Result, Status
@@ -45,15 +45,20 @@ class _Held:
 
 
 class _Shared:
-    """What the fits with one kernel on one split share: its training and its test matrix."""
+    """What the fits with one kernel on one split share: its training and its test matrix.
 
-    def __init__(self, kernel: Kernel | None, held: _Held) -> None:
+    It takes over those of the `last` one if they are the same, as for another target.
+    """
+
+    def __init__(self, kernel: Kernel | None, held: _Held, last: "_Shared | None") -> None:
         self.kernel, self.held = kernel, held
         self.split = split = held.split.for_kernel(kernel)
         self.data = TrainingSet.of(split, kernel, held.widths)
         self._pairwise: Any = self.data.kernel and self.data.kernel.pairwise()
         self._test_matrix: Array | None = None
         self._test_matrix_time = 0.0
+        if last and self.data.share_gram(last.data) and same_rows(split.x_test, last.split.x_test):
+            self._test_matrix, self._test_matrix_time = last._test_matrix, last._test_matrix_time
 
     def predict(self, trained: Trained) -> tuple[Array, float]:
         """The predictions for the test rows, and the seconds that they would take unshared."""
@@ -96,7 +101,9 @@ class Worker:
 
     def hold(self, key: Hashable, split: Split, kept: list[Hashable]) -> None:
         """Keep `split` under `key`, and let go of any whose key is not in `kept`."""
-        self._splits[key], self._shared = cache(partial(_Held, split)), None
+        self._splits[key] = cache(partial(_Held, split))
+        if self._shared and not same_rows(self._shared.held.split.x_train, split.x_train):
+            self._shared = None
         self._splits = {key: self._splits[key] for key in kept}
 
     def warm_up(self, plugins: list[Plugin]) -> None:
@@ -134,8 +141,7 @@ class Worker:
                 trained = fit_cells(data, job.part, _trainer(job))
             return _partial_result(trained, memory, data, split)
         if self._shared is None or (self._shared.kernel, self._shared.held) != (kernel, held):
-            self._shared = None  # free the last matrix before building the next
-            self._shared = _Shared(kernel, held)
+            self._shared = _Shared(kernel, held, self._shared)
         data, split = self._shared.data, self._shared.split
         if (size := job.options.cell_size) and len(data.y) > size:
             with measuring(job) as memory:

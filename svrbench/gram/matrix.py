@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Hashable
+from copy import copy
 from time import perf_counter
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -133,6 +134,13 @@ class Gram:
     ) -> NDArray[Any]:
         """K[rows][:, columns], in a new array or in the contiguous `out`."""
         return self._source.matrix(self._rows[rows], self._rows[columns], dtype, out)
+
+    def twin(self) -> Self:
+        """This matrix for another fit, which may run at the same time. They share their parts."""
+        twin = copy(self)
+        twin.repair = self.repair and self.repair.twin()
+        twin.begin_fit()
+        return twin
 
     def take(self, rows: Index) -> "Gram":
         """The Gram matrix of some of the rows."""

@@ -77,6 +77,8 @@ def _arguments(spec: Spec) -> Iterator[str]:
             yield from (f"--{flag}", "schema.toml")
         elif name == "test_data":
             yield from (f"--{flag}", _TEST_TABLE if _is_table(value) else str(value))
+        elif name == "target":
+            yield from (word for target in spec.targets for word in ("--target", target))
         elif isinstance(value, tuple):
             yield from (f"--{flag}", joined(dict.fromkeys(map(_named, value))))
         else:

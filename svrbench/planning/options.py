@@ -1,8 +1,8 @@
 """The options of each command, composed of parts. Flags, spec files and keywords all set these."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
 
 from svrbench.data.options import ReadOptions, option
 from svrbench.errors import InputError
@@ -114,6 +114,9 @@ class Spec(DataOptions, ReadOptions, Grid, ScoreOptions, ExecutionOptions, Outpu
     inapplicable: ClassVar[tuple[str, ...]] = ()
     """Options that only a spec file may set, since it may be shared with other commands."""
 
+    target: tuple[str, ...] | str | None = option(  # type: ignore[assignment]
+        None, "COLUMN", "The column to predict; repeatable."
+    )
     grids: tuple[Grid, ...] = ()
 
     def __post_init__(self) -> None:
@@ -131,6 +134,22 @@ class Spec(DataOptions, ReadOptions, Grid, ScoreOptions, ExecutionOptions, Outpu
             raise InputError(
                 "The experiment needs a name. Give one to --experiment, or leave it out."
             )
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The names in `target`."""
+        return (self.target,) if isinstance(self.target, str) else self.target or ()
+
+    def for_each_target(self) -> list[Self]:
+        """These options; or with several targets, those of each, which leave the others out."""
+        if len(targets := self.targets) < 2:
+            return [self]
+        if shared := [name for name in self.features if name in targets]:
+            raise InputError(f"{shared[0]!r} is a target. Take it out of --features.")
+        return [
+            replace(self, target=own, drop=(*self.drop, *(name for name in targets if name != own)))
+            for own in targets
+        ]
 
     @property
     def all_params(self) -> Params:
@@ -213,6 +232,16 @@ class FitSpec(SavingSpec):
                     f"fit has no use for {flag_of(name)} without {flag_of(needed)}. Give both, or "
                     "none."
                 )
+
+
+@dataclass(frozen=True)
+class ExplainOptions:
+    """How `explain` measures each column's importance."""
+
+    score: Any = option("r2", "NAME", "Importance is the loss in this score, as in a sweep.")
+    repeats: int = option(5, "N", "How often to shuffle each column.", at_least=2, at_most=1000)
+    max_rows: int = option(2000, "N", "Shuffle a sample of at most this many rows.", at_least=2)
+    seed: int = option(0, "N", "The seed of the sample and the shuffles.", at_least=0)
 
 
 def flag_of(name: str) -> str:

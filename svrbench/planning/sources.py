@@ -1,7 +1,7 @@
 """Turn each thing that `--data` may name into a table."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -42,6 +42,8 @@ class Source:
         The data-set plugin that made it, if any.
     leak
         A warning, if its features give the target away.
+    one_target_of
+        The name of its file or DataFrame, if that has several targets.
     """
 
     table: Table
@@ -49,6 +51,7 @@ class Source:
     files: tuple[FileRows, ...] = ()
     choice: Choice | None = None
     leak: str | None = None
+    one_target_of: str = ""
 
     @cached_property
     def summary(self) -> DataSummary:
@@ -68,10 +71,10 @@ class Sources:
         self._loaded: dict[str, Source] = {}
         plugins = [_with_argument(source) for source in spec.data if _is_plugin(source)]
         own = [source for source in spec.data if not _is_plugin(source)]
-        if spec.target is not None and all(isinstance(source, tuple) for source in own):
+        if spec.targets and all(isinstance(source, tuple) for source in own):
             raise InputError("--target names a column of your table. Give the table with --data.")
         self.plugins = select("dataset", plugins) if plugins or not own else []
-        self.tables = [self._own(*pair) for pair in zip(_names(own), own, strict=True)]
+        self.tables = [t for pair in zip(_names(own), own, strict=True) for t in self._own(*pair)]
 
     def load(self, choice: Choice) -> Source:
         """The table of a data-set plugin."""
@@ -85,14 +88,22 @@ class Sources:
                 raise
             except Exception as error:
                 raise InputError(f"{choice.name} did not load. {describe(error)}") from error
-            source = self._source(choice.instance.title, (x, y), is_named=True)
+            given = TableSource.of(name := choice.instance.title, (x, y))
+            source = self._source(name, (x, y), given, self._spec, is_named=True)
             self._loaded[key] = replace(source, choice=choice)
         return self._loaded[key]
 
-    def _own(self, name: str, data: Any) -> Source:
-        source = self._source(name, data)
+    def _own(self, name: str, data: Any) -> Iterator[Source]:
+        """A table for each target of a file or a DataFrame, which is read once."""
+        given, specs = TableSource.of(name, _located(data)), self._spec.for_each_target()
         is_insisted = bool(self._spec.features) or isinstance(data, tuple)  # X is a choice too
-        return replace(source, leak=check_leaks(source.whole, is_insisted=is_insisted))
+        for spec in [self._spec] if isinstance(data, tuple) else specs:
+            is_several = spec is not self._spec
+            source = self._source(
+                f"{name}:{spec.target}" if is_several else name, data, given, spec
+            )
+            leak = check_leaks(source.whole, is_insisted=is_insisted)
+            yield replace(source, leak=leak, one_target_of=name * is_several)
 
     def _selected(self, kind: str) -> list[Plugin]:
         grids: Sequence[Grid] = self._spec.grids or [Grid()]
@@ -107,14 +118,14 @@ class Sources:
             for model in self._selected("model")
         )
 
-    def _source(self, name: str, data: Any, *, is_named: bool = False) -> Source:
-        spec = self._spec
+    def _source(
+        self, name: str, data: Any, given: TableSource, spec: Spec, *, is_named: bool = False
+    ) -> Source:
         takes_table = any(getattr(model, "takes_table", False) for model in self._selected("model"))
 
         def framer(of: Any) -> Framer | None:
             return partial(own_columns, of) if takes_table and not spec.is_forecast else None
 
-        given = TableSource.of(name, _located(data))
         whole = load(name, given, spec, framer(data), needs_features=self._needs_features)
         files, places = [FileRows.of(given, whole.schema.layout)], whole.positions
         if spec.test_data is not None:

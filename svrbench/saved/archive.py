@@ -3,7 +3,7 @@
 import json
 import zipfile
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,13 @@ from svrbench.data.schema import ColumnSchema, Layout, Schema
 from svrbench.data.series.settings import Series
 from svrbench.errors import InputError, SvrbenchError, describe
 from svrbench.files import writing
-from svrbench.saved.expansion_arrays import read_expansion, write_expansion
 from svrbench.saved.kernel_record import kernel_from_record, kernel_record, with_tuples
+from svrbench.saved.members import Members
 from svrbench.saved.migration import migrated
-from svrbench.saved.model import KernelModel
+from svrbench.saved.model import KernelModel, SavedModel, joined
 from svrbench.training.cells.tree import Tree
 from svrbench.training.expansion import Cells
+from svrbench.training.intervals.calibration import MOST_ERRORS, Calibration
 from svrbench.training.preparation import Encoding
 from svrbench.training.preprocessor import Preprocessor
 from svrbench.training.transforms import TargetTransform
@@ -35,26 +36,19 @@ _MOST_HEADER_BYTES = 2**26
 _MOST_REPEATS = 4  # cells overlap, so a row may be a support vector of several
 
 
-def save(model: KernelModel, path: str | Path) -> None:
+def save(saved: SavedModel, path: str | Path) -> None:
     """Write the whole file, or leave what was there."""
-    widths = model.widths
-    header = {
-        "format": _MARK,
-        "version": FORMAT,
-        "kernel": kernel_record(model.plugin),
-        "widths": widths and {"values": widths.values.tolist(), "factors": widths.factors.tolist()},
-        "target_transform": asdict(model.target_transform),
-        "cells": model.cells and _cells_record(model.cells),
-        "intercept": model.intercept,
-        "recipe": asdict(model.preprocessor),
-        "about": model.about,
-    }
+    header = {"format": _MARK, "version": FORMAT, "models": [*map(_record, saved.models)]}
     with writing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_HEADER, json.dumps(header, indent=1, default=repr))
-        write_expansion(archive, model.rows, model.coefficients)
+        for index, model in enumerate(saved.models):
+            names = [each.name for each in fields(Calibration) if model.calibration]
+            arrays = {f"calibration/{name}": getattr(model.calibration, name) for name in names}
+            arrays |= {"rows": model.rows, "coefficients": model.coefficients}
+            _members(archive, index).write(arrays)
 
 
-def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
+def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> SavedModel:
     """The model in a file. `plugins` has its kernel class, if no installed package does."""
     try:
         with zipfile.ZipFile(Path(path).expanduser()) as archive:
@@ -70,18 +64,8 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
                     f"{path} has format {header['version']}, and this svrbench reads up to "
                     f"{FORMAT}. Upgrade svrbench."
                 )
-            header = migrated(header)
-            preprocessor = _recipe(header["recipe"])
-            width = sum(encoding.width for encoding in preprocessor.encodings) or 1
-            most_rows = header["about"]["n_train"] * (_MOST_REPEATS if header["cells"] else 1)
-            rows, coefficients = read_expansion(archive, width, most_rows)
-        kernel = kernel_from_record(header["kernel"], plugins)
-        transform = TargetTransform(**header["target_transform"])
-        expansion = rows, coefficients, float(header["intercept"])
-        widths = header["widths"] and _widths(header["widths"], (len(terms_of(kernel)), width))
-        cells = header["cells"] and _cells(header["cells"], rows.shape)
-        about = header["about"]
-        return KernelModel(kernel, preprocessor, *expansion, about, widths, transform, cells)
+            records = enumerate(migrated(header)["models"])
+            return joined([_model(own, _members(archive, at), plugins) for at, own in records])
     except SvrbenchError:
         raise
     except OSError as error:
@@ -91,6 +75,61 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> KernelModel:
             f"{path} is not a svrbench model, or is cut off or damaged ({describe(error)[:200]}). "
             "Give a whole file from `svrbench fit` or `svrbench tune --save`."
         ) from error
+
+
+def _members(archive: zipfile.ZipFile, index: int) -> Members:
+    """The arrays of one model. Those of the first are at the top, and the others' in folders."""
+    return Members(archive, f"{index}/" if index else "")
+
+
+def _record(model: KernelModel) -> dict[str, Any]:
+    widths = model.widths
+    return {
+        "kernel": kernel_record(model.plugin),
+        "widths": widths and {"values": widths.values.tolist(), "factors": widths.factors.tolist()},
+        "target_transform": asdict(model.target_transform),
+        "cells": model.cells and _cells_record(model.cells),
+        "intercept": model.intercept,
+        "recipe": asdict(model.preprocessor),
+        "calibrated": model.calibration is not None,
+        "about": model.about,
+    }
+
+
+def _model(
+    record: dict[str, Any], members: Members, plugins: Sequence[type[Kernel]]
+) -> KernelModel:
+    preprocessor, about = _recipe(record["recipe"]), record["about"]
+    width = sum(encoding.width for encoding in preprocessor.encodings) or 1
+    most_rows = about["n_train"] * (_MOST_REPEATS if record["cells"] else 1)
+    coefficients = members.read("coefficients", "f", (most_rows,))
+    rows = members.read_rows("rows", (len(coefficients), width))
+    kernel = kernel_from_record(record["kernel"], plugins)
+    return KernelModel(
+        plugin=kernel,
+        preprocessor=preprocessor,
+        rows=rows,
+        coefficients=coefficients,
+        intercept=float(record["intercept"]),
+        about=about,
+        widths=record["widths"] and _widths(record["widths"], (len(terms_of(kernel)), width)),
+        target_transform=TargetTransform(**record["target_transform"]),
+        cells=record["cells"] and _cells(record["cells"], rows.shape),
+        calibration=_calibration(members, width) if record["calibrated"] else None,
+    )
+
+
+def _calibration(members: Members, width: int) -> Calibration:
+    members = replace(members, folder=f"{members.folder}calibration/")
+    count = len(actual := members.read("actual", "f", (MOST_ERRORS,)))
+    return Calibration(
+        members.read_rows("rows", (count, width)),
+        actual,
+        members.read_shape("predicted", "f", (count,)),
+        members.read_shape("weights", "f", (count,)),
+        members.read_shape("blocks", "i", (count,)),
+        members.read_shape("scales", "f", (width,)),
+    )
 
 
 def _cells_record(cells: Cells) -> dict[str, Any]:

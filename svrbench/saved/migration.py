@@ -11,6 +11,8 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
         header = header | {"widths": None, "target_transform": {}, "cells": None}
     if header["version"] <= 3:  # these had no series
         header = header | {"recipe": header["recipe"] | {"series": None, "sources": {}}}
+    if header["version"] <= 3:  # and they had one target, and no intervals
+        header = {"models": [header | {"calibrated": False}]}
     return header
 
 

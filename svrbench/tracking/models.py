@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from svrbench.saved.model import KernelModel
+from svrbench.data.sniff import PREDICTION
+from svrbench.saved.model import SavedModel
 from svrbench.secrets import shown_address
 from svrbench.tracking.client import explained
 from svrbench.tracking.location import full_uri, shell_word
@@ -50,7 +51,7 @@ class LoggedModel:
 
 
 def log_model(
-    store: Store, model: KernelModel, path: Path, name: str, run_id: str | None
+    store: Store, model: SavedModel, path: Path, name: str, run_id: str | None
 ) -> LoggedModel:
     """Log `model`, which is saved at `path`, as an output of the run if there is one."""
     from mlflow.entities import LoggedModelOutput
@@ -58,9 +59,8 @@ def log_model(
     with explained(store.uri), TemporaryDirectory() as scratch:
         client = store.client
         folder = _write_model(model, path, Path(scratch))
-        logged = client.create_logged_model(
-            store.experiment_id, name, run_id, params=text_values(model.about["params"])
-        )
+        params = text_values(_params(model))
+        logged = client.create_logged_model(store.experiment_id, name, run_id, params=params)
         client.log_model_artifacts(logged.model_id, str(folder))
         client.finalize_logged_model(logged.model_id, "READY")
         if run_id:
@@ -68,13 +68,23 @@ def log_model(
     return LoggedModel(f"models:/{logged.model_id}", full_uri(store.uri))
 
 
-def _write_model(model: KernelModel, path: Path, scratch: Path) -> Path:
+def _params(model: SavedModel) -> dict[str, Any]:
+    """Return how it was fitted. With several targets, each name starts with its target's number."""
+    models, params = model.models, dict[str, Any]()
+    if len(models) == 1:
+        return dict(models[0].about["params"])
+    for number, own in enumerate(models, start=1):
+        params |= {f"{number}.{name}": value for name, value in own.about["params"].items()}
+    return params
+
+
+def _write_model(model: SavedModel, path: Path, scratch: Path) -> Path:
     """Write MLflow's folder for the model under `scratch`, with its code in `wheels/`."""
     from mlflow import pyfunc
     from mlflow.models import Model
 
     folder, wheels = scratch / "model", scratch / "wheels"  # MLflow needs `folder` to be empty
-    packages = packages_for(type(model.plugin))
+    packages = packages_for(*(type(own.plugin) for own in model.models))
     requirements = [
         *(package.write(wheels).relative_to(scratch).as_posix() for package in packages),
         *sorted({pin for package in packages for pin in package.requirements}),
@@ -91,7 +101,7 @@ def _write_model(model: KernelModel, path: Path, scratch: Path) -> Path:
     return folder
 
 
-def _signature(model: KernelModel) -> Any:
+def _signature(model: SavedModel) -> Any:
     """Return the MLflow signature, which names the columns that a request must have.
 
     The columns may be of any type, so that the model reads their cells as `predict` does. Given a
@@ -100,8 +110,11 @@ def _signature(model: KernelModel) -> Any:
     are placed by their count, which the model checks itself.
     """
     from mlflow.models import ModelSignature
-    from mlflow.types.schema import AnyType, ColSpec, Schema, TensorSpec
+    from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
 
     has_names = not all(name.isdecimal() for name in model.features)
     inputs = Schema([ColSpec(AnyType(), name) for name in model.features]) if has_names else None
-    return ModelSignature(inputs, Schema([TensorSpec(np.dtype(float), (-1,))]))
+    several = [ColSpec("double", f"{PREDICTION}_{own.target}") for own in model.models]
+    outputs = several if len(several) > 1 else [TensorSpec(np.dtype(float), (-1,))]
+    interval = ParamSpec("interval", "double", default=0.0)
+    return ModelSignature(inputs, Schema(outputs), ParamSchema([interval]))

@@ -75,12 +75,12 @@ class Package:
         return path
 
 
-def packages_for(kernel: type[Kernel]) -> list[Package]:
-    """Return svrbench itself, and each package or plugin file that brought a part of `kernel`."""
-    core, parts = _core_package(), classes_in(kernel)
+def packages_for(*kernels: type[Kernel]) -> list[Package]:
+    """Return svrbench itself, and each package or plugin file that brought a part of a kernel."""
+    core, parts = _core_package(), [cls for kernel in kernels for cls in classes_in(kernel)]
     origins = dict.fromkeys(e.package for e in installed().entries if e.plugin in parts)
     origins.pop(_CORE, None)
-    return [core, *(_kernel_package(kernel, o, core, number) for number, o in enumerate(origins))]
+    return [core, *(_kernel_package(parts, o, core, number) for number, o in enumerate(origins))]
 
 
 def _core_package() -> Package:
@@ -94,8 +94,8 @@ def _core_package() -> Package:
     return Package(_CORE, distribution.version, files, entry_modules, _pinned(names))
 
 
-def _kernel_package(kernel: type[Kernel], origin: str, core: Package, number: int) -> Package:
-    """Return the code of the package or the plugin file `origin`, which brought `kernel` or a part.
+def _kernel_package(parts: list[type[Kernel]], origin: str, core: Package, number: int) -> Package:
+    """Return the code of the package or the plugin file `origin`, which brought some of `parts`.
 
     Imports are followed from there. A module that an index supplied becomes a requirement, and
     any other is taken along. The `number` keeps apart the modules of several files.
@@ -113,7 +113,8 @@ def _kernel_package(kernel: type[Kernel], origin: str, core: Package, number: in
     providers = metadata.packages_distributions()
     seen = {*sys.stdlib_module_names, "__main__", _CORE}
     seen.update(map(_top_level, [*core.entry_modules, *entry_modules]))
-    waiting, from_index = {*_imports(files), *map(_top_level, kernel.requires)}, set[str]()
+    required = (_top_level(module) for part in parts for module in part.requires)
+    waiting, from_index = {*_imports(files), *required}, set[str]()
     while waiting := waiting - seen:
         seen.add(module := min(waiting))
         owners = providers.get(module, [])

@@ -11,7 +11,7 @@ import numpy as np
 from svrbench.api.backend import Backend
 from svrbench.api.kernel import Kernel
 from svrbench.api.model import Baseline, CvxpyModel, Model, TrainingData
-from svrbench.arrays import Array, Index
+from svrbench.arrays import Array, Index, Rows, same_rows
 from svrbench.dual.penalty import Penalty
 from svrbench.dual.warm_start import WarmStart
 from svrbench.errors import NotApplicableError
@@ -98,6 +98,33 @@ class TrainingSet:
         part.weights = None if self.weights is None else self.weights[rows]
         part._target, part._gram = self._target[rows], None
         return part
+
+    def use_widths(self, source: WidthSource) -> None:
+        """Give the kernel the widths that these rows call for, in place of those that it has."""
+        assert self.plugin
+        self.widths = source.widths(self.plugin, self.x, self.y, self.weights)
+        self.kernel, self._gram = with_widths(self.plugin, self.widths), None
+
+    def share_gram(self, other: "TrainingSet | None", *, at_once: bool = False) -> bool:
+        """Use the Gram matrix of `other` if it is the same, and say whether it is.
+
+        That is so for two targets of one table, unless each has widths of its own. If they are to
+        be fitted `at_once`, they share only what `other` has computed by now.
+        """
+        if other is None or other._gram is None or self.widths or other.widths:
+            return False
+        is_alike = self.plugin == other.plugin and self._fit_intercept == other._fit_intercept
+        if not is_alike or not same_rows(self.x, other.x):
+            return False
+        self._gram = other._gram.twin() if at_once else other._gram
+        return True
+
+    def predict(self, trained: "Trained", x: Rows) -> Array:
+        """What a fit on these rows predicts for others."""
+        assert trained.expansion
+        assert self.kernel
+        fit = replace(trained.expansion, support=self.rows.searchsorted(trained.expansion.support))
+        return fit.predict(self.kernel.pairwise(), x, self.x)
 
     @property
     def learning_time(self) -> float:

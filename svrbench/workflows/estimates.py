@@ -11,7 +11,7 @@ from svrbench.planning.cost import cell_size, fit_seconds, is_quadratic
 from svrbench.planning.options import Spec
 from svrbench.wording import counted
 
-_LONG_SECONDS = 20
+LONG_SECONDS = 20
 _LOGGING_SECONDS = 0.022  # for each combination
 _ROWS_FOR_CELLS = 20_000  # from here, cells are several times faster
 _ROWS_FOR_SAMPLE = 5_000
@@ -46,7 +46,7 @@ def sweep_estimate(spec: Spec, cases: Sequence[Case]) -> str:
 def fit_estimate(case: Case, rows: int, *, may_sample: bool = True) -> str:
     """Return the estimate for one fit on all cores, or "" if it is short."""
     work = Work(case, rows)
-    if (seconds := work.seconds / cpu_count()) <= _LONG_SECONDS:
+    if (seconds := work.seconds / cpu_count()) <= LONG_SECONDS:
         return ""
     return f"This fit may take roughly {duration(seconds)}. {_advice(work, '', may_sample)}".strip()
 
@@ -72,7 +72,7 @@ def estimate(spec: Spec, work: Sequence[Work], fewer: str, *, besides: float = 0
     totals = {one: one.count * seconds for one, seconds in (each | limited).items()}
     seconds = max([sum(totals.values()) / lanes, *limited.values()]) + besides
     late = sum(one.count for one in exact if exact[one] > spec.timeout)
-    if seconds <= _LONG_SECONDS:
+    if seconds <= LONG_SECONDS:
         return ""
     where = "one machine like this" if spec.scheduler else counted(cores, "core")
     text = f"This may take roughly {duration(seconds)} on {where}, less any fits already done."

@@ -1,8 +1,9 @@
 """`svrbench.fit`: one combination on all rows, as a model that can be saved."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ from svrbench.planning.options import FitSpec, SavingSpec
 from svrbench.planning.spec import build_spec
 from svrbench.saved import archive
 from svrbench.saved.kernel_record import kernel_record
-from svrbench.saved.model import KernelModel, fit_columns
+from svrbench.saved.model import SavedModel, joined
 from svrbench.tracking.autologging import no_autologging
 from svrbench.tracking.location import chosen_uri
 from svrbench.tracking.models import LoggedModel, log_model
@@ -29,22 +30,35 @@ from svrbench.workflows.estimates import fit_estimate
 from svrbench.workflows.held_out import held_out_summary
 from svrbench.workflows.sweep import announce
 
-if TYPE_CHECKING:  # the command has no use for scikit-learn, whose import is slow
+if TYPE_CHECKING:  # these are slow to import, and not every command needs them
+    from svrbench.saved.fitting import Fitted, Fitter
     from svrbench.saved.regressor import FittedModel
 
 
 @dataclass(frozen=True)
 class Saved:
-    """A model that is in its file; and where in MLflow it was `logged`, or why it was not.
+    """A fit for each target; and where in MLflow their file was `logged`, or why it was not."""
 
-    `warning` is empty unless the model predicts a constant, and then says why.
-    """
-
-    case: Case
-    model: KernelModel
-    warning: str
+    cases: Sequence[Case]
+    fits: Sequence["Fitted"]
     logged: LoggedModel | None = None
     logging_error: TrackingError | None = None
+
+    @property
+    def model(self) -> SavedModel:
+        """What the file holds."""
+        return joined([fitted.model for fitted in self.fits])
+
+    @property
+    def problems(self) -> list[str]:
+        """What a Python caller is to be warned of."""
+        found = [*(fitted.warning for fitted in self.fits), self.logging_error]
+        return [str(problem) for problem in found if problem]
+
+    def test_summaries(self) -> list[str]:
+        """The scores on the rows of `--test-data`, if there are any."""
+        pairs = zip(self.cases, self.fits, strict=True)
+        return [*filter(None, (held_out_summary(case, own.model) for case, own in pairs))]
 
 
 def fit(
@@ -79,34 +93,38 @@ def fit(
     for name in plugins.keys() & options.keys():
         raise InputError(f"fit takes one of each plugin. Write {name[:-1]}= in place of {name}=.")
     built = build_spec(FitSpec, spec, data=data, **plugins, params=params, save=save, **options)
-    case = plan_fit(built)
-    announce([case], progress=progress)
-    saved = (
-        fit_and_save(built, case, progress=progress)
-        if built.save
-        else _fitted(case, progress=progress)
-    )
-    if progress and (summary := held_out_summary(case, saved.model)):
+    cases = plan_fit(built)
+    announce(cases, progress=progress)
+    fit_cases = partial(fit_and_save, built) if built.save else fit_on_all_rows
+    saved = fit_cases(cases, progress=progress)
+    for summary in saved.test_summaries() if progress else ():
         note(summary)
-    for warning in filter(None, [saved.warning, saved.logging_error]):
-        warn(str(warning), stacklevel=2)
-    regressor: FittedModel = regressor_of(case, saved)
+    for problem in saved.problems:
+        warn(problem, stacklevel=2)
+    regressor: FittedModel = regressor_of(cases, saved)
     return regressor
 
 
-def plan_fit(spec: FitSpec) -> Case:
-    """The spec's one case."""
-    case, *others = plan(spec)
-    if others:
-        kinds = [k for k, name in case.names.items() if any(o.names[k] != name for o in others)]
-        what = [*kinds, *varied([case, *others]), "table"][0]
+def plan_fit(spec: FitSpec) -> list[Case]:
+    """The spec's one case for each target."""
+    case, *others = cases = plan(spec)
+    if not is_one_table(cases) or len(cases) > len({own.source for own in cases}):
+        kinds = ("dataset",) * (not is_one_table(cases)) + ("model", "kernel", "backend")
+        kinds = tuple(k for k in kinds if any(o.names[k] != case.names[k] for o in others))
+        what = [*kinds, *varied(cases), "table"][0]
         raise InputError(
             f"fit takes one combination. Give one {what}, or compare them with `svrbench sweep`."
         )
-    if case.skip:
-        raise InputError(case.skip)
-    check_savable(case)
-    return case
+    for own in cases:
+        if own.skip:
+            raise InputError(own.skip)
+        check_savable(own)
+    return cases
+
+
+def is_one_table(cases: Sequence[Case]) -> bool:
+    """Whether they are all on one table, with one target or with several."""
+    return len({case.source.one_target_of or case.source for case in cases}) == 1
 
 
 def check_savable(case: Case) -> None:
@@ -128,32 +146,34 @@ def check_savable(case: Case) -> None:
 
 def fit_and_save(
     spec: SavingSpec,
-    case: Case,
+    cases: Sequence[Case],
     store: Store | None = None,
     run_id: str | None = None,
     *,
     progress: bool,
 ) -> Saved:
-    """Fit `case`, write it to the spec's file, and only then log it."""
+    """Fit a case for each target, write them to the spec's file, and only then log it."""
     assert spec.save is not None
-    saved = _fitted(case, progress=progress, may_sample=spec.command == "fit")
+    saved = fit_on_all_rows(cases, progress=progress, may_sample=spec.command == "fit")
     archive.save(saved.model, spec.save)
     try:
         store = store or Store(chosen_uri(spec.tracking_uri), spec.experiment)
         path = Path(spec.save).expanduser()
-        return replace(saved, logged=log_model(store, saved.model, path, case.name, run_id))
+        return replace(saved, logged=log_model(store, saved.model, path, cases[0].name, run_id))
     except TrackingError as error:
         return replace(saved, logging_error=TrackingError(f"{error} {spec.save} is written."))
 
 
-def regressor_of(case: Case, saved: Saved | None = None) -> Any:
-    """A scikit-learn regressor that is `case` fitted on all rows, or is the one already `saved`."""
+def regressor_of(cases: Sequence[Case], saved: Saved | None = None) -> Any:
+    """A scikit-learn regressor of a case for each target: fitted on all rows, or as `saved`."""
     from svrbench.saved.regressor import FittedModel
     from svrbench.training.train import TrainingSet, train
 
-    if not getattr(case.model.instance, "takes_table", False):
-        check_savable(case)
-        return FittedModel((saved or _fitted(case)).model)
+    case = cases[0]
+    if len(cases) > 1 or not getattr(case.model.instance, "takes_table", False):
+        for own in cases:
+            check_savable(own)
+        return FittedModel((saved or fit_on_all_rows(cases)).model)
     table = _training_rows(case)
     table = table.take(TrainingRows(np.arange(len(table.y)), table.weights).index)
     with no_autologging():
@@ -166,8 +186,17 @@ def _training_rows(case: Case) -> Table:
     return table.take(np.arange(len(table.y) - table.test_rows)) if table.test_rows else table
 
 
-def _fitted(case: Case, *, progress: bool = False, may_sample: bool = True) -> Saved:
-    """Return the fit of `case` on all rows, which is not yet written or logged."""
+def fit_on_all_rows(
+    cases: Sequence[Case], *, progress: bool = False, may_sample: bool = True
+) -> Saved:
+    """Return the fits of a case for each target, which are not yet written or logged."""
+    from svrbench.saved.fitting import Fitter  # a sweep's parent has no use for Numba
+
+    fitter = Fitter()
+    return Saved(cases, [_fitted(fitter, case, progress, may_sample) for case in cases])
+
+
+def _fitted(fitter: "Fitter", case: Case, progress: bool, may_sample: bool) -> "Fitted":
     assert case.kernel is not None
     table, plugins = _training_rows(case), {c.plugin.kind: c.instance for c in case.choices}
     about = {
@@ -179,7 +208,5 @@ def _fitted(case: Case, *, progress: bool = False, may_sample: bool = True) -> S
     }
     if progress and (estimate := fit_estimate(case, len(table.y), may_sample=may_sample)):
         note(estimate)
-    rows = table.columns, table.y, table.weights
     with no_autologging(), fit_progress(case.name, shown=progress):
-        fitted = fit_columns(table.schema, *rows, plugins, about, table.series)
-    return Saved(case, *fitted)
+        return fitter.fit(table, case.splitter, plugins, about, table.series)

@@ -1,26 +1,69 @@
-"""Score a fitted model on the rows of `--test-data`, which it was not fitted on."""
+"""Judge a fitted model on rows that it was not fitted on."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from svrbench.api.scores import MAE, R2, RMSE
+from svrbench.api.scores import MAE, R2, RMSE, Score
+from svrbench.arrays import Array, Index, Rows
+from svrbench.data.table import Table
 from svrbench.planning.cases import Case
 from svrbench.saved.model import KernelModel
 from svrbench.training.preparation import encode
 from svrbench.wording import counted
 
+_LEVEL = 0.9
+
 
 def held_out_summary(case: Case, model: KernelModel) -> str | None:
-    """Return a sentence with the scores on the table's test rows, or None if it has none."""
-    table, encodings = case.source.table, model.preprocessor.encodings
+    """Return the scores on the rows of `--test-data`, or None if the table has none."""
+    table = case.source.table
     if not table.test_rows:
         return None
     rows = np.arange(len(table.y) - table.test_rows, len(table.y))
-    columns = {column.name: column for column in table.columns}
-    predicted = model.evaluate(encode(encodings, [columns[e.name] for e in encodings], rows))
-    scores = {score.title: score for score in (case.score, R2, RMSE, MAE)}
-    test = table.y[rows], predicted, table.weights_of(rows)
-    values = {title: score(*test) for title, score in scores.items()}
+    x, y, weights = _features(model, table, rows), table.y[rows], table.weights_of(rows)
+    summary = error_summary(model, x, y, model.evaluate(x), weights, case.score)
+    of = f" of {model.target}" * bool(case.source.one_target_of)
+    return f"On the {counted(table.test_rows, 'test row')}{of}: {summary}"
+
+
+def error_summary(
+    model: KernelModel, x: Rows, y: Array, predicted: Array, weights: Array | None, first: Score
+) -> str:
+    """Return the scores of the predictions for the prepared rows `x`, and their coverage."""
+    scores = {score.title: score for score in (first, R2, RMSE, MAE)}
+    values = {title: score(y, predicted, weights) for title, score in scores.items()}
     shown = (f"{title} {value:.4g}" for title, value in values.items() if not math.isnan(value))
-    return f"On the {counted(table.test_rows, 'test row')}: {', '.join(shown)}."
+    return f"{', '.join(shown)}. {_coverage(model, x, y, predicted, weights, 'them')}".strip()
+
+
+def tested_coverage(case: Case, model: KernelModel, calibrated: Index, predicted: Array) -> str:
+    """Return how often intervals held the test rows of the first split, or "" if that is unknown.
+
+    `predicted` is from the fit on that split's training rows. The intervals around it are
+    calibrated without the errors on its test rows. `calibrated` is as in `Fitted`.
+    """
+    rows = case.splitter.rows(table := case.source.table, 0)[1]
+    assert model.calibration
+    model = replace(model, calibration=model.calibration.take(~np.isin(calibrated, rows)))
+    test = _features(model, table, rows), table.y[rows], predicted, table.weights_of(rows)
+    return _coverage(model, *test, f"the {counted(len(rows), 'test row')}")
+
+
+def _coverage(
+    model: KernelModel, x: Rows, y: Array, predicted: Array, weights: Array | None, rows: str
+) -> str:
+    if not (model.calibration and model.calibration.has_level(_LEVEL)):
+        return ""
+    lower, upper = model.bounds(x, predicted, _LEVEL)
+    share = np.average((lower <= y) & (y <= upper), weights=weights)
+    width = np.average(upper - lower, weights=weights)
+    return (
+        f"Its {_LEVEL:.0%} intervals covered {share:.1%} of {rows}, at a mean width of {width:.4g}."
+    )
+
+
+def _features(model: KernelModel, table: Table, rows: Index) -> Rows:
+    encodings, columns = model.preprocessor.encodings, {c.name: c for c in table.columns}
+    return encode(encodings, [columns[encoding.name] for encoding in encodings], rows)

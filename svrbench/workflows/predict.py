@@ -1,6 +1,8 @@
 """A file's table with a model's predictions beside it."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,39 +15,46 @@ from svrbench.data import notes
 from svrbench.data.cells import Cells
 from svrbench.data.formats.delimited import SPACES
 from svrbench.data.read import Sheet
-from svrbench.data.sniff import PREDICTION
-from svrbench.errors import itemised
+from svrbench.errors import itemised, listed
 from svrbench.files import check_destination
 from svrbench.saved.archive import read
+from svrbench.training.intervals.calibration import LEVEL
 from svrbench.wording import counted
 from svrbench.writing import FORMULA_GUARD, WRITERS, write_table
 
 
-def write_predictions(model: str, data: str, out: str, **options: Any) -> list[str]:
-    """Write the table with a last column of predictions, and say what was done.
+def write_predictions(
+    model: str, data: str, out: str, interval: Any = None, **options: Any
+) -> list[str]:
+    """Write the table with last columns of predictions, and say what was done.
 
-    A CSV file keeps the text, the separator and the decimal mark of the one that was read.
+    An `interval` is the level of the intervals to add. A CSV file keeps the text, the separator and
+    the decimal mark of the one that was read.
     """
+    level = None if interval is None else LEVEL.read(interval)
     check_destination(out, [model, data, options.get("schema")], WRITERS)
     fitted = read(model)
-    rows = fitted.preprocessor.read(data, options)
-    sheet, layout = rows.sheet, rows.sheet.schema.layout
-    is_csv = Path(out).suffix.lower() == ".csv"
-    predicted = rows.where_known(fitted.evaluate(rows.features()))
-    table = _with_predictions(sheet, predicted, as_text=is_csv)
+    rows = fitted.read(data, options)
+    sheet, layout = rows[0].sheet, rows[0].sheet.schema.layout
+    sheet = replace(sheet, columns={at: c for own in rows for at, c in own.sheet.columns.items()})
+    outputs = fitted.outputs(rows, level)
+    table = _with_predictions(sheet, outputs, as_text=Path(out).suffix.lower() == ".csv")
     has_none = layout.separator in (None, SPACES) or len(sheet.raw.columns) == 1
     separator = "," if has_none else str(layout.separator)
     marks = {sheet.schema.columns[position].decimal for position in sheet.columns}
     write_table(
         table, out, sep=separator, decimal="," if "," in marks and separator != "," else "."
     )
-    gaps = itemised({"missing values, set to the training median": rows.gaps()})
-    told = [*notes.layout_notes(sheet), *rows.surprises(), *gaps]
-    wrote = f"Wrote {counted(len(table), 'row')} to {out}, with the column {table.columns[-1]!r}."
+    missing = dict.fromkeys(gap for own in rows for gap in own.gaps())
+    gaps = itemised({"missing values, set to the training median": list(missing)})
+    surprises = dict.fromkeys(surprise for own in rows for surprise in own.surprises())
+    told = [*notes.layout_notes(sheet), *surprises, *gaps]
+    added = f"column{'s' * (len(outputs) > 1)} {listed(map(repr, table.columns[-len(outputs) :]))}"
+    wrote = f"Wrote {counted(len(table), 'row')} to {out}, with the {added}."
     return [*(f"- {note}" for note in told), wrote]
 
 
-def _with_predictions(sheet: Sheet, predictions: Array, *, as_text: bool) -> pd.DataFrame:
+def _with_predictions(sheet: Sheet, outputs: Mapping[str, Array], *, as_text: bool) -> pd.DataFrame:
     """The table's own columns, under distinct names, and then the predictions."""
     columns: dict[str, Any] = {}
 
@@ -61,7 +70,8 @@ def _with_predictions(sheet: Sheet, predictions: Array, *, as_text: bool) -> pd.
             array = pa.array(sheet.columns[at].values, from_pandas=True)
         if column.name:
             add("" if header[at] == "" and at == 0 else column.name, _whole(array))
-    add(PREDICTION, predictions)
+    for name, values in outputs.items():
+        add(name, values)
     table: pd.DataFrame = pa.table(columns).to_pandas(
         types_mapper=lambda kind: None if pa.types.is_floating(kind) else pd.ArrowDtype(kind)
     )

@@ -33,9 +33,16 @@ from svrbench.workflows.estimates import Work, estimate
 from svrbench.workflows.fit import regressor_of
 from svrbench.workflows.progress import Progress
 from svrbench.workflows.references import against_references, is_reference
-from svrbench.workflows.run_logger import RunLogger, SweepResult
+from svrbench.workflows.run_logger import RunLogger
 from svrbench.workflows.sweep import announce, conclude, plan_table
-from svrbench.workflows.winner import TuningResults, check_saving, required_winner, save_winner
+from svrbench.workflows.winner import (
+    TuningOutcome,
+    TuningResults,
+    check_saving,
+    coverages,
+    required_winners,
+    save_winner,
+)
 
 
 def tune(
@@ -87,12 +94,16 @@ def tune(
         return plan_table(cases).map(lambda cell: str(cell) if isinstance(cell, Axis) else cell)
     outcome = run_searches(built, cases, progress=progress)
     saved = save_winner(built, outcome, progress=progress) if built.save else None
-    for warning in filter(None, [saved and saved.warning, saved and saved.logging_error]):
-        warn(str(warning), stacklevel=2)
-    for sentence in against_references(outcome) if progress else ():
-        note(sentence)
+    for problem in saved.problems if saved else ():
+        warn(problem, stacklevel=2)
+    if progress:
+        covered = coverages(outcome, saved) if saved else []
+        for sentence in filter(None, [*against_references(outcome), *covered]):
+            note(sentence)
     table = TuningResults(conclude(outcome))
-    vars(table)["_fit_winner"] = lambda: regressor_of(required_winner(outcome)[0], saved)
+    vars(table)["_fit_winner"] = lambda: regressor_of(
+        [w.case for w in required_winners(outcome)], saved
+    )
     return table
 
 
@@ -160,9 +171,9 @@ def tuning_estimate(spec: TuneSpec, cases: Sequence[Case]) -> str:
     return estimate(spec, trials + finals, "--time-budget, or fewer --trials")
 
 
-def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> SweepResult:
+def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> TuningOutcome:
     """Run each case's search on each outer split, and write the files that the spec names."""
-    leader = _Leader()
+    leader, predictions = _Leader(), {}
     most = most_fits(spec, [case for case in cases if not case.skip])
     line = Progress(most, at_most=True, headline=lambda: leader.text)
     with line.shown(progress), fitting(spec, cases, line) as fits:
@@ -170,7 +181,9 @@ def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> SweepR
         logger = RunLogger(spec, cases)
         for task, result in searches.results():
             logger.add(task, result)
-    return logger.close(fits.reused)
+            if task.split == 0 and result.predicted is not None:
+                predictions[task.case] = result.predicted
+    return TuningOutcome(**vars(logger.close(fits.reused)), first_predictions=predictions)
 
 
 class _Leader:

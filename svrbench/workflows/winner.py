@@ -1,20 +1,29 @@
 """Fit the winner of a tuning on all rows."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from svrbench.arrays import Array
 from svrbench.errors import InputError, listed
 from svrbench.evaluation.ranking import winning_search
 from svrbench.planning.cases import Case
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import settled
-from svrbench.workflows.fit import Saved, check_savable, fit_and_save
+from svrbench.workflows.fit import Saved, check_savable, fit_and_save, is_one_table
+from svrbench.workflows.held_out import tested_coverage
 from svrbench.workflows.references import is_reference
 from svrbench.workflows.run_logger import SweepResult
+
+
+@dataclass(frozen=True)
+class TuningOutcome(SweepResult):
+    """With what each search's winner predicted for the test rows of the first split."""
+
+    first_predictions: Mapping[Case, Array]
 
 
 class TuningResults(pd.DataFrame):
@@ -32,7 +41,7 @@ class TuningResults(pd.DataFrame):
 
 def check_one_winner(cases: Sequence[Case]) -> None:
     """Refuse searches that have no single winner."""
-    if len({case.source for case in cases}) > 1:
+    if not is_one_table(cases):
         raise InputError("--save writes one model. Give it one table.")
     titles = {case.score.title for case in cases if not case.skip}
     if len(titles) > 1:
@@ -59,27 +68,50 @@ def can_save(cases: Sequence[Case]) -> bool:
     return not all(case.skip for case in cases)
 
 
-def winner_of(outcome: SweepResult) -> tuple[Case, str | None] | None:
-    """The leaderboard's first SVR as an ordinary case on all rows, and the id of its run."""
-    cases = {run: case for case, run in outcome.runs.items()}
-    for _, runs in outcome.leaderboards[:1]:
+class Winner(NamedTuple):
+    """A leaderboard's first SVR: its search, its run, and its ordinary `case` on all rows."""
+
+    search: Case
+    run_id: str | None
+    case: Case
+
+
+def winners_of(outcome: SweepResult) -> list[Winner]:
+    """The winner of each leaderboard that has one."""
+    cases, winners = {run: case for case, run in outcome.runs.items()}, []
+    for _, runs in outcome.leaderboards:
         run = min(runs, key=lambda run: is_reference(cases[run]))
         if search := winning_search(run):
             case = cases[run]
             source = replace(case.source, table=case.source.whole)  # not a sample's rows
-            return replace(settled(case, search.chosen), source=source), run.run_id
-    return None
+            final = replace(settled(case, search.chosen), source=source)
+            winners.append(Winner(case, run.run_id, final))
+    return winners
 
 
-def required_winner(outcome: SweepResult) -> tuple[Case, str | None]:
-    """`winner_of`, or an error if there is none."""
+def required_winners(outcome: SweepResult) -> list[Winner]:
+    """The winner for each target, or an error if one has none."""
     check_one_winner(list(outcome.runs))
-    if (winner := winner_of(outcome)) is None:
+    if len(winners := winners_of(outcome)) < len({case.source for case in outcome.runs}):
         raise InputError("No search gave a sound model on every split, so there is none to save.")
-    return winner
+    return winners
 
 
 def save_winner(spec: TuneSpec, outcome: SweepResult, *, progress: bool) -> Saved:
     """Refit on all rows the best model and kernel, with the values of its best search."""
-    case, run_id = required_winner(outcome)
-    return fit_and_save(spec, case, outcome.store, run_id, progress=progress)
+    winners = required_winners(outcome)
+    cases = [winner.case for winner in winners]
+    return fit_and_save(spec, cases, outcome.store, winners[0].run_id, progress=progress)
+
+
+def coverages(outcome: TuningOutcome, saved: Saved) -> list[str]:
+    """For each saved target, how often its intervals held the test rows.
+
+    It is "" where the search had only a sample of the rows, whose model errs more.
+    """
+    found = []
+    for (search, _, _), fitted in zip(winners_of(outcome), saved.fits, strict=True):
+        is_whole = search.source.table is search.source.whole
+        test = fitted.model, fitted.calibrated, outcome.first_predictions[search]
+        found.append(tested_coverage(search, *test) if is_whole else "")
+    return found

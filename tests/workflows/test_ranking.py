@@ -18,7 +18,7 @@ from svrbench.reporting.accuracy import comparisons
 from svrbench.tracking.experiment import Experiment
 from svrbench.workflows.run_logger import RunLogger
 from svrbench.workflows.tune import plan_searches
-from svrbench.workflows.winner import winner_of
+from svrbench.workflows.winner import winners_of
 
 AWKWARD_NAMES = ["scale", "seed", "tol", "folds", "score", "search", "split", "key", "target"]
 
@@ -142,6 +142,6 @@ def test_the_terminal_the_report_and_save_name_the_same_winner_of_a_tuning(seed,
     assert re.search(rf"1 +{model} +{kernel} +C={C} ", first_line(spec, outcome, capsys))
     winner = reported_winner()
     assert (winner.model.name, winner.kernel.name) == (model, kernel)
-    saved, run_id = winner_of(outcome)
+    ((_, run_id, saved),) = winners_of(outcome)
     assert (saved.model.name, saved.kernel.name, saved.model.instance.C) == (model, kernel, C)
     assert run_id == winner.run_id

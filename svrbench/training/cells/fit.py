@@ -9,7 +9,7 @@ import numpy as np
 
 from svrbench.api.kernel import Kernel
 from svrbench.api.training_options import BROAD_CELLS
-from svrbench.arrays import Index
+from svrbench.arrays import Array, Index, Rows
 from svrbench.compiling.compiled import in_parallel
 from svrbench.evaluation.results import Status, joint_metrics
 from svrbench.threads import one_blas_thread
@@ -54,6 +54,30 @@ def train_in_cells(data: TrainingSet, size: int | None, trainer: Trainer) -> Tra
         replace(local.expansion.cells, starts=local.expansion.cells.starts + len(first.support)),
     )
     return _joint([broad, local], expansion)
+
+
+def predict_from_some_cells(
+    data: TrainingSet, x: Rows, size: int, trainer: Trainer, most: int
+) -> tuple[Index, Array]:
+    """Fit at most `most` cells. Return the rows of `x` that lie in those, and their predictions.
+
+    The cells are spread evenly over the rows of `x`.
+    """
+    plan, _ = plan_cells(data, size, trainer)
+    reached = sorted(plan.tree.shares(x), key=lambda found: found[0])
+    ends = np.cumsum([shares.sum() for _, _, shares in reached])
+    places = ends.searchsorted((np.arange(most) + 0.5) / most * ends[-1])
+    chosen = reached if len(reached) <= most else [reached[at] for at in np.unique(places)]
+    covered = np.zeros(x.shape[0])
+    for _, rows, shares in chosen:
+        covered[rows] += shares
+    members = {cell: plan.members[cell] for cell, _, _ in chosen}
+    local, rows = (
+        fit_cells(data, replace(plan, members=members), trainer),
+        np.flatnonzero(covered > 0.5),
+    )
+    broad = plan.broad.predict(plan.kernel.pairwise(), x[rows], data.x)
+    return rows, broad + data.predict(local, x[rows]) / covered[rows]
 
 
 def plan_cells(data: TrainingSet, size: int, trainer: Trainer) -> tuple[CellPlan, Trained]:

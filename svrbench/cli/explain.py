@@ -1,0 +1,53 @@
+"""`svrbench explain`."""
+
+import warnings
+from typing import Any
+
+import click
+
+from svrbench.cli.options import PLUGIN_FILES, flag, flags, options
+from svrbench.data.options import FileOptions
+from svrbench.planning.options import ExplainOptions
+
+_MOST_ROWS = 30
+_OUT = flag(
+    "--out",
+    "FILE",
+    "A page with the main columns' effects and the residuals: .html, .md or .tex. Or the table: "
+    ".csv, .json or .parquet.",
+)
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data")
+@options([_OUT], flags(ExplainOptions), PLUGIN_FILES, flags(FileOptions))
+def explain(model: str, data: str, out: str | None, **given: Any) -> None:
+    """Give a saved model's error on labelled rows, and what each column is worth.
+
+    DATA is a file with the model's columns and its target. Use rows that it was not fitted on. A
+    column's importance is the loss in score when its values are shuffled.
+
+    \b
+    Example:
+      svrbench explain houses.svr sold.csv --out why.html
+    """
+    from svrbench.cli.terminal import print_table, say
+    from svrbench.workflows.explain import explain as explain_model
+
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        explanation = explain_model(model, data, out=out, **given)
+    for warning in caught:
+        say(f"- {warning.message}")
+    for place, part in enumerate(explanation.parts):
+        say("\n" * bool(place) + " ".join(part.sentences))
+        say()
+        table = part.table()
+        print_table(
+            table.header, table.rows[:_MOST_ROWS], wrapped={"column"}, right=table.header[1:]
+        )
+        if (more := len(table.rows) - _MOST_ROWS) > 0:
+            say(f"… and {more:,} more, which --out writes too")
+        say(table.caption)
+    if out:
+        say(f"\nWrote {out}.")
