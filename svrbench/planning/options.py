@@ -224,7 +224,7 @@ class FitSpec(SavingSpec):
         # A store is used only to log a saved model, and a kind of split only to take a sample.
         needs = {"tracking_uri": "save", "experiment": "save"}
         needs |= {"score": "test_data", "gap": "test_data"}
-        if not (self.group_column or self.time or self.is_forecast):
+        if self.split == "time" and not (self.time or self.is_forecast):
             needs["split"] = "max_rows"
         for name, needed in needs.items():
             if name in names and getattr(self, needed) is None:

@@ -25,6 +25,7 @@ from svrbench.training.intervals.calibration import MOST_ERRORS, Calibration
 from svrbench.training.preparation import Encoding
 from svrbench.training.preprocessor import Preprocessor
 from svrbench.training.transforms import TargetTransform
+from svrbench.training.trend import Trend
 from svrbench.training.widths.kernel import Widths
 from svrbench.unpacking import check_unpacked, check_zip
 
@@ -89,6 +90,7 @@ def _record(model: KernelModel) -> dict[str, Any]:
         "widths": widths and {"values": widths.values.tolist(), "factors": widths.factors.tolist()},
         "target_transform": asdict(model.target_transform),
         "cells": model.cells and _cells_record(model.cells),
+        "trend": model.trend and asdict(model.trend),
         "intercept": model.intercept,
         "recipe": asdict(model.preprocessor),
         "calibrated": model.calibration is not None,
@@ -115,6 +117,7 @@ def _model(
         widths=record["widths"] and _widths(record["widths"], (len(terms_of(kernel)), width)),
         target_transform=TargetTransform(**record["target_transform"]),
         cells=record["cells"] and _cells(record["cells"], rows.shape),
+        trend=record["trend"] and _trend(record["trend"], width),
         calibration=_calibration(members, width) if record["calibrated"] else None,
     )
 
@@ -144,6 +147,13 @@ def _cells(record: dict[str, Any], shape: tuple[int, ...]) -> Cells:
     if [array.shape for array in arrays] != shapes or starts[-1] != shape[0]:
         raise ValueError("its cells do not match its rows")
     return Cells(Tree(directions, bands), starts, intercepts)
+
+
+def _trend(record: dict[str, Any], width: int) -> Trend:
+    trend = Trend(**with_tuples(record))
+    if not {trend.feature} <= {at for at, _, _ in trend.ranges} <= set(range(width)):
+        raise ValueError("its trend does not match its columns")
+    return trend
 
 
 def _widths(record: dict[str, Any], shape: tuple[int, int]) -> Widths:

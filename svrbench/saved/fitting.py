@@ -22,7 +22,7 @@ from svrbench.saved.model import KernelModel
 from svrbench.training.cells.fit import train_in_cells
 from svrbench.training.intervals.folds import calibration_folds
 from svrbench.training.intervals.out_of_fold import out_of_fold
-from svrbench.training.preparation import Scaling, feature_columns, target_scale
+from svrbench.training.preparation import Scaling, feature_columns, fitted_target
 from svrbench.training.preprocessor import Preprocessor
 from svrbench.training.sparse_rows import rows_for
 from svrbench.training.train import TrainingSet, train
@@ -76,12 +76,13 @@ class Fitter:
         scaling = Scaling.of(about["scale"], options)
         preprocessor, x = Preprocessor.learn(table.schema, table.columns, weights, scaling, series)
         x, options = rows_for(plugins["kernel"], x), _for_encodings(options, table, preprocessor)
-        target, columns = target_scale(y, weights, scaling), feature_columns(preprocessor.encodings)
+        encodings, columns = preprocessor.encodings, feature_columns(preprocessor.encodings)
+        scaled, target, trend = fitted_target(y, weights, scaling, series, encodings, x)
         model, backend, tol = plugins["model"], plugins.get("backend"), about["tol"]
         try:
             data = TrainingSet(
                 x,
-                target.fitted(y),
+                scaled,
                 weights,
                 plugins["kernel"],
                 width_source(options.widths, columns),
@@ -124,6 +125,7 @@ class Fitter:
             target_transform=target.transform,
             cells=fit.cells and fit.cells.times(unit),
             calibration=errors.calibration.in_units(unit, target.offset),
+            trend=trend,
             plugins=plugins,
         )
         return Fitted(fitted, trained.message, errors.rows)

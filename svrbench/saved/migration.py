@@ -10,6 +10,7 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
     if header["version"] <= 2:  # these had no widths, transforms or cells
         header = header | {"widths": None, "target_transform": {}, "cells": None}
     if header["version"] <= 3:  # these had no series
+        header = header | {"trend": None}
         header = header | {"recipe": header["recipe"] | {"series": None, "sources": {}}}
     if header["version"] <= 3:  # and they had one target, and no intervals
         header = {"models": [header | {"calibrated": False}]}

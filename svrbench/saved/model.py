@@ -18,6 +18,7 @@ from svrbench.training.preparation import feature_columns
 from svrbench.training.preprocessor import NewRows, Preprocessor
 from svrbench.training.sparse_rows import strips_like
 from svrbench.training.transforms import TargetTransform
+from svrbench.training.trend import Trend
 from svrbench.training.widths.kernel import Widths, WithWidths, with_widths
 
 
@@ -97,6 +98,8 @@ class KernelModel(SavedModel):
         If it has local models, which of the rows are whose.
     calibration
         Its errors on rows that it was not fitted on, on the scale of f. Early formats have none.
+    trend
+        For a series, a line that is added to f, whose rows it also clips.
     about
         How it was fitted: `params`, `options`, `status`, `gap`, `n_train`, `scale`, `tol`,
         `versions`, and the kinds of plugin that were `built_in`.
@@ -114,6 +117,7 @@ class KernelModel(SavedModel):
     target_transform: TargetTransform = field(default_factory=TargetTransform)
     cells: Cells | None = field(default=None, repr=False)
     calibration: Calibration | None = field(default=None, repr=False)
+    trend: Trend | None = field(default=None, repr=False)
     plugins: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -142,11 +146,18 @@ class KernelModel(SavedModel):
 
     def evaluate(self, features: Rows) -> Array:
         """The predictions for rows that are already prepared."""
+        features, line = self._detrended(features)
         kernel, strips = self.kernel.pairwise(), strips_like(self.rows, features)
         sums = np.concatenate(
             [kernel_sums(kernel, x, self.rows, self.coefficients, self.cells) for x in strips]
         )
-        return self.target_transform.inverse(sums + self.intercept)
+        return self.target_transform.inverse(sums + self.intercept + line)
+
+    def _detrended(self, features: Rows) -> tuple[Rows, Array | float]:
+        """The rows as f takes them, and what the trend adds to f at each."""
+        if self.trend is None:
+            return features, 0.0
+        return self.trend.clipped(features), self.trend.line(features, self.target_transform)
 
     def bounds(self, features: Rows, predicted: Array, level: float) -> tuple[Array, Array]:
         """The lower and the upper ends of the intervals around the predictions for these rows."""
@@ -156,5 +167,6 @@ class KernelModel(SavedModel):
                 "intervals from. Fit it again."
             )
         centres = (transform := self.target_transform)(predicted)
-        margins = self.calibration.margins(features, centres, level)
+        features, line = self._detrended(features)
+        margins = self.calibration.margins(features, centres - line, level)
         return transform.inverse(centres - margins), transform.inverse(centres + margins)

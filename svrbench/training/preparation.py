@@ -188,11 +188,6 @@ def prepare(
     )
 
 
-def target_scale(y: Array, weights: Array | None, scaling: Scaling) -> TargetScale:
-    """The scale on which the training targets `y` are fitted, if they have no trend."""
-    return fitted_target(y, weights, scaling, None, (), None)[1]
-
-
 def fitted_target(
     y: Array,
     weights: Array | None,

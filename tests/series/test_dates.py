@@ -154,6 +154,15 @@ def test_a_trend_goes_on_past_the_training_dates(options, transform):
     options = {"target": "y", "target_transform": transform, "params": {"C": 10}, **options}
     table = svrbench.sweep(data=frame, **options, **ONE, predictions="p.csv")
     assert table.rmse.item() < 3.5
+    tested = pd.read_csv("p.csv")
+    model = svrbench.fit(
+        data=frame[frame.index <= tested.row.min() - (7 if "lags" in options else 1)],
+        model="l2",
+        **options,
+    )
+    model.save("m.svr")
+    predicted = svrbench.load("m.svr").predict(frame)[tested.row]
+    np.testing.assert_allclose(predicted, tested.prediction, atol=1.5)
 
 
 def test_a_change_of_level_is_held_and_not_extended():

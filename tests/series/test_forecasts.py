@@ -168,7 +168,7 @@ def test_the_command_forecasts_the_empty_rows_from_a_spec():
     assert call("fit s.toml --save m.svr").exit_code == 0
     said = call("predict m.svr t.csv --out p.csv").output
     written = pd.read_csv("p.csv")
-    assert (written.prediction - SHOPS.y)[written.y.isna()].abs().mean(skipna=False) < 5
+    assert (written.prediction - SHOPS.y)[written.y.isna()].abs().max(skipna=False) < 6
     assert written.prediction.isna().equals(SHOPS.day < "2024-01-08")
     assert "median" not in said
 
