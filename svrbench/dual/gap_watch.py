@@ -143,15 +143,15 @@ def watching_gap(report: Callable[[float], None]) -> Iterator[GapWatch]:
         thread.join()
 
 
-class _LastProduct(Gram):
-    """Stands for a Gram matrix of which only the latest pair (`vector`, K `vector`) is known."""
+class _KnownProduct(Gram):
+    """Answers a certificate from a `product` that is already known, with no value of the kernel."""
 
-    def __init__(self, gram: Gram) -> None:
-        vars(self).update(vars(gram))
-        self.vector = self._last
+    def __init__(self, gram: Gram, product: Array) -> None:
+        super().__init__(gram.kernel, gram.x)
+        self._product = product
 
     def dot(self, v: Array) -> Array:
-        return self._last_product.copy()
+        return self._product.copy()
 
     def diagonal(self) -> Array:
         return np.zeros(len(self))
@@ -159,10 +159,10 @@ class _LastProduct(Gram):
 
 def _gap_of_last_product(problem: Problem) -> float:
     """The gap of the last vector that was multiplied by K, or infinity if that is no answer."""
-    last = _LastProduct(problem.gram)
-    if last.vector.any():
+    vector, product = problem.gram.last_product
+    if vector.any():
         with suppress(FitError), np.errstate(all="ignore"):
-            found = certify(replace(problem, gram=last), last.vector)
+            found = certify(replace(problem, gram=_KnownProduct(problem.gram, product)), vector)
             if found.infeasibility <= _FEASIBLE:
                 return found.gap
     return math.inf

@@ -14,8 +14,9 @@ from svrbench.training.train import Trained
 def measuring(job: Job, gram: Gram | None = None) -> Iterator[dict[str, float]]:
     """Measure the fit in the block. The metrics that this yields then hold its `peak_memory`.
 
-    `gram` is the matrix that it may share with earlier fits. A repeated timing shares none of it,
-    so that each is an observation of its own. A search's trial is not measured.
+    `gram` is the matrix that it may share with earlier fits, and the parts that it uses of theirs
+    count as its own. A repeated timing builds them anew, so that each is an observation of its own.
+    A search's trial is not measured.
     """
     metrics: dict[str, float] = {}
     if job.is_trial:
@@ -26,9 +27,12 @@ def measuring(job: Job, gram: Gram | None = None) -> Iterator[dict[str, float]]:
         gram.begin_fit()  # this frees the last fit's cache, which would hide as much of a rise
         if job.repeat:
             gram.release()
+    held = gram.part_sizes() if gram is not None else {}
     with peak_memory() as peak:
         yield metrics
-    metrics["peak_memory"] = round(peak.bytes / 1e6, 1)
+    used = gram.part_sizes(used=True) if gram is not None else {}
+    inherited = sum(size for name, size in used.items() if name in held)
+    metrics["peak_memory"] = round((peak.bytes + inherited) / 1e6, 1)
 
 
 def trace_of(trained: Trained) -> tuple[tuple[float, float], ...]:

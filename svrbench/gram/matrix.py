@@ -79,8 +79,9 @@ class Gram:
     drift: float
     """The last product's `rounding`, as a multiple of what it would be if computed afresh."""
 
-    _last: Array
-    _last_product: Array
+    last_product: tuple[Array, Array]
+    """The latest (v, K v). It is replaced whole and never changed, so any thread may read it."""
+
     _noise: float
     _source: Pairwise
     _rows: Rows
@@ -154,7 +155,8 @@ class Gram:
 
         Raises `IndefiniteError` if K has negative curvature along the change.
         """
-        change, base, scale = v - self._last, self._last_product, np.abs(self.diagonal())
+        last, base = self.last_product
+        change, scale = v - last, np.abs(self.diagonal())
         fresh, noise = _noise_of(v, scale), self._noise + _noise_of(change, scale)
         if np.count_nonzero(change) >= np.count_nonzero(v) or noise > _MOST_DRIFT**2 * fresh:
             change, noise, base = v, fresh, np.zeros(len(v))
@@ -166,7 +168,7 @@ class Gram:
                 if curvature < -slack * (change * change).sum():
                     raise IndefiniteError.of(self)
             base = base + response
-        self._last, self._last_product, self._noise = v.copy(), base, noise
+        self.last_product, self._noise = (v.copy(), base), noise
         self.drift = math.sqrt(noise / fresh) if fresh > 0 else 1.0
         return base.copy()
 
@@ -179,11 +181,12 @@ class Gram:
 
     def audit_product(self) -> None:
         """Compute a sample of the last product's rows afresh, and forget it if any disagrees."""
-        columns = np.flatnonzero(self._last)
+        last, product = self.last_product
+        columns = np.flatnonzero(last)
         if len(self) > _AUDITED_ROWS and len(columns):
             rows = np.linspace(0, len(self) - 1, _AUDITED_ROWS).astype(np.intp)
-            fresh = self._source.product(self._rows[rows], self._rows[columns], self._last[columns])
-            error = np.abs(fresh - self._last_product[rows])
+            fresh = self._source.product(self._rows[rows], self._rows[columns], last[columns])
+            error = np.abs(fresh - product[rows])
             if (error <= _AUDIT_SLACK * self.rounding()[rows]).all():
                 return
         self.forget_product()
@@ -197,16 +200,19 @@ class Gram:
                 return np.array(cast("FeatureMap", self.kernel).features(self.x), np.float64)
             return pivoted_cholesky(self.kernel, self.x, limit)
 
-        if self._factor_limit is None:
-            if limit < self._failed_limit:  # it fails too, and would take this share of the time
-                seconds = self._parts["factor", self._failed_limit][1]
-                share = (limit / self._failed_limit) ** 2
-                self._parts.setdefault(("factor", limit), (None, share * seconds))
-            if self._shared(("factor", limit), build) is None:
-                self._failed_limit = max(self._failed_limit, limit)
-                return None
-            self._factor_limit = limit  # this one copy now serves every limit that it meets
-        factor = self._shared(("factor", self._factor_limit), build)
+        # A lower limit than the furthest attempt reached fails, in a share of that attempt's time.
+        furthest = self._failed_limit if self._factor_limit is None else self._factor_limit
+        held, seconds = self._parts.get(("factor", furthest), (None, 0.0))
+        if limit < (reached := furthest if held is None else held.shape[1]):
+            self._parts.setdefault(("factor", limit), (None, (limit / reached) ** 2 * seconds))
+            self._used.add(("factor", limit))
+            return None
+        if held is not None:  # this one copy serves every limit that it meets
+            limit = furthest
+        if (factor := self._shared(("factor", limit), build)) is None:
+            self._failed_limit = limit
+        else:
+            self._factor_limit = limit
         return factor if factor is not None and factor.shape[1] <= limit else None
 
     def dense(self) -> Array:
@@ -235,8 +241,8 @@ class Gram:
         self.forget_product()
         self._source, self._rows = self.kernel, self.x
         if known is not None:
-            self._last, self._last_product, self.drift = known
-            self._noise = self.drift**2 * _noise_of(self._last, np.abs(self.diagonal()))
+            self.last_product, self.drift = known[:2], known[2]
+            self._noise = self.drift**2 * _noise_of(known[0], np.abs(self.diagonal()))
 
     def release(self) -> None:
         """Free the memory of the shared parts and of any cached rows."""
@@ -246,13 +252,18 @@ class Gram:
 
     def forget_product(self) -> None:
         """Make the next `dot` start from nothing but the values of the kernel."""
-        self._last = self._last_product = np.zeros(len(self))
+        self.last_product = np.zeros(len(self)), np.zeros(len(self))
         self._noise, self.drift = 0.0, 1.0
 
     @property
     def charged_time(self) -> float:
         """What the shared parts that this fit used took to build, whichever fit built them."""
         return sum(self._parts[name][1] for name in self._used)
+
+    def part_sizes(self, *, used: bool = False) -> dict[Hashable, int]:
+        """The bytes of each shared part that is in memory, or only of those this fit `used`."""
+        parts = {name: self._parts[name][0] for name in (self._used if used else self._parts)}
+        return {name: part.nbytes for name, part in parts.items() if part is not None}
 
     def _shared(self, name: Hashable, build: Callable[[], _Part]) -> _Part:
         if name not in self._parts:

@@ -3,6 +3,7 @@
 With K = U Λ Uᵀ, training uses U |Λ| Uᵀ, and prediction the weights U sign(Λ) Uᵀ β on plain K.
 """
 
+from collections.abc import Hashable
 from concurrent.futures import Future
 from contextlib import suppress
 from threading import Thread
@@ -88,6 +89,7 @@ class Flipped(Gram):
         super().__init__(Lookup(matrix, gram.kernel.name), np.arange(len(gram)))
         if negative.any():
             self.negative_share = float(-values[negative].sum() / np.abs(values).sum())
+        self._repair_bytes = matrix.nbytes + self._flipped.nbytes
         self._repair_time = perf_counter() - start
 
     def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
@@ -96,3 +98,6 @@ class Flipped(Gram):
     @property
     def charged_time(self) -> float:
         return super().charged_time + self._repair_time
+
+    def part_sizes(self, *, used: bool = False) -> dict[Hashable, int]:
+        return {**super().part_sizes(used=used), "repair": self._repair_bytes}

@@ -44,6 +44,18 @@ def test_the_matrix_is_paid_for_once_in_each_fit_whoever_built_it(problem, ticks
     assert ticks[0] >= len(Y) ** 2 / 2
 
 
+def test_a_factor_that_is_too_large_is_not_paid_for_in_full(problem):
+    gram = problem.gram
+    assert gram.factor().shape == (60, 60)
+    whole = gram.charged_time
+    gram.begin_fit()
+    assert gram.factor(6) is None
+    assert 0 < gram.charged_time < whole / 10
+    gram.begin_fit()
+    assert gram.factor(60) is not None
+    assert gram.charged_time == whole
+
+
 def test_the_trace_leaves_out_the_time_of_its_certificates(problem, ticks):
     betas = [share * np.resize([1.0, -1.0], len(Y)) for share in (0.1, 0.2, 0.3)]
     clock = SolveClock(problem.gram)

@@ -137,17 +137,19 @@ class Hungry(Native):
     dense: bool = False
 
     def solve(self, problem, *, tol, start=None):
-        pieces = [np.ones(10_000) for _ in range(self.megabytes * 25 // 2)]  # from the heap
-        del pieces
         if self.dense:
             problem.gram.dense()
+        pieces = [np.ones(10_000) for _ in range(self.megabytes * 25 // 2)]  # from the heap
+        del pieces
         return svrbench.Solution(np.zeros(len(problem.y)))
 
 
 def test_peak_memory_is_that_of_each_fit_alone():
-    sizes = [80, 20, 0, 40]
-    table = sweep(**SMALL | {"backends": Hungry}, params={"megabytes": sizes})
-    np.testing.assert_allclose(table.peak_memory, sizes, atol=4)
+    params = {"n_samples": 2500, "megabytes": [80, 0, 20], "dense": [False, True]}
+    table = sweep(**SMALL | {"backends": Hungry}, params=params)
+    matrix = 8 * table.n_train**2 / 1e6  # which only the first fit that asks for it builds
+    expected = table.megabytes + table.dense * matrix
+    np.testing.assert_allclose(table.peak_memory, expected.astype(float), atol=5)
 
 
 def test_a_model_with_no_certificate_takes_no_part_in_the_ranking():
