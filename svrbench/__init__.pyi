@@ -34,6 +34,7 @@ from .errors import TrackingError as TrackingError
 from .estimator import SVR as SVR
 from .evaluation.results import Status as Status
 from .gram.matrix import Gram as Gram
+from .registry.combining import combine as combine
 from .registry.hooks import hookimpl as hookimpl
 from .saved.regressor import FittedModel as FittedModel
 from .saved.regressor import load as load

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
+from svrbench.api.combined import classes_in, parameter_keys
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
@@ -51,8 +52,9 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     model, kernel, backend
         A plugin's name, its class, or an instance, which has its own parameters. `kernel` may
-        also be a function of two sets of rows, or "precomputed". A function gets parts of X in X's
-        own type, so X may be a DataFrame, an array of any dtype or a list of any objects.
+        also be a sum or a product of names, such as "rbf+linear"; a function of two sets of rows;
+        or "precomputed". A function gets parts of X in X's own type, so X may be a DataFrame, an
+        array of any dtype or a list of any objects.
     C, epsilon, lam, nu, quantile, expectile
         Passed to the model, if it has them. Here and below, None leaves the plugin's own default.
     gamma, sigma, degree, coef0
@@ -282,26 +284,29 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         given, extra = getattr(self, kind), getattr(self, f"{kind}_params") or {}
         is_instance = isinstance(given, Plugin) and given.kind == kind
         cls = type(given) if is_instance else installed().find(kind, given)
+        keys_of = partial(parameter_keys, cls, cls.parameters())
+        shortcuts = keys_of(_SHORTCUTS[kind])
         values = {
             name: value
-            for name in cls.parameters().keys() & _SHORTCUTS[kind]
-            if (value := getattr(self, name)) is not None and (name, value) not in _UNSET.items()
+            for name, key in shortcuts.items()
+            if (value := getattr(self, key)) is not None and (key, value) not in _UNSET.items()
         }
         if is_instance:
-            usual = {name: (getattr(given, name), getattr(SVR(), name)) for name in values}
+            usual = {n: (getattr(given, n), getattr(SVR(), shortcuts[n])) for n in values}
             if clashes := [name for name, value in values.items() if value not in usual[name]]:
                 raise InputError(
                     f"{clashes[0]} has no effect on {given}, which has its own. Give the {kind} as "
                     "a name or a class."
                 )
             values = given.values()
-        elif kind == "kernel" and cls is installed().find(kind, "poly"):
-            values.setdefault("coef0", 0.0)  # scikit-learn's default; the plugin's own is 1
-        for name in extra.keys() - cls.parameters().keys():
+        elif kind == "kernel" and installed().find(kind, "poly") in classes_in(cls):
+            # This is scikit-learn's default; the plugin's own is 1.
+            values = dict.fromkeys(keys_of(["poly.coef0"]), 0.0) | values
+        for name in (key for key in extra if not keys_of([str(key)])):
             raise unknown(f"parameter of {cls.name}", name, cls.parameters())
         if reason := cls.unavailable():
             raise InputError(reason)
-        return cls(**{**values, **extra})
+        return cls(**values | {name: extra[key] for name, key in keys_of(extra).items()})
 
     def _kernel(self, X: Rows) -> Kernel | Callable[[Index], Gram]:
         """The kernel plugin; or for a matrix or a function, the way to the Gram matrix of rows."""

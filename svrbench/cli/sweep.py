@@ -6,7 +6,6 @@ import click
 
 from svrbench.cli.options import DRY_RUN, PLUGIN_FILES, SPEC, flags, options
 from svrbench.data.options import ColumnOptions, FileOptions, SplitOptions
-from svrbench.planning.options import Spec
 from svrbench.planning.options import (
     DataOptions,
     ExecutionOptions,
@@ -18,7 +17,9 @@ from svrbench.planning.options import (
 
 
 @click.command()
-@options(SPEC, flags(DataOptions, ColumnOptions, Grid, ScoreOptions, SplitOptions, of=Spec), PLUGIN_FILES)
+@options(
+    SPEC, flags(DataOptions, ColumnOptions, Grid, ScoreOptions, SplitOptions, of=Spec), PLUGIN_FILES
+)
 @options(flags(ExecutionOptions), DRY_RUN, flags(OutputOptions, FileOptions))
 def sweep(spec: str | None, dry_run: bool, **given: Any) -> None:
     """Fit every combination, certify it and log it to MLflow.

@@ -300,7 +300,9 @@ def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
         task.part,
         case.is_traced,
         task.repeat,
+        matrix=case.matrix.digest if case.matrix else None,
+        matrix_rows=case.source.table.matrix_rows if case.matrix else None,
     )
     with machine.reserved(case.memory):
-        result = lane.fit(job, case.source.table, case.splitter, task.split)
+        result = lane.fit(job, case.source.table, case.splitter, task.split, case.matrix)
     return replace(result, machine=machine.environment.description(case.plugins))

@@ -14,6 +14,7 @@ import numpy as np
 from svrbench.api.kernel import Kernel
 from svrbench.api.model import Baseline, Model
 from svrbench.api.plugin import Plugin
+from svrbench.api.precomputed import StoredKernel
 from svrbench.arrays import Array, same_rows
 from svrbench.dual.constant import NARROW_KERNEL, is_flat, why_constant
 from svrbench.errors import FitError, NotApplicableError, describe
@@ -98,6 +99,11 @@ class Worker:
     def __init__(self) -> None:
         self._splits: dict[Hashable, Callable[..., _Held]] = {}
         self._shared: _Shared | None = None
+        self._stored: dict[str, StoredKernel] = {}
+
+    def hold_matrix(self, digest: str, entries: Array) -> None:
+        """Keep the matrix of a precomputed kernel."""
+        self._stored[digest] = StoredKernel(entries)
 
     def hold(self, key: Hashable, split: Split, kept: list[Hashable]) -> None:
         """Keep `split` under `key`, and let go of any whose key is not in `kept`."""
@@ -132,7 +138,8 @@ class Worker:
         return replace(result, message=message, started=started, seconds=seconds)
 
     def _fit(self, job: Job, held: _Held) -> Result:
-        kernel, split = job.plugins.get("kernel"), held.split
+        kernel = self._stored[job.matrix] if job.matrix else job.plugins.get("kernel")
+        split = held.split
         if job.part:
             split = split.for_kernel(kernel)
             data = TrainingSet.of(split, None)
@@ -156,7 +163,7 @@ class Worker:
             **result.metrics,
             "n_train": len(split.y_train),
             "n_test": len(split.y_test),
-            "n_features": split.x_train.shape[1],
+            "n_features": 0 if job.matrix else split.x_train.shape[1],
         }
         is_wanted = job.options.widths == "learned" and not job.is_trial
         widths = data.widths.by_column(split.columns) if data.widths and is_wanted else {}

@@ -24,7 +24,11 @@ class Grid:
     """Plugins and parameter values, to be crossed. An empty list of plugins means the default."""
 
     models: tuple[Any, ...] = option((), "A,B", "Models, or all. [l1,l2,glmm,sklearn]")
-    kernels: tuple[Any, ...] = option((), "A,B", "Kernels, or all. [every built-in but matern]")
+    kernels: tuple[Any, ...] = option(
+        (),
+        "A,B",
+        "Kernels, such as rbf, rbf+linear or precomputed:K.npy; or all. [* in plugins list]",
+    )
     backends: tuple[Any, ...] = option((), "A,B", "Backends, or all. [every built-in but libsvm]")
     params: Params = option(
         {},

@@ -73,7 +73,7 @@ class Fitter:
         """
         name = "-".join(about["params"][kind] for kind in ("model", "kernel", "backend"))
         options, y, weights = TrainingOptions(**about["options"]), table.y, table.weights
-        scaling = Scaling.of(about["scale"], options)
+        scaling = Scaling.of(about["scale"], options, plugins["kernel"])
         preprocessor, x = Preprocessor.learn(table.schema, table.columns, weights, scaling, series)
         x, options = rows_for(plugins["kernel"], x), _for_encodings(options, table, preprocessor)
         encodings, columns = preprocessor.encodings, feature_columns(preprocessor.encodings)

@@ -57,7 +57,7 @@ class Scaling:
     centres_features: bool = True
 
     @classmethod
-    def of(cls, scale: str, options: TrainingOptions, kernel: Kernel | None = None) -> Self:
+    def of(cls, scale: str, options: TrainingOptions, kernel: Kernel | None) -> Self:
         """With the transforms of `options`, and with the features as `kernel` needs them."""
         transforms = options.target_transform, options.feature_transform
         is_unscaled = bool(kernel and kernel.unscaled_features)
