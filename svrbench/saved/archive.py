@@ -39,7 +39,8 @@ _MOST_REPEATS = 4  # cells overlap, so a row may be a support vector of several
 
 def save(saved: SavedModel, path: str | Path) -> None:
     """Write the whole file, or leave what was there."""
-    header = {"format": _MARK, "version": FORMAT, "models": [*map(_record, saved.models)]}
+    first, *others = map(_record, saved.models)
+    header = {"format": _MARK, "version": FORMAT, **first, "other_targets": others}
     with writing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_HEADER, json.dumps(header, indent=1, default=repr))
         for index, model in enumerate(saved.models):
@@ -65,7 +66,8 @@ def read(path: str | Path, plugins: Sequence[type[Kernel]] = ()) -> SavedModel:
                     f"{path} has format {header['version']}, and this svrbench reads up to "
                     f"{FORMAT}. Upgrade svrbench."
                 )
-            records = enumerate(migrated(header)["models"])
+            header = migrated(header)
+            records = enumerate([header, *header["other_targets"]])
             return joined([_model(own, _members(archive, at), plugins) for at, own in records])
     except SvrbenchError:
         raise

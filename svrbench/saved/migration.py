@@ -9,11 +9,14 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
         header = _from_format_1(header)
     if header["version"] <= 2:  # these had no widths, transforms or cells
         header = header | {"widths": None, "target_transform": {}, "cells": None}
-    if header["version"] <= 3:  # these had no series
-        header = header | {"trend": None}
-        header = header | {"recipe": header["recipe"] | {"series": None, "sources": {}}}
-    if header["version"] <= 3:  # and they had one target, and no intervals
-        header = {"models": [header | {"calibrated": False}]}
+    if header["version"] <= 3:  # these had one target, no series and no intervals
+        recipe = header["recipe"] | {"series": None, "sources": {}}
+        header = header | {
+            "recipe": recipe,
+            "trend": None,
+            "calibrated": False,
+            "other_targets": [],
+        }
     return header
 
 

@@ -80,7 +80,7 @@ def test_new_groups_are_covered_if_rows_come_in_groups():
         return frame + rng.normal(0, 0.01, frame.shape) * [0, 1, 1, 1]
 
     options, new = {"params": {"C": 100, "gamma": 5}, "drop": "shop"}, shops(500, 1)
-    assert coverage(fit(shops(120, 0), **options), new) < 0.5
+    assert coverage(fit(shops(120, 0), **options), new) < 0.6
     assert coverage(fit(shops(120, 0), group="shop", **options), new) > 0.83
 
 

@@ -12,18 +12,19 @@ if TYPE_CHECKING:
     from svrbench.training.intervals.calibration import Calibration
 
 _FEWEST_ERRORS = 50  # with fewer, all rows get the same size
-_NEIGHBOURS, _SHARE_OF_PREDICTIONS = 3, 0.2  # within one bandwidth: of a row, and of a prediction
+# Within one bandwidth: how many rows, closely and widely; and what share of the predictions.
+_NEIGHBOURS, _SHARE_OF_PREDICTIONS = (3, 24), 0.2
 _POWER = 4
-_FLOOR = 0.2  # of the mean error: added before a logarithm, so that errors near 0 do not rule it
+_FLOOR = 0.05  # of the mean error: added before a logarithm, which errors near 0 would rule
 _SHRINKAGE = 4.0  # a ridge on the exponents
 
 
 class ErrorSizes:
-    """A product of powers of three things, fitted to the calibration's errors.
+    """A product of powers of some clues, fitted to the calibration's errors.
 
-    They are the mean error of nearby rows, the mean error of similar predictions, and the distance
-    to the known rows. Beyond the largest such distance in the calibration, the size grows in
-    proportion to it, until it is that of the errors of a constant.
+    They are the mean error of nearby rows, at two scales; the mean error of similar predictions;
+    and the distance to the known rows. Beyond the largest such distance in the calibration, the
+    size grows in proportion to it, until it is that of the errors of a constant.
 
     Attributes
     ----------
@@ -33,28 +34,30 @@ class ErrorSizes:
 
     def __init__(self, known: "Calibration") -> None:
         errors = np.abs(known.actual - known.predicted)
-        self.own, self._unit = np.ones(len(errors)), errors.mean()
-        self._is_constant = len(errors) < _FEWEST_ERRORS or not self._unit
-        if self._is_constant or len(set(known.blocks)) == 1:
-            self._is_constant = True
+        self.own, unit = np.ones(len(errors)), errors.mean()
+        self._is_constant = len(errors) < _FEWEST_ERRORS or not unit or not np.ptp(known.blocks)
+        if self._is_constant:
             return
-        errors = errors / self._unit + _FLOOR
+        errors = errors / unit + _FLOOR
         is_apart = known.blocks[:, None] != known.blocks
         similar = int(_SHARE_OF_PREDICTIONS * len(errors))
-        self._nearby = _LocalMean(known.rows, known.scales, errors, is_apart, _NEIGHBOURS)
+        self._nearby = [
+            _LocalMean(known.rows, known.scales, errors, is_apart, n) for n in _NEIGHBOURS
+        ]
         self._similar = _LocalMean(known.predicted[:, None], np.ones(1), errors, is_apart, similar)
-        clues = _clues(self._nearby.own, self._similar.own)
+        clues = _clues([each.own for each in (*self._nearby, self._similar)])
         self._centre, self._farthest = clues.mean(axis=0), clues[:, -1].max()
         self._exponents = _exponents(clues - self._centre, np.log(errors))
         spread = np.abs(known.actual - np.median(known.actual)).mean()
-        self._of_constant = spread / self._unit
+        self._of_constant = spread / unit
         self.own = self._sizes(clues)
 
     def at(self, x: Rows, predicted: Array) -> Array:
         """The size at each of these prepared rows, in the unit of `own`."""
         if self._is_constant:
             return np.ones(len(predicted))
-        return self._sizes(_clues(self._nearby.at(x), self._similar.at(predicted[:, None])))
+        found = [*(each.at(x) for each in self._nearby), self._similar.at(predicted[:, None])]
+        return self._sizes(_clues(found))
 
     def _sizes(self, clues: Array) -> Array:
         beyond = np.maximum(clues[:, -1] - self._farthest, 0)
@@ -107,8 +110,9 @@ class _LocalMean:
         return mean, (weight + tiny) ** (-0.5 / _POWER)
 
 
-def _clues(nearby: tuple[Array, Array], similar: tuple[Array, Array]) -> Array:
-    return np.log(np.column_stack([nearby[0], similar[0], nearby[1]]))
+def _clues(found: list[tuple[Array, Array]]) -> Array:
+    """The logarithms of each local mean and, in the last column, of the first one's distance."""
+    return np.column_stack(np.log([*(mean for mean, _ in found), found[0][1]]))
 
 
 def _exponents(clues: Array, log_errors: Array) -> Array:
