@@ -330,7 +330,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any, *, reset: bool) -> Rows:
         if self._is_function:
             return self._function_rows(X, reset=reset)
-        # scikit-learn's checks take longer than predicting one row, and a plain array passes them.
+        # scikit-learn's checks take a tenth of a small fit, and longer than predicting one row. A
+        # plain array passes them.
         is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
         if (
             reset
@@ -342,6 +343,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 self,
                 X,
                 reset=reset,
+                skip_check_array=is_plain and X.flags.c_contiguous,
                 accept_sparse=False if self._precomputed else "csr",
                 dtype=np.float64,
                 order="C",
@@ -369,6 +371,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
 def _targets(y: Any) -> Array:
     """y as floats: of shape (n,), or (n, targets) if there are several."""
+    if type(y) is np.ndarray and y.dtype == np.float64 and y.ndim == 1:  # as for X in `_rows`
+        return y
     if y is not None and np.ndim(values := np.asarray(y)) == 2 and values.shape[1] > 1:
         return np.asarray(check_array(y, dtype=np.float64, ensure_all_finite=False, input_name="y"))
     return np.asarray(column_or_1d(y, dtype=np.float64, warn=True))
