@@ -1,11 +1,11 @@
 """Start one problem from the answer to a like one on the same rows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svrbench.arrays import Array
+from svrbench.arrays import Array, Index
 from svrbench.dual.penalty import Penalty
 
 
@@ -27,6 +27,12 @@ class WarmStart:
     product: Array | None
     on_repair: bool = False
     drift: float = 1.0
+
+    def spread_over(self, rows: Index, count: int) -> "WarmStart":
+        """This answer on `rows`, as a start for all `count` rows. Any origin row stays last."""
+        beta = np.zeros(count + len(self.beta) - len(rows))
+        beta[rows], beta[count:] = self.beta[: len(rows)], self.beta[len(rows) :]
+        return replace(self, beta=beta, product=None)
 
     def distance(self, penalty: Penalty) -> float:
         """How unlike the two problems are. It is infinite if this answer cannot start the other."""

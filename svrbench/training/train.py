@@ -16,6 +16,7 @@ from svrbench.dual.penalty import Penalty
 from svrbench.dual.warm_start import WarmStart
 from svrbench.errors import NotApplicableError
 from svrbench.evaluation.results import Status
+from svrbench.gram.function_kernel import shape_of, take
 from svrbench.gram.matrix import Centred, Gram
 from svrbench.memory import require_memory
 from svrbench.training.dual_fit import fit_dual, training_gram
@@ -134,7 +135,9 @@ class TrainingSet:
     def for_model(self) -> TrainingData:
         """The rows as a model sees them."""
         weights = np.ones(len(self.y)) if self.weights is None else self.weights
-        arrays = self.x, self.y, self._target, self._scale.units(self._target), weights
+        # Without a plugin, `x` still has the rows of weight 0.
+        x = self.x if shape_of(self.x)[0] == len(self.y) else take(self.x, self.rows)
+        arrays = x, self.y, self._target, self._scale.units(self._target), weights
         x, y, target, unit, weights = map(_read_only, arrays)
         return TrainingData(x, y, target, unit, weights, self._fit_intercept)
 

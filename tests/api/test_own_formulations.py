@@ -80,7 +80,8 @@ def test_rounds_that_do_not_settle_are_inaccurate():
     assert (svr.fit_status_, svr.gap_ > 1e-4) == (1, True)
 
 
-def test_a_model_sees_its_rows_and_each_answer():
+@pytest.mark.parametrize("kernel", ["rbf", lambda a, b: oracle.matrix("rbf", a, b, 0.4)])
+def test_a_model_sees_its_rows_and_each_answer(kernel):
     seen = []
 
     def next_penalty(self, data, last):
@@ -89,13 +90,14 @@ def test_a_model_sees_its_rows_and_each_answer():
 
     weights = np.arange(len(Y)) % 3.0
     own = model(penalty=lambda self: Penalty(ridge=1.0), next_penalty=next_penalty)
-    svr, kept = fitted(own, weights), weights > 0
+    svr, kept = fitted(own, weights, kernel=kernel), weights > 0
     data, last = seen[-1]
     assert [(each.number, each.penalty.ridge) for _, each in seen] == [(1, 1.0), (2, 2.0)]
     np.testing.assert_array_equal(
         [data.y, data.target, data.weights], [Y[kept]] * 2 + [weights[kept]]
     )
     np.testing.assert_allclose(last.residual, (Y - svr.predict(X))[kept], atol=1e-12)
+    np.testing.assert_array_equal(data.x, X[kept])
     assert last.intercept == svr.intercept_[0]
     with pytest.raises(ValueError, match="read-only"):
         data.y[0] = 0

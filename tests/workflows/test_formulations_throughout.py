@@ -58,6 +58,8 @@ def test_without_an_intercept_a_shift_of_the_features_leaves_rbf_as_it_is():
     x, y = X / X.std(axis=0), Y / Y.std()
     train = oracle.matrix("rbf", x, x, 1 / 3)
     expected = Y.std() * train @ np.linalg.solve(train + np.eye(len(y)), y)
+    model = svrbench.fit(data=frame, model="ls", **options, save="m.svr")
+    np.testing.assert_allclose(model.predict(frame), expected, rtol=5e-3)
     table = svrbench.sweep(
         data=frame, test_data=frame, models="ls", kernels="rbf", backends="native", **options
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -69,8 +69,7 @@ def out_of_fold(
                 trained = trainer(part)
                 predicted = part.predict(trained, data.x[test])
                 if answer := trained.warm_start:
-                    beta = np.bincount(train, answer.beta, count).astype(float)
-                    starts[index] = replace(answer, beta=beta, product=None)
+                    starts[index] = answer.spread_over(train, count)
             found[index] = test[done], predicted, fold.blocks[counts][done]
 
     with one_blas_thread():
