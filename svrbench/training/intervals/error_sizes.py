@@ -112,7 +112,7 @@ class _LocalMean:
 
 def _clues(found: list[tuple[Array, Array]]) -> Array:
     """The logarithms of each local mean and, in the last column, of the first one's distance."""
-    return np.column_stack(np.log([*(mean for mean, _ in found), found[0][1]]))
+    return np.column_stack([*(np.log(mean) for mean, _ in found), np.log(found[0][1])])
 
 
 def _exponents(clues: Array, log_errors: Array) -> Array:
