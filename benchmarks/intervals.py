@@ -22,7 +22,8 @@ import svrbench
 from real_tables import TABLES
 
 LEVEL, TEST_ROWS = 0.9, 2_000
-LARGER = ["abalone", "bank8fm", "bike-hour", "casp", "ccpp", "delta-ailerons", "kegg", "kin40k", "seoul-bike", "walmart"]
+LARGER = ["abalone", "bank8fm", "bike-hour", "casp", "ccpp", "delta-ailerons", "kegg", "kin40k"]
+LARGER += ["seoul-bike", "walmart"]
 SMALLER = ["airfoil", "ames", "concrete", "energy", "insurance", "wine-white"]
 
 

@@ -1,6 +1,7 @@
 """The array types of the numerical layer, and the range of values that it can work with."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -51,6 +52,17 @@ def check_weights(weights: Array) -> None:
 def dense(rows: Rows) -> Array:
     """The rows as an array, if they are sparse."""
     return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())
+
+
+def read_only(values: Any) -> Any:
+    """A view of an array or a sparse matrix that cannot change it. Anything else stays as it is."""
+    if isinstance(values, np.ndarray):
+        values = values.view()
+        values.flags.writeable = False
+    elif hasattr(type(values), "toarray") and values.has_canonical_format:
+        values = copy(values)
+        values.data = read_only(values.data)
+    return values
 
 
 def same_rows(a: Rows, b: Rows) -> bool:

@@ -166,6 +166,8 @@ class Baseline(Regressor):
     takes_table
         If True, it gets the table's own columns and target, with no encoding and no scaling. It
         must then use no kernel.
+    takes_sparse
+        If True, a large table with many categories reaches it as a CSR matrix, and not made dense.
     takes_history
         If True, it runs only in splits by time, and its features are the target's own values that
         were known at each row's origin: the last one, and the last of each season, or NaN. It must
@@ -174,6 +176,7 @@ class Baseline(Regressor):
 
     uses_kernel: ClassVar[bool] = True
     takes_table: ClassVar[bool] = False
+    takes_sparse: ClassVar[bool] = False
     takes_history: ClassVar[bool] = False
 
     @abstractmethod

@@ -27,7 +27,7 @@ from svrbench.training.cells.fit import fit_cells, plan_cells
 from svrbench.training.dual_fit import warm_up_core
 from svrbench.training.prepared import Split
 from svrbench.training.rounds import first_penalty
-from svrbench.training.sparse_rows import dense_table
+from svrbench.training.sparse_rows import rows_for_baseline
 from svrbench.training.train import Trained, TrainingSet, train
 from svrbench.training.warm_start_cache import WarmStartCache
 from svrbench.training.widths.source import width_source
@@ -61,11 +61,11 @@ class _Shared:
         if last and self.data.share_gram(last.data) and same_rows(split.x_test, last.split.x_test):
             self._test_matrix, self._test_matrix_time = last._test_matrix, last._test_matrix_time
 
-    def predict(self, trained: Trained) -> tuple[Array, float]:
+    def predict(self, model: Any, trained: Trained) -> tuple[Array, float]:
         """The predictions for the test rows, and the seconds that they would take unshared."""
         x, x_test, fit = self.split.x_train, self.split.x_test, trained.expansion
         if trained.regressor is not None or fit is None:
-            predicted, seconds = _timed(trained.regressor.predict, dense_table(x_test))
+            predicted, seconds = _timed(trained.regressor.predict, rows_for_baseline(model, x_test))
             return np.ravel(predicted).astype(float), seconds
         is_small = x.shape[0] * x_test.shape[0] <= _KEPT_TEST_ENTRIES
         if self._test_matrix is None and is_small and self._pairwise.is_costly(x):
@@ -85,7 +85,9 @@ class _Shared:
         if isinstance(model, Baseline):
             beta = np.bincount(fit.support, fit.coefficients, len(y)).astype(float)
             tube = float(np.min(penalty.tube)) if (penalty := model.penalty()) else 0.0
-            product = np.ravel(trained.regressor.predict(dense_table(x))) - fit.intercept
+            product = (
+                np.ravel(trained.regressor.predict(rows_for_baseline(model, x))) - fit.intercept
+            )
             if reason := why_constant(Gram(self._pairwise, x), y, tube, beta, product):
                 return reason
         # Repeated training rows resemble each other, and hide a narrow kernel from the fit.
@@ -174,7 +176,7 @@ class Worker:
 def _trainer(job: Job) -> Callable[..., Trained]:
     model, backend = job.plugins["model"], job.plugins.get("backend")
     return partial(
-        train, model=model, backend=backend, tol=job.tol, afresh=True, recount=not job.is_trial
+        train, model=model, backend=backend, tol=job.tol, audit=True, recount=not job.is_trial
     )
 
 
@@ -189,7 +191,7 @@ def _exact_result(job: Job, shared: _Shared, starts: WarmStartCache) -> Result:
         trained = _trainer(job)(shared.data, warm_start=earlier)
     if family and trained.warm_start and trained.status is Status.OPTIMAL:
         starts.add(model, family[1], family[2], series, trained.warm_start)
-    predicted, seconds = shared.predict(trained)
+    predicted, seconds = shared.predict(model, trained)
     if predicted.shape != split.y_test.shape or not np.isfinite(predicted).all():
         raise FitError(f"{model.name} did not predict a finite number for each test row.")
     message = trained.message or shared.why_constant(model, trained, predicted)

@@ -9,10 +9,11 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from svrbench.arrays import Array, Index, Rows
+from svrbench.arrays import Array, Index, Rows, read_only
 from svrbench.errors import FitError
 from svrbench.gram.factor import pivoted_cholesky
 from svrbench.gram.pairwise import FeatureMap, Lookup, Pairwise, RowCache
+from svrbench.gram.pairwise.blocks import centred
 from svrbench.memory import require_memory
 
 _Part = TypeVar("_Part")
@@ -83,12 +84,13 @@ class Gram:
     """The latest (v, K v). It is replaced whole and never changed, so any thread may read it."""
 
     _noise: float
+    _entry_time: float | None
     _source: Pairwise
     _rows: Rows
 
     def __init__(self, kernel: Pairwise | Callable[[Rows, Rows], Any], x: Rows) -> None:
         self.kernel = kernel if isinstance(kernel, Pairwise) else Pairwise.of(kernel)
-        self.x = x
+        self.x = read_only(x)
         self._parts: dict[Hashable, tuple[Any, float]] = {}
         self._factor_limit: int | None = None
         self._failed_limit = 0  # the rank is known to be higher
@@ -102,7 +104,9 @@ class Gram:
     @property
     def entry_time(self) -> float:
         """Roughly the nanoseconds that one core takes to compute an entry."""
-        return self._source.entry_time(self._rows)
+        if self._entry_time is None:
+            self._entry_time = self._source.usual_entry_time(self._rows)
+        return self._entry_time
 
     @property
     def is_costly(self) -> bool:
@@ -227,7 +231,7 @@ class Gram:
             self._source = Lookup(self.dense(), self.kernel.name)
         else:
             self._source = RowCache(self.kernel, self.x, megabytes)
-        self._rows = np.arange(n)
+        self._rows, self._entry_time = np.arange(n), None
 
     def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
         """The rows, their coefficients and the intercept that predict, for an answer on this K."""
@@ -239,7 +243,7 @@ class Gram:
         self._used: set[Hashable] = set()
         self.building_time = 0.0
         self.forget_product()
-        self._source, self._rows = self.kernel, self.x
+        self._source, self._rows, self._entry_time = self.kernel, self.x, None
         if known is not None:
             self.last_product, self.drift = known[:2], known[2]
             self._noise = self.drift**2 * _noise_of(known[0], np.abs(self.diagonal()))
@@ -283,10 +287,10 @@ class Centred(Gram):
     While Σβ = 0 this changes only the intercept, and an offset in a feature then costs no digits.
     """
 
-    def __init__(self, kernel: FeatureMap, x: Array) -> None:
-        features = kernel.features(x)
-        self._plain, self._plain_rows, self._mean = kernel, x, features.mean(axis=0)
-        super().__init__(FeatureMap(lambda rows: rows, kernel.name), features - self._mean)
+    def __init__(self, kernel: FeatureMap, x: Rows) -> None:
+        features, self._mean = centred(kernel.features(x))
+        self._plain, self._plain_rows = kernel, x
+        super().__init__(FeatureMap(lambda rows: rows, kernel.name), features)
 
     def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
         support, coefficients, _ = super().model(beta, intercept)

@@ -127,7 +127,8 @@ class Case:
         """Roughly the bytes that one of its fits takes."""
         table, kernel = self.source.table, self.kernel and self.kernel.instance
         size = len(table.columns), table.width
-        is_kept_sparse = self.backend and is_sparse(len(table.y), *size) and is_very_sparse(*size)
+        takes_sparse = self.backend or getattr(self.model.plugin, "takes_sparse", False)
+        is_kept_sparse = takes_sparse and is_sparse(len(table.y), *size) and is_very_sparse(*size)
         width = 2 * len(table.columns) if is_kept_sparse else table.width
         data = 32.0 * len(table.y) * (width + 20)  # a few copies, and the solver's vectors
         data += self.matrix.entries.nbytes if self.matrix else 0

@@ -10,6 +10,7 @@ from svrbench.api.kernel import FeatureKernel, Kernel, ProfileKernel, terms_of
 from svrbench.api.precomputed import Precomputed
 from svrbench.api.training_options import BROAD_CELLS, CELL_OVERLAP
 from svrbench.planning.cases import Case
+from svrbench.training.sparse_rows import is_very_sparse
 
 # In seconds of one core.
 _FUSED_ENTRY, _PLAIN_ENTRY, _ENTRY_FEATURE = 0.5e-9, 8e-9, 0.018e-9  # for one entry of K
@@ -19,7 +20,7 @@ _BASELINE_VALUE = 1e-6  # for each value of the table, in a baseline without a k
 _AT_PRACTICAL_ROWS = 5.0  # a backend's fit at its practical size
 
 _PASSES = 2.5  # over K, by `native` at C = 1
-_GROWTH_WITH_C = 0.4  # the exponent
+_GROWTH_WITH_C = 0.5  # the exponent
 _SEARCHED_C = 10  # stands for all the values that a search tries
 _WITHOUT_BOX = 4  # times as long, since all support vectors are then free
 _KERNEL_BASELINE = 20  # times as long as `native`
@@ -49,15 +50,18 @@ def is_quadratic(case: Case) -> bool:
 
 
 def _exact_seconds(case: Case, rows: int) -> float:
-    features = case.source.table.width
+    columns, features = len(case.source.table.columns), case.source.table.width
     if case.kernel is None:
-        return _BASELINE_VALUE * rows * features
+        is_narrowed = getattr(case.model.plugin, "takes_sparse", False) and is_very_sparse(
+            columns, features
+        )
+        return _BASELINE_VALUE * rows * (columns if is_narrowed else features)
     if case.backend and not is_quadratic(case):
         pairs = min(features, _MOST_LINEAR_FEATURES) ** 2
         return rows * (_LINEAR_ROW + _LINEAR_FEATURE_PAIR * pairs)
     if case.backend and (practical := case.backend.plugin.practical_rows):
         return float(_AT_PRACTICAL_ROWS * (rows / practical) ** _GROWTH_OF_BACKENDS)
-    bundled = min(features, _BUNDLE_AS_FEATURES * len(case.source.table.columns))
+    bundled = min(features, _BUNDLE_AS_FEATURES * columns)
     kernel = case.kernel.instance
     parts = kernel.parts if isinstance(kernel, CombinedKernel) else [kernel]
     entry = sum(_entry_seconds(term, features, bundled) for p in parts for _, term in terms_of(p))

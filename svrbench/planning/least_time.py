@@ -63,7 +63,9 @@ def _survey(
     """The training rows' number, the share whose target is not the median, and their noise."""
     rows = prepare(source.table, splitter, split, options)
     y = rows.y_train
-    return len(y), float(np.mean(y != np.median(y))), noise_sizes(rows.x_train, y)
+    # Under other widths, what looks like noise among these neighbours may be signal.
+    noise = noise_sizes(rows.x_train, y) if options.widths == "equal" else np.zeros(1)
+    return len(y), float(np.mean(y != np.median(y))), noise
 
 
 def noise_sizes(x: Rows, y: Array) -> Array:
@@ -73,7 +75,7 @@ def noise_sizes(x: Rows, y: Array) -> Array:
     that shrink at least as fast as the radius, and noise is what would remain at a radius of zero.
     """
     size = max(_PATCH_ROWS_PER_FEATURE * x.shape[1], _FEWEST_PATCH_ROWS)
-    if x.shape[1] > _MOST_FEATURES or len(y) <= _THINNING * size:
+    if not isinstance(x, np.ndarray) or x.shape[1] > _MOST_FEATURES or len(y) <= _THINNING * size:
         return np.zeros(1)
     centres = x[np.random.default_rng(0).choice(len(y), _PATCHES)]
     narrow, narrow_reach = _residuals(x, y, centres, size)

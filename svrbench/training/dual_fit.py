@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter
-from typing import cast
 
 import numpy as np
 
@@ -64,8 +63,8 @@ def training_gram(kernel: Kernel, x: Rows, *, centred: bool = True) -> Gram:
     Explicit features may be `centred` only for coefficients that sum to zero.
     """
     pairwise = kernel.pairwise()
-    if centred and pairwise.explicit_rank(x):
-        return Centred(cast("FeatureMap", pairwise), x)
+    if centred and isinstance(pairwise, FeatureMap):
+        return Centred(pairwise, x)
     return convex(Gram(pairwise, x), kernel.definite)
 
 
@@ -77,12 +76,12 @@ def fit_dual(
     *,
     tol: float,
     earlier: WarmStart | None = None,
-    afresh: bool = False,
+    audit: bool = False,
     recount: bool = False,
 ) -> Fit:
     """Solve, certify and polish; starting from an `earlier` answer on the same rows.
 
-    `afresh` is `Solver`'s, and `recount` is `polish`'s. If `gram` turns out to be indefinite,
+    `audit` is `Solver`'s, and `recount` is `polish`'s. If `gram` turns out to be indefinite,
     this fit and all later ones are made on its repair.
     """
     penalty = first_penalty(model, data)
@@ -95,7 +94,7 @@ def fit_dual(
         backend=backend,
         tol=tol,
         earlier=earlier,
-        afresh=afresh,
+        audit=audit,
         recount=recount,
     )
     if not gram.is_indefinite:
@@ -113,7 +112,7 @@ def _fit_convex(
     backend: Backend,
     tol: float,
     earlier: WarmStart | None,
-    afresh: bool,
+    audit: bool,
     recount: bool,
 ) -> Fit:
     """`fit_dual` on a matrix that should be definite. Raises `IndefiniteError` if it is not."""
@@ -125,7 +124,7 @@ def _fit_convex(
     start, product = earlier.start(penalty) if earlier else (None, None)
     drift = earlier.drift if earlier else 1.0
     gram.begin_fit(None if start is None or product is None else (start, product, drift))
-    solver = Solver(backend, gram, afresh=afresh)
+    solver = Solver(backend, gram, audit=audit)
     outcome = Rounds(model, data, gram, offset, solver, tol).run(penalty, start)
     problem, final, raw = outcome.problem, outcome.penalty, outcome.raw
 

@@ -54,7 +54,7 @@ class Split:
     fit_intercept: bool = True
 
     def for_kernel(self, kernel: Kernel | None) -> Self:
-        """This split with its rows in a form that `kernel` takes."""
-        if (x_train := rows_for(kernel, self.x_train)) is self.x_train:
+        """This split with its rows in a form that `kernel` takes, if there is one."""
+        if kernel is None or (x_train := rows_for(kernel, self.x_train)) is self.x_train:
             return self
         return replace(self, x_train=x_train, x_test=dense_table(self.x_test))

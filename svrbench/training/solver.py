@@ -1,5 +1,6 @@
 """Call a backend for each problem of one fit, and keep the account of its time and steps."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +21,7 @@ class Solver:
     """A backend at work on one fit. Calling it solves a problem, and certifies the answer.
 
     The certificate builds on the last product that the backend asked `gram` for, and allows for the
-    rounding of all its updates. With `afresh`, a sample of its rows is first computed from nothing,
+    rounding of all its updates. With `audit`, a sample of its rows is first computed from nothing,
     and so is the whole if any of them disagrees or the answer falls short.
 
     Attributes
@@ -29,8 +30,8 @@ class Solver:
         The backend's word on how its last solve ended.
     """
 
-    def __init__(self, backend: Backend, gram: Gram, *, afresh: bool) -> None:
-        self.backend, self.clock, self._afresh = backend, SolveClock(gram), afresh
+    def __init__(self, backend: Backend, gram: Gram, *, audit: bool) -> None:
+        self.backend, self.clock, self._audit = backend, SolveClock(gram), audit
         self.iterations, self.message = 0, ""
 
     def __call__(self, problem: Problem, start: Array | None, tol: float) -> Certificate:
@@ -43,10 +44,10 @@ class Solver:
         if (answer := self._solve_counted_rows(problem, start, tol)) is None:
             assert isinstance(problem, NuProblem)
             return search(problem, self, tol, start)
-        if self._afresh:
+        if self._audit:
             problem.gram.audit_product()
         raw = certify(problem, answer)
-        if self._afresh and raw.drift > 1 and not raw.meets(tol):
+        if self._audit and raw.drift > 1 and not raw.meets(tol):
             problem.gram.forget_product()
             raw = certify(problem, answer)
         return raw
@@ -88,8 +89,8 @@ class Solver:
         is_nu = isinstance(problem, NuProblem)
         solve: Any = self.backend.solve_nu if is_nu else self.backend.solve
         try:
-            with self.clock.solving(problem):
-                solution = solve(problem, tol=tol, start=start)
+            with self.clock.solving(given := _scratch_copy(problem)):
+                solution = solve(given, tol=tol, start=start)
             if is_nu and solution is None:
                 return None
             beta = usable_beta(solution, self.backend, len(problem.y))
@@ -101,6 +102,14 @@ class Solver:
         self.iterations += solution.iterations
         self.message = solution.message
         return beta
+
+
+def _scratch_copy(problem: Problem) -> Problem:
+    """The problem with arrays of its own. What a backend writes there changes no certificate."""
+    _ = problem.spread  # computed once for both
+    twin, arrays = copy(problem), vars(problem).items()
+    vars(twin).update({name: a.copy() for name, a in arrays if isinstance(a, np.ndarray)})
+    return twin
 
 
 def usable_beta(solution: Solution, backend: Backend, rows: int) -> Array:

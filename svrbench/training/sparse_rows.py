@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from svrbench.api.kernel import Kernel
+from svrbench.api.model import Baseline
 from svrbench.arrays import Array, Rows, dense
 from svrbench.memory import require_memory
 
@@ -28,6 +29,12 @@ def rows_for(kernel: Kernel | None, x: Rows) -> Rows:
         return dense_table(x)
     bundles = kernel.resolve(x[:_PROBED_ROWS]).pairwise().takes_bundles
     return x if bundles or is_very_sparse(x.nnz / x.shape[0], x.shape[1]) else dense_table(x)
+
+
+def rows_for_baseline(model: Baseline, x: Rows) -> Rows:
+    """Return `x` in the form that suits a baseline."""
+    is_sparse = model.takes_sparse and hasattr(type(x), "toarray")
+    return x if is_sparse and is_very_sparse(x.nnz / x.shape[0], x.shape[1]) else dense_table(x)
 
 
 def is_very_sparse(nonzeros: float, features: int) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from svrbench.api.backend import Backend
 from svrbench.api.kernel import Kernel
 from svrbench.api.model import Baseline, CvxpyModel, Model, TrainingData
-from svrbench.arrays import Array, Index, Rows, same_rows
+from svrbench.arrays import Array, Index, Rows, read_only, same_rows
 from svrbench.dual.penalty import Penalty
 from svrbench.dual.warm_start import WarmStart
 from svrbench.errors import NotApplicableError
@@ -23,7 +23,7 @@ from svrbench.training.dual_fit import fit_dual, training_gram
 from svrbench.training.expansion import Expansion
 from svrbench.training.prepared import Split, TargetScale
 from svrbench.training.program_fit import fit_program
-from svrbench.training.sparse_rows import dense_table
+from svrbench.training.sparse_rows import rows_for_baseline
 from svrbench.training.widths.kernel import with_widths
 from svrbench.training.widths.source import WidthSource
 
@@ -138,7 +138,7 @@ class TrainingSet:
         # Without a plugin, `x` still has the rows of weight 0.
         x = self.x if shape_of(self.x)[0] == len(self.y) else take(self.x, self.rows)
         arrays = x, self.y, self._target, self._scale.units(self._target), weights
-        x, y, target, unit, weights = map(_read_only, arrays)
+        x, y, target, unit, weights = map(read_only, arrays)
         return TrainingData(x, y, target, unit, weights, self._fit_intercept)
 
     @property
@@ -192,7 +192,7 @@ def train(
     *,
     tol: float,
     warm_start: WarmStart | None = None,
-    afresh: bool = False,
+    audit: bool = False,
     recount: bool = False,
 ) -> Trained:
     """Fit a model on a backend and certify it, or fit a baseline. The options are `fit_dual`'s."""
@@ -209,7 +209,7 @@ def train(
         gram = data.gram
         require_memory(backend.memory(rows, data.kernel), rows, backend.name)
         fit = fit_dual(
-            model, seen, gram, backend, tol=tol, earlier=warm_start, afresh=afresh, recount=recount
+            model, seen, gram, backend, tol=tol, earlier=warm_start, audit=audit, recount=recount
         )
         names = "gap", "objective", "iterations", "solve_time", "fit_time", "negative_share"
         metrics = {name: value for name in names if (value := getattr(fit, name)) is not None}
@@ -225,7 +225,7 @@ def train(
 def _train_baseline(data: TrainingSet, model: Baseline) -> Trained:
     regressor, expansion = model.regressor(data.kernel), None
     weights = {} if data.weights is None else {_weight_keyword(regressor, model): data.weights}
-    x, began = dense_table(data.x), perf_counter()
+    x, began = rows_for_baseline(model, data.x), perf_counter()
     regressor.fit(x, data.y, **weights)
     metrics = dict.fromkeys(("solve_time", "fit_time"), perf_counter() - began)
     metrics["fit_time"] += data.learning_time
@@ -242,14 +242,6 @@ def _penalty_metrics(penalty: Penalty | None) -> dict[str, float]:
     """The tube, ridge and box, as far as each is one number for all rows."""
     values = {name: getattr(penalty, name) for name in ("tube", "ridge", "box") if penalty}
     return {name: value for name, value in values.items() if not isinstance(value, np.ndarray)}
-
-
-def _read_only(values: Any) -> Any:
-    """A view of an array that cannot change it. Anything else is returned as it is."""
-    if isinstance(values, np.ndarray):
-        values = values.view()
-        values.flags.writeable = False
-    return values
 
 
 def _weight_keyword(regressor: Any, model: Baseline) -> str:

@@ -24,6 +24,11 @@ class _Batch:
     results: dict[Task, Result] = field(default_factory=dict)
 
 
+def contests_at_once(fits: CachedExecutor) -> int:
+    """How many contests are kept under way on the lanes that there are now."""
+    return max(FEWEST_AT_ONCE, sum(len(machine.lanes) for machine in fits.schedule.machines))
+
+
 class Driver:
     """Runs the steps of contests on `fits`."""
 
@@ -47,8 +52,9 @@ class Driver:
         yield from self._ended
 
     def _start_more(self) -> None:
-        wanted = max(FEWEST_AT_ONCE, sum(len(m.lanes) for m in self._fits.schedule.machines))
-        while self._under_way < wanted and (contest := next(self._waiting, None)):
+        while self._under_way < contests_at_once(self._fits) and (
+            contest := next(self._waiting, None)
+        ):
             self._under_way += 1
             self._advance(contest, None)
 

@@ -29,6 +29,7 @@ from svrbench.tuning.proposals import SEARCHES, RandomSearch
 from svrbench.tuning.steps import Steps
 from svrbench.tuning.trials import Trial
 
+_CUT_SHORT = "The time budget cut its search short."
 _DRAWS = 200  # with no new point in this many, every one has been tried
 
 Values = dict[str, Any]
@@ -167,6 +168,7 @@ class Search:
         if not on_all_rows and rows and rows < task.case.train_rows:
             task = on_sample(task, rows)
             remarks = f"It lost the race early, so it was fitted to {rows:,} of the training rows."
+            remarks += f" {_CUT_SHORT}" * self._ran_out
         (result,) = yield [task]
         return replace(
             result,
@@ -259,7 +261,7 @@ class Search:
                         f"The best {name} is at the top of its range: try --param {wider}."
                     )
         if self._ran_out:
-            remarks.append("The time budget cut its search short.")
+            remarks.append(_CUT_SHORT)
         if failed := [trial for trial in self._trials if not trial.cv_score]:
             remarks.append(f"Some trials were left out as {failed[0].status}.")
         return " ".join(remarks)

@@ -82,7 +82,9 @@ def estimate(spec: Spec, work: Sequence[Work], fewer: str, *, besides: float = 0
             f"roughly {duration(max(exact.values()))}, so raise --timeout."
         )
     is_many = spec.command == "tune" or sum(one.count for one in work) > 1
-    return f"{text} {_advice(max(totals, key=totals.__getitem__), fewer * is_many)}"
+    is_idle = not is_many and exact and lanes > 1 and not spec.scheduler
+    other = fewer if is_many else "--jobs 1 (all cores for the one fit)" * bool(is_idle)
+    return f"{text} {_advice(max(totals, key=totals.__getitem__), other)}"
 
 
 def duration(seconds: float) -> str:
@@ -99,8 +101,11 @@ def _advice(heaviest: Work, fewer: str, may_sample: bool = True) -> str:
     if is_slow_backend:
         ways.append("--backend native")
     elif case.backend and is_quadratic(case) and rows >= _ROWS_FOR_CELLS:
-        size = min(USUAL_CELL_SIZE, (cell_size(case, rows) or rows) // 2)
-        ways.append(f"--param cell_size={size} (local models)")
+        present = cell_size(case, rows)
+        size, effect = (
+            (present // 2, "smaller cells") if present else (USUAL_CELL_SIZE, "local models")
+        )
+        ways.append(f"--param cell_size={size} ({effect})")
     if may_sample and (rows >= _ROWS_FOR_SAMPLE or not (ways or fewer)):
         ways.append("--max-rows (a sample)")
     advice = ", or ".join(filter(None, [*ways, fewer]))

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from svrbench.planning.sources import Source
 from svrbench.planning.space import Axis, Searcher
 from svrbench.planning.spec import build_spec
 from svrbench.planning.splitting import inner_splits
-from svrbench.tuning.driver import FEWEST_AT_ONCE, Contest, Driver
+from svrbench.tuning.driver import Contest, Driver, contests_at_once
 from svrbench.tuning.folds import Folds
 from svrbench.tuning.race import Heat, most_trials, race, race_folds
 from svrbench.tuning.search import Search
@@ -177,7 +178,7 @@ def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> Tuning
     most = most_fits(spec, [case for case in cases if not case.skip])
     line = Progress(most, at_most=True, headline=lambda: leader.text)
     with line.shown(progress), fitting(spec, cases, line) as fits:
-        searches = Driver(fits, _each_search(spec, cases, leader))
+        searches = Driver(fits, _each_search(spec, cases, leader, partial(contests_at_once, fits)))
         logger = RunLogger(spec, cases)
         for task, result in searches.results():
             logger.add(task, result)
@@ -210,10 +211,12 @@ def _by_source(cases: Sequence[Case]) -> list[list[Case]]:
     return list(groups.values())
 
 
-def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator[Contest]:
+def _each_search(
+    spec: TuneSpec, cases: list[Case], leader: _Leader, at_once: Callable[[], int]
+) -> Iterator[Contest]:
     """Those on the same rows come together, and share one copy of them."""
     contests = sum(own[0].n_splits * (1 if spec.is_race else len(own)) for own in _by_source(cases))
-    deadlines = _deadlines(spec.time_budget or math.inf, contests)
+    deadlines = _deadlines(spec.time_budget or math.inf, contests, at_once)
 
     def each_split(case: Case) -> Iterator[tuple[int, Folds]]:
         for split in range(case.n_splits):
@@ -243,9 +246,9 @@ def _each_search(spec: TuneSpec, cases: list[Case], leader: _Leader) -> Iterator
                 yield [search.task], together([search.run()])
 
 
-def _deadlines(budget: float, contests: int) -> Iterator[float]:
+def _deadlines(budget: float, contests: int, at_once: Callable[[], int]) -> Iterator[float]:
     """As each contest starts, the end of its fair share of the time that is left."""
     end = time.monotonic() + budget
     for waiting in range(contests, 0, -1):
         now = time.monotonic()
-        yield now + (end - now) * min(1, FEWEST_AT_ONCE / waiting)
+        yield now + (end - now) * min(1, at_once() / waiting)

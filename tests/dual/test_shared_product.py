@@ -29,7 +29,7 @@ def test_rounding_is_allowed_for_along_a_chain_of_warm_starts():
     exact = np.exp(-0.3 * squares)
     for step in range(30):
         model = L1(epsilon=0.05 * (1 + step % 3), C=1.0 + step % 4)
-        fit = fit_dual(model, data_of(x, y), gram, Native(), tol=1e-6, earlier=answer, afresh=True)
+        fit = fit_dual(model, data_of(x, y), gram, Native(), tol=1e-6, earlier=answer, audit=True)
         answer = fit.answer
         error = (answer.product - exact @ answer.beta).astype(float)
         assert np.mean(np.square(error / gram.rounding())) < 1
@@ -52,7 +52,7 @@ class Misleading(Native):
 def test_a_false_product_is_found_out(rows):
     x, y = oracle.wave(rows)
     gram = rbf_gram(x)
-    fit = fit_dual(L1(), data_of(x, y), gram, Misleading(), tol=1e-6, afresh=True)
+    fit = fit_dual(L1(), data_of(x, y), gram, Misleading(), tol=1e-6, audit=True)
     assert fit.status is Status.INACCURATE
     assert fit.gap > 0.1
 

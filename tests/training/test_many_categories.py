@@ -121,6 +121,26 @@ def test_a_sweep_scores_as_on_dense_rows(monkeypatch):
     assert list(found.r2) == pytest.approx(list(expected.r2), abs=1e-3)
 
 
+def test_references_take_sparse_rows_and_still_see_rare_levels(monkeypatch):
+    options = {"data": shops(3000, 300), "target": "y", "models": "ridge,boosting", "jobs": 1}
+    options["params"] = {"n_estimators": 100}
+    expected = svrbench.sweep(**options).r2
+    monkeypatch.setattr(preparation, "is_sparse", lambda *size: True)
+    found = svrbench.sweep(**options, force=True).r2
+    assert found[0] == pytest.approx(expected[0], abs=1e-3)
+    assert found[1] > expected[1]
+
+
+def test_a_sparse_linear_fit_bears_a_large_offset():
+    table = shops(600, 100).dropna()
+    x = np.column_stack([table.x + 1e6, pd.get_dummies(table.shop)])
+    fits = [
+        svrbench.SVR(kernel="linear", tol=1e-7).fit(r, table.y) for r in (sparse.csr_matrix(x), x)
+    ]
+    assert fits[0].gap_ <= 1e-7
+    assert fits[0].predict(x) == pytest.approx(fits[1].predict(x), abs=2e-3)
+
+
 def test_a_file_whose_indices_are_out_of_range_is_refused(monkeypatch):
     make_all_sparse(monkeypatch)
     svrbench.fit(data=SMALL, target="y").save("m.svr")

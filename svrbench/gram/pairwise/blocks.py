@@ -16,6 +16,7 @@ from svrbench.gram.pairwise.layout import LaidOut, Layout, as_they_are
 _BLOCK_ROWS, BLOCK_COLUMNS = 128, 1024  # a megabyte, so that NumPy's passes stay in cache
 _SHORTEST_STRIP, _LONGEST_STRIP = 1.5e5, 5e7  # in ns: to repay waking a thread; to heed Ctrl-C
 FEWEST_ROWS, _TILE = 32, 250
+_SAMPLED_ROWS = 128
 _ROUNDING = 1e-12
 _FEATURE_TIME, _COSTLY = 0.018, 1.2  # ns
 
@@ -103,9 +104,14 @@ class Pairwise:
         """Roughly the nanoseconds that one core takes for an entry, on rows like `a`."""
         return self.cost + _FEATURE_TIME * sum(a.shape[1:])
 
+    def usual_entry_time(self, a: Rows) -> float:
+        """`entry_time` for rows like `a`, once they are in the form that it compares fastest."""
+        sample = a[:_SAMPLED_ROWS]
+        return self.entry_time(self._laid_out(sample, sample)[0])
+
     def is_costly(self, a: Rows) -> bool:
         """Whether computing an entry takes so much longer than reading it that a cache pays."""
-        return self.entry_time(a) > _COSTLY
+        return self.usual_entry_time(a) > _COSTLY
 
     def explicit_rank(self, a: Rows) -> int:
         """How many explicit, dense features the kernel has for rows like `a`. Most have none."""
@@ -185,15 +191,27 @@ class FeatureMap(Pairwise):
         phi = self.features(b)
         # An offset in the features would magnify the rounding in a sum that should be zero.
         is_balanced = abs(coefficients.sum()) < _ROUNDING * np.abs(coefficients).sum()
-        if isinstance(phi, np.ndarray) and is_balanced:
-            phi = phi - phi.mean(axis=0)
-        return np.asarray(phi.T @ coefficients)
+        return np.asarray((centred(phi)[0] if is_balanced else phi).T @ coefficients)
 
     def diagonal(self, a: Rows) -> Array:
         phi = self.features(a)
         if isinstance(phi, np.ndarray):
             return self._finite(np.einsum("ij,ij->i", phi, phi))
         return super().diagonal(a)
+
+
+def centred(features: Rows) -> tuple[Rows, Array]:
+    """The features less their mean, and that mean. Sparse ones that are mostly 0 are left alone."""
+    rows, width = features.shape
+    if isinstance(features, np.ndarray):
+        mean = features.mean(axis=0)
+        return features - mean, mean
+    from scipy.sparse import csr_matrix
+
+    features = features.tocsr()
+    is_filled = np.bincount(features.indices, minlength=width) > rows / 2
+    mean = np.bincount(features.indices, features.data, width) * is_filled / max(rows, 1)
+    return features - csr_matrix(np.ones((rows, 1))) @ csr_matrix(mean), mean
 
 
 def slices(total: int, size: int) -> list[slice]:

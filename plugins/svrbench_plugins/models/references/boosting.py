@@ -14,6 +14,7 @@ class Boosting(Baseline):
 
     name = "boosting"
     uses_kernel = False
+    takes_sparse = True
     requires = ("sklearn.ensemble",)
 
     n_estimators: int | Literal["auto"] = param("auto", at_least=1)

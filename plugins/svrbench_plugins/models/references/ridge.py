@@ -10,6 +10,7 @@ class Ridge(Baseline):
 
     name = "ridge"
     uses_kernel = False
+    takes_sparse = True
     requires = ("sklearn.linear_model", "sklearn.ensemble")
 
     alpha: float | Literal["auto"] = param("auto", above=0, search=(1e-4, 1e4))
