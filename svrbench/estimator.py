@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from svrbench.api.combined import classes_in, parameter_keys
+from svrbench.api.cvxpy_backend import program_refusal
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
@@ -164,6 +165,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(
                 f"{model.name} is a baseline, for sweeps. Give SVR a model such as l1."
             )
+        if program_refusal(model, type(backend)):
+            raise InputError(f"{model.name} writes a cvxpy program. Give it backend='clarabel'.")
         tol = TOL.read(self.tol)
         X, y = self._rows(X, reset=True), _targets(y)
         shape = shape_of(X)
@@ -291,6 +294,12 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             for name, key in shortcuts.items()
             if (value := getattr(self, key)) is not None and (key, value) not in _UNSET.items()
         }
+        has_own_nu = kind == "kernel" and self.nu is not None and "nu" in cls.parameters()
+        if has_own_nu and "nu" not in self._plugin("model").parameters():
+            raise InputError(
+                f"nu goes to the model, which has none. For {cls.name}'s, give "
+                f"kernel_params={{'nu': {self.nu}}}."
+            )
         if is_instance:
             usual = {n: (getattr(given, n), getattr(SVR(), shortcuts[n])) for n in values}
             if clashes := [name for name, value in values.items() if value not in usual[name]]:

@@ -75,7 +75,10 @@ class CvxpyBackend(Backend):
     def solve_nu(
         self, problem: NuProblem, *, tol: float, start: Array | None = None
     ) -> Solution | None:
-        return CvxpyBackend.solve(self, problem, tol=tol, start=start)
+        """None if a subclass has its own `solve`, which the core then calls for each tube."""
+        if type(self).solve is not CvxpyBackend.solve:
+            return None
+        return self.solve(problem, tol=tol, start=start)
 
     def solve_program(self, program: Any, tol: float) -> ProgramResult:
         """Solve a model's own `cvxpy.Problem`, and give its variables their values."""
@@ -88,10 +91,18 @@ class CvxpyBackend(Backend):
                 f"{self.name} cannot express this program. Use clarabel. ({describe(error)})"
             ) from error
         found, word = self._run(program, compiled, _ACCURACIES[0] * tol, low_rank=False)
+        if found.status in cp.settings.INF_OR_UNB:
+            raise FitError(
+                f"{self.name} found the model's program {found.status.replace('_', ' ')}. Check "
+                "its constraints and its objective."
+            )
         if found.status not in cp.settings.SOLUTION_PRESENT:
-            raise FitError(f"{self.name} gave no answer: {word}. Scale the data, or lower C.")
+            raise self._no_answer(word)
         program.unpack(found)
         return ProgramResult(found.status == cp.OPTIMAL, word, _steps(found), float(program.value))
+
+    def _no_answer(self, word: str) -> FitError:
+        return FitError(f"{self.name} gave no answer: {word}. Scale the data, or lower C.")
 
     def _run(
         self, program: Any, compiled: tuple[Any, Any, Any], accuracy: float, *, low_rank: bool
@@ -119,7 +130,7 @@ class CvxpyBackend(Backend):
             if np.isfinite(beta).all():
                 yield Solution(beta, word, _steps(found))
             elif attempt == 0:
-                raise FitError(f"{self.name} gave no answer: {word}. Scale the data, or lower C.")
+                raise self._no_answer(word)
             if found.status != cp.OPTIMAL:
                 return
 

@@ -112,7 +112,7 @@ class Model(Regressor):
         """The penalty for another round, or None if `last` is the answer.
 
         It needs no test of convergence. The rounds have settled once an answer is also certified
-        for the penalty that it leads to.
+        for every penalty that it leads to, up to `max_rounds`.
         """
         return None
 

@@ -12,7 +12,7 @@ _SMALL = 0.03
 _CONSTANT_TARGET = "Every training row has the same target, so the model is a constant."
 _WIDE_TUBE = (
     "The tube is wider than the data, so the model is a constant. Lower epsilon (lam, for glmm), "
-    "or scale the target."
+    "raise nu, or scale the target."
 )
 _WIDE_KERNEL = (
     "The kernel can hardly tell the rows apart, so the model is a constant. Raise gamma, or check "

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import _safe_indexing, check_array
 
 from svrbench.arrays import Rows
 from svrbench.errors import InputError
@@ -39,7 +38,11 @@ def shape_of(rows: Any) -> tuple[int, ...]:
 
 def take(rows: Any, positions: Any) -> Any:
     """The rows at `positions`, in the same kind of container."""
-    return rows[positions] if isinstance(rows, np.ndarray) else _safe_indexing(rows, positions)
+    if isinstance(rows, np.ndarray):
+        return rows[positions]
+    from sklearn.utils import _safe_indexing  # slow to import, and only `SVR` gets this far
+
+    return _safe_indexing(rows, positions)
 
 
 def between(function: Callable[[Any, Any], Any], a: Any, b: Any) -> Pairwise:
@@ -49,6 +52,8 @@ def between(function: Callable[[Any, Any], Any], a: Any, b: Any) -> Pairwise:
 
 def as_floats(rows: Any) -> Rows:
     """Numeric rows as a float64 array or CSR matrix."""
+    from sklearn.utils import check_array
+
     return check_array(rows, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
 
 

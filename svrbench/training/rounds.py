@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from svrbench.api.model import Model, Round, TrainingData
 from svrbench.arrays import Array
 from svrbench.dual.certificate import Certificate, relative_gap
@@ -32,6 +34,17 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
+class _Step:
+    """A round that is still to come, and the last answer as it is `judged` on that problem."""
+
+    number: int
+    penalty: Penalty
+    problem: Problem
+    judged: Certificate
+    is_solved: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Rounds:
     """One fit of `model`, to the targets of `data` less `offset`."""
 
@@ -48,33 +61,59 @@ class Rounds:
         If the model ends the rounds, each of them must have been certified. If they settle, the
         earlier ones were only a way to the last answer, which is judged on the penalty it leads to.
         """
-        model, data, tol = self.model, self.data, self.tol
-        y = data.y - self.offset
-        problem, aim, worst = posed(penalty, self.gram, y, data.weights), tol, 0.0
-        for number in range(1, max(model.max_rounds, 1) + 1):
+        model, tol = self.model, self.tol
+        number, problem, aim, worst = 1, self._posed(penalty), tol, 0.0
+        while True:
             raw = self.solver(problem, start, aim)
             last, worst = self._round(number, penalty, raw), max(worst, raw.gap)
-            own = relative_gap(model.duality_gap(data, last), raw.scale) if raw.scale else 0.0
-            if (following := model.next_penalty(data, last)) is None:
+            own = relative_gap(model.duality_gap(self.data, last), raw.scale) if raw.scale else 0.0
+            if (following := self._penalty_after(last)) is None:
                 return self._outcome(penalty, problem, replace(raw, gap=max(worst, own)))
-            penalty = _checked(following, model, "next_penalty")
-            problem, start = posed(penalty, self.gram, y, data.weights), raw.beta
-            again = self.solver.certify(problem, raw.beta, raw.intercept)
             # Where the backend fell short, the rounds can settle no further than it came.
             reach = tol if raw.gap <= tol else _WITHIN_REACH * raw.gap
-            if again.is_feasible(tol) and again.gap <= reach:
-                if own <= reach or aim <= _TIGHTEST * tol:
-                    moved = max(again.infeasibility, raw.infeasibility)
-                    whole = replace(again, gap=max(again.gap, own), infeasibility=moved)
-                    return self._outcome(penalty, problem, whole)
+            step = self._step(number + 1, following, raw, reach)
+            if step.is_solved and own > reach and aim > _TIGHTEST * tol:
                 aim *= _TIGHTER
-        gap = max(again.gap, own, again.infeasibility)
+            elif (step := self._past_solved(step, raw, reach)).is_solved:
+                moved = max(step.judged.infeasibility, raw.infeasibility)
+                whole = replace(step.judged, gap=max(step.judged.gap, own), infeasibility=moved)
+                return self._outcome(step.penalty, step.problem, whole)
+            if step.number > model.max_rounds:
+                break
+            number, penalty, problem, start = step.number, step.penalty, step.problem, raw.beta
+        gap = max(step.judged.gap, own, step.judged.infeasibility)
         message = (
-            f"{model.name} had not settled after {number} rounds: for the next, its answer has a "
-            f"gap of {gap:.1e}, and tol={tol:g}. Lower C or raise tol."
+            f"{model.name} had not settled after {step.number - 1} rounds: for the next, its "
+            f"answer has a gap of {gap:.1e}, and tol={tol:g}. Lower C or raise tol."
         )
-        solved = posed(last.penalty, self.gram, y, data.weights)
-        return Outcome(last.penalty, solved, replace(raw, gap=gap), message)
+        return Outcome(penalty, problem, replace(raw, gap=gap), message)
+
+    def _past_solved(self, step: _Step, raw: Certificate, reach: float) -> _Step:
+        """The first round from `step` on that the answer `raw` does not solve, or else the last.
+
+        One round that changes nothing is not the end, since a model may follow a schedule.
+        """
+        while step.is_solved and step.number <= self.model.max_rounds:
+            following = self._penalty_after(self._round(step.number, step.penalty, raw))
+            if following is None:
+                break
+            if all(map(np.array_equal, vars(following).values(), vars(step.penalty).values())):
+                step = replace(step, number=step.number + 1)
+            else:
+                step = self._step(step.number + 1, following, raw, reach)
+        return step
+
+    def _step(self, number: int, penalty: Penalty, raw: Certificate, reach: float) -> _Step:
+        judged = self.solver.certify(problem := self._posed(penalty), raw.beta, raw.intercept)
+        is_solved = judged.is_feasible(self.tol) and judged.gap <= reach
+        return _Step(number, penalty, problem, judged, is_solved)
+
+    def _posed(self, penalty: Penalty) -> Problem:
+        return posed(penalty, self.gram, self.data.y - self.offset, self.data.weights)
+
+    def _penalty_after(self, last: Round) -> Penalty | None:
+        following = self.model.next_penalty(self.data, last)
+        return None if following is None else _checked(following, self.model, "next_penalty")
 
     def _round(self, number: int, penalty: Penalty, raw: Certificate) -> Round:
         """What the model sees: the training rows alone, in arrays of its own."""

@@ -13,7 +13,7 @@ from svrbench import Array, Index, NuProblem
 from svrbench_plugins.backends.native.block import Block
 from svrbench_plugins.backends.native.effort import Effort
 from svrbench_plugins.backends.native.point import Point
-from svrbench_plugins.backends.native.working_sets import Descent
+from svrbench_plugins.backends.native.working_sets import IDLE_GAIN, Descent
 
 _NEAR = 0.1  # the fit is rough while more than this share of the budget is left
 _ROUGH_GAIN = 0.1  # a rough block is solved to this share of the violation
@@ -120,7 +120,7 @@ class NuDescent(Descent):
         gain = self._widened(new, (began + ended) / 2).gain_over(old)
         has_moved = gain > 0
         if gain == 0 and (self._is_rough or ended != self.widening):
-            gain = np.finfo(float).tiny  # it is no fault of rounding if only the tube can move
+            gain = IDLE_GAIN  # it is no fault of rounding if only the tube can move
         if gain <= 0:
             return new, gain
         self.widening = max(ended, 0.0)

@@ -21,6 +21,9 @@ _RESOLUTION = 1e-16  # of the objective: float64 cannot tell a smaller gain from
 _NEW_LOW = 0.9  # a violation below this share of the lowest so far is progress
 _MOST_IDLE_MOVES = 200
 
+IDLE_GAIN = float(np.finfo(float).tiny)
+"""The gain of a move that is to be accepted, though it is no progress."""
+
 
 class Descent:
     """A point that moves towards the optimum of the rows in `gram`.
@@ -150,7 +153,7 @@ class Descent:
         point = self.point
         if (violation := max(point.violation, 0.0)) < _NEW_LOW * self._lowest_violation:
             self._lowest_violation, self._idle_moves = violation, 0
-        elif gain > _RESOLUTION * np.abs(point.beta * self._base).sum():
+        elif gain > max(_RESOLUTION * np.abs(point.beta * self._base).sum(), IDLE_GAIN):
             self._idle_moves = 0
         else:
             self._idle_moves += 1
