@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["svrbench.data", "svrbench.training"]):
     from svrbench.data.source import TableSource
     from svrbench.errors import InputError
     from svrbench.training.preparation import Scaling
-    from svrbench.training.preprocessor import Preprocessor
+    from svrbench.training.preprocessor import Preprocessor, new_source
     from svrbench.workflows.inspection import read_table, schema
 
 FOLDER = Path(tempfile.mkdtemp())
@@ -58,7 +58,7 @@ def check(content):
         options = ReadOptions(target=target, **OPTIONS[len(content) % len(OPTIONS)])
         table = load("table", TableSource.of("", path), options)
         preprocessor, _ = Preprocessor.learn(table.schema, table.columns, None, Scaling("both"))
-        preprocessor.read(path, {}).features()
+        preprocessor.read(new_source(path), {}).features()
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ def print_next(spec: Spec, outcome: SweepResult) -> None:
         if is_one_table(cases) and any(can_save([case]) for case in cases):
             say("Tune and keep:    svrbench tune --save MODEL, with the same data flags")
     elif not spec.save and can_save(cases) and winners_of(outcome):
-        say("Keep the winner:  add --save MODEL, which reuses these fits")
+        say("Keep the winner:  add --save MODEL, which reuses these fits and tests its intervals")
 
 
 def end(outcome: SweepResult) -> None:

@@ -21,12 +21,16 @@ class Probe:
     predict: Callable[[Rows], Array]
     x: Rows
     actual: Array
+    weights: Array | None
     score: Score
 
     def losses(self, mask: NDArray[np.bool_], orders: list[Index], usual: float) -> Array:
         """How much worse than `usual` the score is, with those features in each order of rows."""
         rows = np.arange(len(self.actual))
-        scores = [self.score(self.actual, self._borrowed(mask, order, rows)) for order in orders]
+        scores = [
+            self.score(self.actual, self._borrowed(mask, order, rows), self.weights)
+            for order in orders
+        ]
         return np.array([self.score.sign * (usual - score) for score in scores])
 
     def partial_dependence(self, mask: NDArray[np.bool_], donors: Index, rows: Index) -> Array:

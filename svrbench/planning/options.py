@@ -243,6 +243,7 @@ class ExplainOptions:
     """How `explain` measures each column's importance."""
 
     score: Any = option("r2", "NAME", "Importance is the loss in this score, as in a sweep.")
+    weights: str | None = option(None, "COLUMN", "Count each row this many times.")
     repeats: int = option(5, "N", "How often to shuffle each column.", at_least=2, at_most=1000)
     max_rows: int = option(2000, "N", "Shuffle a sample of at most this many rows.", at_least=2)
     seed: int = option(0, "N", "The seed of the sample and the shuffles.", at_least=0)

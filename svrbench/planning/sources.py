@@ -14,6 +14,7 @@ from svrbench.api.precomputed import Precomputed
 from svrbench.data.kernel_matrix import FileRows
 from svrbench.data.loading import Framer, followed_by, load, sampled
 from svrbench.data.notes import repeat_notes
+from svrbench.data.schema_file import read_overrides
 from svrbench.data.series.task import with_series
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table
@@ -95,10 +96,13 @@ class Sources:
 
     def _own(self, name: str, data: Any) -> Iterator[Source]:
         """A table for each target of a file or a DataFrame, which is read once."""
-        given, specs = TableSource.of(name, _located(data)), self._spec.for_each_target()
+        given, specs = (
+            TableSource.of(name, _located(data)),
+            _with_schema_targets(self._spec).for_each_target(),
+        )
         is_insisted = bool(self._spec.features) or isinstance(data, tuple)  # X is a choice too
         for spec in [self._spec] if isinstance(data, tuple) else specs:
-            is_several = spec is not self._spec
+            is_several = len(specs) > 1 and spec is not self._spec
             source = self._source(
                 f"{name}:{spec.target}" if is_several else name, data, given, spec
             )
@@ -142,6 +146,13 @@ class Sources:
         if spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
             table = replace(table, notes=(*table.notes, *found))
         return Source(table, whole, tuple(files))
+
+
+def _with_schema_targets(spec: Spec) -> Spec:
+    """The spec with the targets of its schema, if that has several and no flag names any."""
+    columns = read_overrides(spec.schema)[1]
+    targets = tuple(name for name, keys in columns.items() if keys.get("role") == "target")
+    return replace(spec, target=targets) if len(targets) > 1 and not spec.targets else spec
 
 
 def _is_plugin(source: Any) -> bool:

@@ -9,7 +9,7 @@ from svrbench.errors import listed
 from svrbench.reporting.document import Table, number
 
 _MOST_NAMED = 3
-_CLEAR = 2  # spreads above 0, and a column clearly matters
+_CLEAR, _LEAST_SHARE = 2, 0.02  # a column that matters: in spreads, and of the largest importance
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,6 @@ class Importance:
     column: str
     mean: float
     spread: float
-
-    @property
-    def is_clear(self) -> bool:
-        """Whether the loss stands out from its spread."""
-        return self.mean > _CLEAR * self.spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +57,9 @@ class TargetExplanation:
     @property
     def findings(self) -> list[str]:
         """Its sentences, and one on the columns that matter most."""
-        clear = [each.column for each in self.importances if each.is_clear][:_MOST_NAMED]
+        leading = self.importances[:_MOST_NAMED]
+        least = _LEAST_SHARE * leading[0].mean
+        clear = [each.column for each in leading if each.mean > max(_CLEAR * each.spread, least, 0)]
         most = f"The prediction of {self.target} depends most on {listed(clear)}."
         return [*self.sentences, most if clear else f"No column clearly helps with {self.target}."]
 

@@ -29,6 +29,8 @@ def _sections(
     part: TargetExplanation, effects: Sequence[Effect], *, is_alone: bool
 ) -> Iterator[Section]:
     of, bars = "" if is_alone else f": {part.target}", min(len(part.importances), _MOST_BARS)
+    means = np.concatenate([part.predicted.mean(keepdims=True), *(each.means for each in effects)])
+    ends = means.min(), means.max()
     caption = "The columns that matter most, with the spread over their shuffles."
     yield Section(
         f"Which columns matter{of}",
@@ -47,7 +49,7 @@ def _sections(
             "(partial dependence). It describes the model, and not what a change would cause."
         ],
         charts=[
-            Chart("effect", f"The effect of {each.name}.", partial(_effect, part, each), 2.8)
+            Chart("effect", f"The effect of {each.name}.", partial(_effect, part, each, ends), 2.8)
             for each in effects
         ],
     )
@@ -70,15 +72,18 @@ def _bars(part: TargetExplanation, axes: Any) -> None:
     axes.set(xlabel=f"loss in {part.score}", ylim=(len(shown) - 0.4, -0.6))
 
 
-def _effect(part: TargetExplanation, effect: Effect, axes: Any) -> None:
+def _effect(part: TargetExplanation, effect: Effect, ends: tuple[float, float], axes: Any) -> None:
+    """Every such chart spans the same predictions, from end to end, so that effects compare."""
     prediction = f"mean predicted {clipped(part.target, 24)}"
     if isinstance(effect.values, list):
         order, places = np.argsort(effect.means), np.arange(len(effect.means))
         axes.plot(effect.means[order], places, "o", color=COLOURS[0])
+        axes.plot(ends, [0, 0], linestyle="")
         axes.set_yticks(places, [clipped(effect.values[at]) for at in order])
         axes.set(xlabel=prediction, ylim=(-0.5, len(places) - 0.5))
     else:
         axes.plot(effect.values, effect.means, "o-", color=COLOURS[0], markersize=3.5)
+        axes.plot(effect.values[[0, 0]], ends, linestyle="")
         axes.set(xlabel=clipped(effect.name), ylabel=prediction)
 
 

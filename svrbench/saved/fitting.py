@@ -1,6 +1,6 @@
 """Fit a model with its preprocessing on all rows of a table, and calibrate its intervals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,7 +10,6 @@ import numpy as np
 from svrbench.api.model import Model
 from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array, Index
-from svrbench.data.columns import Column
 from svrbench.data.series.settings import Series
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
@@ -23,7 +22,7 @@ from svrbench.training.cells.fit import train_in_cells
 from svrbench.training.intervals.folds import calibration_folds
 from svrbench.training.intervals.out_of_fold import out_of_fold
 from svrbench.training.preparation import Scaling, feature_columns, fitted_target
-from svrbench.training.preprocessor import Preprocessor
+from svrbench.training.preprocessor import NewRows, Preprocessor
 from svrbench.training.sparse_rows import rows_for
 from svrbench.training.train import TrainingSet, train
 from svrbench.training.widths.source import width_source
@@ -111,9 +110,11 @@ class Fitter:
             "gap": trained.metrics.get("gap"),
             "n_train": len(data.y),
             "options": asdict(options),
+            "last_time": float(table.times[-1]) if table.split_kind == "time" else None,
             "built_in": [k for k, p in plugins.items() if installed().package_of(type(p)) == CORE],
         }
         fit, unit = trained.expansion, target.unit
+        line = trend.line(x[errors.rows], target.transform) if trend else 0.0
         fitted = KernelModel(
             plugin=data.plugin,
             preprocessor=preprocessor,
@@ -124,14 +125,14 @@ class Fitter:
             widths=data.widths,
             target_transform=target.transform,
             cells=fit.cells and fit.cells.times(unit),
-            calibration=errors.calibration.in_units(unit, target.offset),
+            calibration=errors.calibration.in_units(unit, target.offset + line),
             trend=trend,
             plugins=plugins,
         )
         return Fitted(fitted, trained.message, errors.rows)
 
     def refit(
-        self, model: KernelModel, columns: Sequence[Column], y: Array, weights: Array | None
+        self, model: KernelModel, rows: NewRows, y: Array, weights: Array | None
     ) -> KernelModel:
         """The same model and parameters, fitted on other rows of its columns."""
         params, plugins = model.about["params"], dict(model.plugins)
@@ -145,9 +146,15 @@ class Fitter:
         scale: Any = "both" if is_scaled else "none"
         about = {"scale": scale, "tol": 1e-6, "options": {}, **model.about}
         schema, series = model.preprocessor.schema, model.preprocessor.series
-        rows = tuple(columns), y, model.target, schema, "", np.arange(len(y))
-        table, splitter = Table("X", *rows, weights=weights), Splitter(0.1, None, 0, scale)
-        return self.fit(table, splitter, plugins, about, series).model
+        own = tuple(rows.columns), y, model.target, schema, "", np.arange(len(y))
+        table = Table("X", *own, weights=weights)
+        if model.about.get("last_time") is not None:
+            times = model.preprocessor.times(rows)
+            keys = table.positions.astype(float) if times is None else times
+            table = replace(table, keys=keys, split_kind="time")
+        if rows.has_past is not None:
+            table = table.take(np.flatnonzero(rows.has_past))
+        return self.fit(table, Splitter(0.1, None, 0, scale), plugins, about, series).model
 
 
 def _for_encodings(

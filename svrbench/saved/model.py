@@ -15,7 +15,7 @@ from svrbench.messages import warn
 from svrbench.training.expansion import Cells, kernel_sums
 from svrbench.training.intervals.calibration import Calibration
 from svrbench.training.preparation import feature_columns
-from svrbench.training.preprocessor import NewRows, Preprocessor
+from svrbench.training.preprocessor import NewRows, Preprocessor, new_source
 from svrbench.training.sparse_rows import strips_like
 from svrbench.training.transforms import TargetTransform
 from svrbench.training.trend import Trend
@@ -35,9 +35,12 @@ class SavedModel(ABC):
         """The columns that it needs."""
         return list(dict.fromkeys(name for m in self.models for name in m.preprocessor.needed))
 
-    def read(self, data: Any, options: Mapping[str, Any]) -> list[NewRows]:
+    def read(
+        self, data: Any, options: Mapping[str, Any], *, labelled: bool = False
+    ) -> list[NewRows]:
         """The rows of a path, a DataFrame or an array, as each of its models takes them."""
-        return [model.preprocessor.read(data, options) for model in self.models]
+        source = new_source(data)
+        return [m.preprocessor.read(source, options, labelled=labelled) for m in self.models]
 
     def outputs(self, rows: Sequence[NewRows], level: float | None = None) -> dict[str, Array]:
         """The columns "prediction" and, with a `level`, "lower" and "upper", for each target.
@@ -97,12 +100,13 @@ class KernelModel(SavedModel):
     cells
         If it has local models, which of the rows are whose.
     calibration
-        Its errors on rows that it was not fitted on, on the scale of f. Early formats have none.
+        Its errors on rows that it was not fitted on, after `target_transform`.
+        Early formats have none.
     trend
         For a series, a line that is added to f, whose rows it also clips.
     about
         How it was fitted: `params`, `options`, `status`, `gap`, `n_train`, `scale`, `tol`,
-        `versions`, and the kinds of plugin that were `built_in`.
+        `versions`, the kinds of plugin that were `built_in`, and the `last_time` of a series.
     plugins
         The model, kernel and backend that fitted it, if that was in this process.
     """
@@ -146,18 +150,14 @@ class KernelModel(SavedModel):
 
     def evaluate(self, features: Rows) -> Array:
         """The predictions for rows that are already prepared."""
-        features, line = self._detrended(features)
+        line: Array | float = 0.0
+        if trend := self.trend:
+            features, line = trend.clipped(features), trend.line(features, self.target_transform)
         kernel, strips = self.kernel.pairwise(), strips_like(self.rows, features)
         sums = np.concatenate(
             [kernel_sums(kernel, x, self.rows, self.coefficients, self.cells) for x in strips]
         )
         return self.target_transform.inverse(sums + self.intercept + line)
-
-    def _detrended(self, features: Rows) -> tuple[Rows, Array | float]:
-        """The rows as f takes them, and what the trend adds to f at each."""
-        if self.trend is None:
-            return features, 0.0
-        return self.trend.clipped(features), self.trend.line(features, self.target_transform)
 
     def bounds(self, features: Rows, predicted: Array, level: float) -> tuple[Array, Array]:
         """The lower and the upper ends of the intervals around the predictions for these rows."""
@@ -167,6 +167,5 @@ class KernelModel(SavedModel):
                 "intervals from. Fit it again."
             )
         centres = (transform := self.target_transform)(predicted)
-        features, line = self._detrended(features)
-        margins = self.calibration.margins(features, centres - line, level)
+        margins = self.calibration.margins(features, centres, level)
         return transform.inverse(centres - margins), transform.inverse(centres + margins)

@@ -109,7 +109,7 @@ class FittedModel(RegressorProtocol):
         if sample_weight is not None:
             check_weights(weights := _per_row(sample_weight, "sample_weight", rows, 1).ravel())
         parts = zip(models, tables, targets.T.copy(), strict=True)
-        self.refitted_ = joined([fitter.refit(m, t.columns, own, weights) for m, t, own in parts])
+        self.refitted_ = joined([fitter.refit(*part, weights) for part in parts])
         return self
 
     def save(self, path: str | Path) -> None:

@@ -17,6 +17,7 @@ from svrbench.data.loading import read_like
 from svrbench.data.options import ReadOptions
 from svrbench.data.read import Sheet
 from svrbench.data.schema import Schema
+from svrbench.data.series.clock import read_clock
 from svrbench.data.series.new_rows import new_columns
 from svrbench.data.series.settings import Series
 from svrbench.data.source import TableSource
@@ -50,7 +51,7 @@ class Preprocessor:
     @property
     def needed(self) -> list[str]:
         """The columns that new rows must have, but for an index."""
-        names = [self.sources.get(e.name, e.name) for e in self.encodings]
+        names = [self.source_of(encoding) for encoding in self.encodings]
         if (series := self.series) and (series.horizon or series.cycles):
             group = [series.group] if series.horizon and series.group else []
             names = [*series.time, *group, *names]
@@ -75,17 +76,18 @@ class Preprocessor:
             found, columns, every
         )
 
-    def read(self, data: Any, options: Mapping[str, Any]) -> "NewRows":
-        """The rows of a path, a DataFrame or an array, with the `options` of `read_table`."""
-        title, is_file = "the table", isinstance(data, str | Path)
-        source = (
-            TableSource.of(title, data)
-            if is_file
-            else TableSource(title, frame=of_new_rows(title, data))
-        )
-        largest, series = dict.fromkeys(self.needed, 0.0), self.series
+    def source_of(self, encoding: Encoding) -> str:
+        """The table's column that an encoding's values come from."""
+        return self.sources.get(encoding.name, encoding.name)
+
+    def read(
+        self, source: TableSource, options: Mapping[str, Any], *, labelled: bool = False
+    ) -> "NewRows":
+        """New rows, by the `options` of `read_table`. If `labelled`, their target is read too."""
+        names = [*self.needed, *self.schema.named("target") * labelled]
+        largest, series = dict.fromkeys(names, 0.0), self.series
         for each in self.encodings:
-            if (name := self.sources.get(each.name, each.name)) in largest:
+            if (name := self.source_of(each)) in largest:
                 largest[name] = max([largest[name], *map(abs, each.span)])
         levels = {label for e in self.encodings for label in e.labels if label}
         given = ReadOptions.of(options)
@@ -100,9 +102,23 @@ class Preprocessor:
         has_past = None if level is None else ~np.isnan(level.values)
         return NewRows(sheet, self.encodings, columns, has_past, warnings)
 
+    def times(self, rows: "NewRows") -> Array | None:
+        """The time of each of these rows, if the model is of a series that has a column for it."""
+        if not (self.series and self.series.time and (self.series.horizon or self.series.trend)):
+            return None
+        return read_clock(rows.sheet, self.series.time, None, needed=False).ordered_times
+
     @cached_property
     def _features(self) -> set[str]:
         return {e.name for e in self.encodings} | set(self.series.lagged if self.series else ())
+
+
+def new_source(data: Any) -> TableSource:
+    """The source of the new rows in a path, a DataFrame or an array."""
+    title = "the table"
+    if isinstance(data, str | Path):
+        return TableSource.of(title, data)
+    return TableSource(title, frame=of_new_rows(title, data))
 
 
 @dataclass(frozen=True, eq=False)

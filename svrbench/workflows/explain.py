@@ -1,7 +1,6 @@
 """`svrbench.explain`: a saved model's errors on labelled rows, and what each column is worth."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,6 @@ from svrbench.reporting.document import Document
 from svrbench.saved import archive
 from svrbench.saved.model import warnings_of
 from svrbench.saved.regressor import FittedModel
-from svrbench.training.preprocessor import Preprocessor
 from svrbench.workflows.explainer import Explainer
 from svrbench.workflows.publication import Publication, check_publication
 
@@ -51,24 +49,13 @@ class Explanation(Publication):
         return document(self._title, self.parts, [each.effects() for each in self._explainers])
 
 
-class _Labelled(Preprocessor):
-    """Reads the target too."""
-
-    @property
-    def needed(self) -> list[str]:
-        return list(dict.fromkeys([*super().needed, *self.schema.named("target")]))
-
-
-def _fields_of(preprocessor: Preprocessor) -> dict[str, Any]:
-    return {each.name: getattr(preprocessor, each.name) for each in fields(preprocessor)}
-
-
 def explain(
     model: "str | Path | FittedModel",
     data: Any,
     *,
     out: str | Path | None = None,
     score: Any = None,
+    weights: str | None = None,
     repeats: int | None = None,
     max_rows: int | None = None,
     seed: int | None = None,
@@ -89,6 +76,8 @@ def explain(
         A file for the page (.html, .md, .tex) or the table of importances (.csv, .json, .parquet).
     score
         A name or a function, as in `sweep`. Importance is the loss in it (R²).
+    weights
+        A column that says how many times each row counts.
     repeats, max_rows, seed
         Each column is shuffled this many times (5), in a sample of at most this many rows (2,000).
     plugin
@@ -96,7 +85,13 @@ def explain(
     **options
         Those of `svrbench.read_table`.
     """
-    given = {"score": score, "repeats": repeats, "max_rows": max_rows, "seed": seed}
+    given = {
+        "score": score,
+        "weights": weights,
+        "repeats": repeats,
+        "max_rows": max_rows,
+        "seed": seed,
+    }
     settings = ExplainOptions(**{name: value for name, value in given.items() if value is not None})
     read_fields(settings)
     chosen = score_of(settings.score)
@@ -105,9 +100,12 @@ def explain(
     add_plugin_files(plugin)
     if not isinstance(model, str | Path | FittedModel):
         raise InputError("explain takes a model's file, or a model from svrbench.fit or .load.")
+    if isinstance(data, tuple):
+        raise InputError(
+            "explain takes one table. Add y to it, as a column with the target's name."
+        )
     saved = model.current if isinstance(model, FittedModel) else archive.read(model)
-    readers = (_Labelled(**_fields_of(each.preprocessor)) for each in saved.models)
-    rows = [reader.read(data, options) for reader in readers]
+    rows = saved.read(data, options, labelled=True)
     for warning in warnings_of(rows):
         warn(warning, stacklevel=2)
     pairs = zip(saved.models, rows, strict=True)

@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from svrbench.api.scores import Score
-from svrbench.arrays import Array, Index, Rows
+from svrbench.arrays import Array, Index
 from svrbench.data.columns import Column
+from svrbench.data.formats.typed import INDEX
 from svrbench.errors import InputError
 from svrbench.evaluation.importance import Probe
 from svrbench.messages import note
@@ -24,10 +25,10 @@ from svrbench.training.preprocessor import NewRows
 from svrbench.wording import counted
 from svrbench.workflows.estimates import LONG_SECONDS, duration
 from svrbench.workflows.held_out import error_summary
+from svrbench.workflows.labelled_rows import LabelledRows
 
 _MAIN_COLUMNS, _EFFECT_ROWS = 6, 300
 _QUANTILES, _MOST_LEVELS = np.linspace(0.02, 0.98, 25), 12
-_MOSTLY_SEEN = 0.5
 
 
 class Explainer:
@@ -43,39 +44,28 @@ class Explainer:
         progress: bool,
     ) -> None:
         self._model, title, target = model, rows.sheet.title, model.target
-        y = rows.where_known(rows.sheet.column(target).values)
-        if len(labelled := np.flatnonzero(~np.isnan(y))) < 2:
-            raise InputError(
-                f"{title} has {counted(len(labelled), 'row')} with a value of {target!r} to "
-                "explain the model on. Give it more."
-            )
-        x, y = rows.features()[labelled], y[labelled]
+        known = LabelledRows.of(model, rows, options.weights)
+        x, y = known.x, known.y
         began, predicted = perf_counter(), model.evaluate(x)
         row_seconds = (perf_counter() - began) / len(y)
         rng = np.random.default_rng(options.seed)
         sample = np.sort(rng.permutation(len(y))[: options.max_rows])
-        self._columns = [column.take(labelled[sample]) for column in rows.columns]
-        self._probe = Probe(model.evaluate, x[sample], y[sample], score)
-        self._usual = score(y[sample], predicted[sample])
+        weights = None if known.weights is None else known.weights[sample]
+        self._columns = [column.take(known.index[sample]) for column in rows.columns]
+        self._probe = Probe(model.evaluate, x[sample], y[sample], weights, score)
+        self._orders = [rng.permutation(len(sample)) for _ in range(options.repeats)]
+        self._positions = _positions_by_column(model)
+        self._usual = score(y[sample], predicted[sample], weights)
         if not math.isfinite(self._usual):
             raise InputError(
                 f"{score.title} is undefined for {target!r} in {title}. Choose another --score."
             )
-        self._orders = [rng.permutation(len(sample)) for _ in range(options.repeats)]
-        self._positions: dict[str, list[int]] = {}
-        for position, encoding in enumerate(rows.encodings):
-            name = model.preprocessor.sources.get(encoding.name, encoding.name)
-            self._positions.setdefault(name, []).append(position)
         seconds = row_seconds * len(sample) * options.repeats * len(self._positions)
         if progress and seconds > LONG_SECONDS:
             note(f"This may take roughly {duration(seconds)}. Lower --max-rows or --repeats.")
-        summary = error_summary(model, x, y, predicted, None, score)
-        sentences = [f"{target}, on the {counted(len(y), 'labelled row')} of {title}: {summary}"]
-        if _share_in(x[sample], model.rows) > _MOSTLY_SEEN:
-            sentences.append(
-                "The model was fitted on these rows, so its errors on new ones will be larger, and "
-                "it may depend on columns that only helped it to memorise. Give it other rows."
-            )
+        summary = error_summary(model, x, y, predicted, known.weights, score)
+        errors = f"{target}, on {counted(len(y), 'labelled row')} of {title}: {summary}"
+        sentences = [errors, *known.caveats]
         shuffled = f"a random {len(sample):,} of the" if len(sample) < len(y) else "all"
         method = (
             f"The mean and the standard deviation over {counted(options.repeats, 'shuffle')} of "
@@ -124,6 +114,17 @@ class Explainer:
         return np.isin(feature_columns(self._model.preprocessor.encodings), positions)
 
 
+def _positions_by_column(model: KernelModel) -> dict[str, list[int]]:
+    """For each column of the table, the positions of the encodings that come from it."""
+    positions: dict[str, list[int]] = {}
+    for position, encoding in enumerate(model.preprocessor.encodings):
+        name = model.preprocessor.source_of(encoding)
+        if name == model.target or name.startswith(INDEX):
+            name = f"earlier values of {name}" if name == model.target else "the index"
+        positions.setdefault(name, []).append(position)
+    return positions
+
+
 def _donors(column: Column) -> Index:
     """A row for each of the column's commonest categories, or for values across its range."""
     known = np.flatnonzero(~np.isnan(column.values))
@@ -140,10 +141,3 @@ def _shown(column: Column) -> Any:
     if column.labels:
         return [column.labels[int(code)] for code in column.values]
     return pd.to_datetime(column.values, unit="D") if column.kind == "date" else column.values
-
-
-def _share_in(x: Rows, support_vectors: Rows) -> float:
-    """Of the rows `x` or the support vectors, whichever are fewer, the share that is in both."""
-    direction = np.random.default_rng(0).normal(size=x.shape[1])
-    keys = [np.unique((rows @ direction).round(9)) for rows in (x, support_vectors)]
-    return len(np.intersect1d(keys[0], keys[1])) / max(min(map(len, keys)), 1)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from svrbench.data import notes
 from svrbench.data.formats.typed import INDEX
-from svrbench.data.options import ReadOptions
+from svrbench.data.options import ReadOptions, shaped
 from svrbench.data.read import read
 from svrbench.data.schema_file import schema_toml
 from svrbench.data.sniff import sniff
@@ -63,5 +63,15 @@ def schema(path: str | Path, **options: Any) -> str:
         Those of `read_table`, and `target`, `features` and `drop`.
     """
     source = TableSource.of("", Path(path))
-    found = sniff(source, ReadOptions.of(options, also=("target", "features", "drop", "weights")))
-    return schema_toml(found, read(source, found).problems)
+    named = shaped("target", options.pop("target", None) or ())
+    first, *others = named if isinstance(named, tuple) else (named,)
+    given = ReadOptions.of(options | {"target": first}, ("target", "features", "drop", "weights"))
+    found = sniff(source, replace(given, drop=(*given.drop, *others)))
+    places, problems = (
+        {found.names.position(n, source.title) for n in others},
+        read(source, found).problems,
+    )
+    columns = (
+        replace(c, role="target") if at in places else c for at, c in enumerate(found.columns)
+    )
+    return schema_toml(replace(found, columns=tuple(columns)), problems)

@@ -105,13 +105,11 @@ def save_winner(spec: TuneSpec, outcome: SweepResult, *, progress: bool) -> Save
 
 
 def coverages(outcome: TuningOutcome, saved: Saved) -> list[str]:
-    """For each saved target, how often its intervals held the test rows.
-
-    It is "" where the search had only a sample of the rows, whose model errs more.
-    """
+    """For each saved target, how often its intervals held the test rows."""
     found = []
     for (search, _, _), fitted in zip(winners_of(outcome), saved.fits, strict=True):
         is_whole = search.source.table is search.source.whole
         test = fitted.model, fitted.calibrated, outcome.first_predictions[search]
-        found.append(tested_coverage(search, *test) if is_whole else "")
+        sampled = "The coverage of its intervals was not measured, since --max-rows took a sample."
+        found.append(tested_coverage(search, *test) if is_whole else sampled)
     return found

@@ -89,3 +89,31 @@ def test_bad_input_is_refused(model, rows, flags, words):
     result = call(f"explain m.svr new.csv {flags}")
     assert result.exit_code == 2
     assert words in result.output
+
+
+def test_weights_count_as_copies(model):
+    rows = NEW.assign(w=NEW.index % 3)
+    r2 = r2_score(rows.y, model.predict(NEW), sample_weight=rows.w)
+    assert f"R² {r2:.4g}" in svrbench.explain(model, rows, weights="w").findings[0]
+
+
+def test_new_rows_with_the_same_few_values_are_not_taken_for_training_rows():
+    def rounded(rows):
+        return rows[["zone", "y"]].assign(strong=np.sign(rows.strong))
+
+    model = svrbench.fit(data=rounded(table(400, 0)), target="y", progress=False)
+    assert "fitted on" not in str(svrbench.explain(model, rounded(NEW)))
+
+
+def test_a_forecast_is_judged_on_later_rows_with_their_history():
+    days = pd.date_range("2024-01-01", periods=300)
+    noise = np.random.default_rng(0).normal(size=300)
+    series = pd.DataFrame({"day": days, "y": 10 * np.sin(np.arange(300) / 3) + noise})
+    model = svrbench.fit(data=series[:250], target="y", lags="1d,5d", progress=False)
+    r2 = r2_score(series.y[250:], model.predict(series)[250:])
+    findings = svrbench.explain(model, series).findings
+    assert f"50 labelled rows of the table: R² {r2:.4g}" in findings[0]
+    assert findings[-1].startswith("The prediction of y depends most on earlier values of y")
+    assert "45 labelled rows" in svrbench.explain(model, series[250:]).findings[0]
+    with pytest.raises(svrbench.InputError, match="reaching back 5d"):
+        svrbench.explain(model, series[296:])

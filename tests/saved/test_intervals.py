@@ -84,6 +84,23 @@ def test_new_groups_are_covered_if_rows_come_in_groups():
     assert coverage(fit(shops(120, 0), group="shop", **options), new) > 0.83
 
 
+def test_each_series_gets_intervals_of_its_own_size():
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=600)
+    sizes = 10, 100, 1000, 10_000
+    parts = [{"day": days, "s": f"s{n}", "y": n * rng.normal(1, 0.1, 600)} for n in sizes]
+    frame = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+    model = fit(frame[frame.day < days[300]], time="day", group="s", horizon="1d")
+    lower, upper = model.predict_interval(frame).T
+    new = frame.assign(held=(lower <= frame.y) & (frame.y <= upper))[frame.day >= days[300]]
+    assert new.groupby("s").held.mean().min() > 0.75  # one width for all would give 0.6
+
+
+def test_one_heavy_row_cannot_stand_for_many_errors():
+    model = fit(table(300, 0).assign(w=[1000] + [1] * 299), weights="w")
+    with pytest.raises(svrbench.InputError, match="weights make worth"):
+        model.predict_interval([[0, 0]])
+
+
 def test_a_weight_counts_as_copies_of_an_error():
     quiet, loud = table(500, 0, lambda _: 0.1), table(500, 1, lambda _: 2)
     data = pd.concat([quiet.assign(w=1.0), loud.assign(w=0.01), loud.assign(w=0.0, y=1e6)])

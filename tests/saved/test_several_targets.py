@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,3 +106,11 @@ def test_the_commands_tune_predict_and_explain_them():
 def test_a_target_cannot_be_a_feature_of_another():
     with pytest.raises(svrbench.InputError, match="'q' is a target"):
         svrbench.fit(data=TABLE, target=TARGETS, features=["a", "q"])
+
+
+@pytest.mark.parametrize(("in_schema", "in_flags"), [(TARGETS, None), ("q", TARGETS)])
+def test_a_schema_may_name_them(in_schema, in_flags):
+    TABLE.to_csv("t.csv", index=False)
+    Path("s.toml").write_text(svrbench.schema("t.csv", target=in_schema), "utf-8")
+    model = svrbench.fit(data="t.csv", schema="s.toml", target=in_flags, progress=False)
+    assert (model.features, model.targets) == ([*"abc"], TARGETS)

@@ -90,9 +90,12 @@ def stated(
     # A tuple (X, y) has its own target, though --target names one for the other tables.
     flagged = options.target if raw.is_sparse or not raw.target else raw.target
     targets = [column["name"] for column in columns if column.get("role") == "target"]
+    targets = [name for name in targets if not (flagged and name in options.drop)]
     targets = [*filter(None, [*targets, flagged])] or [*filter(None, [raw.target])]
     if len({names.position(name, title) for name in targets}) > 1:
-        raise InputError(f"{title} is given several targets: {listed(targets)}. Give it one.")
+        raise InputError(
+            f"{title} is given several targets: {listed(targets)}. Give it one, or repeat --target."
+        )
     weights = [options.weights] if options.weights else []
     flags = {"--features": options.features, "--drop": options.drop, "--weights": weights}
     flags |= {"--time": options.time, "--known": options.known}

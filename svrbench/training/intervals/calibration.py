@@ -24,7 +24,7 @@ LEVEL = Parameter("interval", kinds=(float,), limits={"above": 0, "below": 1})
 class Calibration:
     """Prepared `rows`, their `actual` targets, and what was `predicted` by fits without them.
 
-    Targets are on the scale that the model is fitted on, in any unit.
+    Targets are whole, with any trend, and have had any transform.
 
     Attributes
     ----------
@@ -48,31 +48,38 @@ class Calibration:
         names = "rows", "actual", "predicted", "weights", "blocks"
         return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
-    def in_units(self, unit: float, offset: float) -> Self:
+    def in_units(self, unit: float, offset: Array | float) -> Self:
         """For targets that are multiplied by `unit`, and then have `offset` added."""
         actual, predicted = (unit * values + offset for values in (self.actual, self.predicted))
         return replace(self, actual=actual, predicted=predicted)
 
+    @property
+    def count(self) -> float:
+        """How many errors of equal weight would say as much as its own: Kish's effective size."""
+        weights = self.weights / self.weights.max(initial=0)
+        return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
+
     def has_level(self, level: float) -> bool:
         """Whether it has enough errors for intervals of this level."""
-        return level * (len(self.actual) + 1) <= len(self.actual) + 1e-9
+        return level * (self.count + 1) <= self.count + 1e-9
 
     def margins(self, x: Rows, predicted: Array, level: float) -> Array:
         """Half the width of the interval around each prediction, for the prepared rows `x`."""
-        count = len(self.actual)
+        count = self.count
         if not self.has_level(level := LEVEL.read(level)):
-            digits = len(str(count + 1))
-            highest = math.floor(10**digits * count / (count + 1)) / 10**digits
+            unit = 10 ** len(str(int(count) + 1))
+            highest = math.floor(unit * count / (count + 1) + 1e-9) / unit
+            worth = f", which their weights make worth {count:.3g}" * (len(set(self.weights)) > 1)
             lower = f"Ask for at most {highest:g}, or fit" if count else "Fit"
             raise InputError(
-                f"The model was calibrated on {counted(count, 'error')}, too few for an interval "
-                f"of {level:g}. {lower} it on more rows."
+                f"The model was calibrated on {counted(len(self.actual), 'error')}{worth}. That is "
+                f"too few for an interval of {level:g}. {lower} it on more rows."
             )
         ratios = np.abs(self.actual - self.predicted) / self._sizes.own
         order = np.argsort(ratios)
-        # The new row counts as one more of average weight, whose error may be the largest.
-        shares = np.cumsum(self.weights[order]) / (self.weights.sum() + self.weights.mean())
-        ratio = ratios[order[min(int(shares.searchsorted(level - 1e-9)), count - 1)]]
+        # The new row counts as one more, whose error may be the largest.
+        shares = np.cumsum(self.weights[order]) / self.weights.sum() * count / (count + 1)
+        ratio = ratios[order[min(int(shares.searchsorted(level - 1e-9)), len(order) - 1)]]
         return np.asarray(ratio * self._sizes.at(x, predicted))
 
     @cached_property

@@ -15,7 +15,9 @@ _FEWEST_ERRORS = 50  # with fewer, all rows get the same size
 # Within one bandwidth: how many rows, closely and widely; and what share of the predictions.
 _NEIGHBOURS, _SHARE_OF_PREDICTIONS = (3, 24), 0.2
 _POWER = 4
-_FLOOR = 0.05  # of the mean error: added before a logarithm, which errors near 0 would rule
+_LEAST_ERROR = 0.003  # of the mean error
+_FLOOR = 0.3  # of its expected size: added to an error, or one near 0 would rule the logarithms
+_PASSES = 4
 _SHRINKAGE = 4.0  # a ridge on the exponents
 
 
@@ -23,8 +25,9 @@ class ErrorSizes:
     """A product of powers of some clues, fitted to the calibration's errors.
 
     They are the mean error of nearby rows, at two scales; the mean error of similar predictions;
-    and the distance to the known rows. Beyond the largest such distance in the calibration, the
-    size grows in proportion to it, until it is that of the errors of a constant.
+    the prediction itself, if the target is positive; and the distance to the known rows. Beyond the
+    largest such distance in the calibration, the size grows in proportion to it, until it is that
+    of the errors of a constant.
 
     Attributes
     ----------
@@ -38,16 +41,22 @@ class ErrorSizes:
         self._is_constant = len(errors) < _FEWEST_ERRORS or not unit or not np.ptp(known.blocks)
         if self._is_constant:
             return
-        errors = errors / unit + _FLOOR
+        errors = errors / unit + _LEAST_ERROR
         is_apart = known.blocks[:, None] != known.blocks
         similar = int(_SHARE_OF_PREDICTIONS * len(errors))
         self._nearby = [
             _LocalMean(known.rows, known.scales, errors, is_apart, n) for n in _NEIGHBOURS
         ]
         self._similar = _LocalMean(known.predicted[:, None], np.ones(1), errors, is_apart, similar)
-        clues = _clues([each.own for each in (*self._nearby, self._similar)])
+        self._least = known.actual.min()
+        clues = self._clues([each.own for each in (*self._nearby, self._similar)], known.predicted)
         self._centre, self._farthest = clues.mean(axis=0), clues[:, -1].max()
-        self._exponents = _exponents(clues - self._centre, np.log(errors))
+        expected = np.ones(len(errors))
+        for _ in range(_PASSES):
+            logs = np.log(errors + _FLOOR * expected)
+            self._exponents = _exponents(clues - self._centre, logs)
+            expected = np.exp((clues - self._centre) @ self._exponents + logs.mean())
+        self._usual = np.exp(logs.mean())
         spread = np.abs(known.actual - np.median(known.actual)).mean()
         self._of_constant = spread / unit
         self.own = self._sizes(clues)
@@ -57,11 +66,19 @@ class ErrorSizes:
         if self._is_constant:
             return np.ones(len(predicted))
         found = [*(each.at(x) for each in self._nearby), self._similar.at(predicted[:, None])]
-        return self._sizes(_clues(found))
+        return self._sizes(self._clues(found, predicted))
+
+    def _clues(self, found: list[tuple[Array, Array]], predicted: Array) -> Array:
+        """The logarithms of the clues, with the distance in the last column."""
+        size = np.maximum(predicted, self._least) if self._least > 0 else np.ones(len(predicted))
+        clues = *(mean for mean, _ in found), size, found[0][1]
+        return np.column_stack([np.log(clue) for clue in clues])
 
     def _sizes(self, clues: Array) -> Array:
         beyond = np.maximum(clues[:, -1] - self._farthest, 0)
-        sizes = np.exp((clues - self._centre) @ self._exponents - beyond * self._exponents[-1])
+        sizes = self._usual * np.exp(
+            (clues - self._centre) @ self._exponents - beyond * self._exponents[-1]
+        )
         return np.asarray(np.maximum(sizes, np.minimum(sizes * np.exp(beyond), self._of_constant)))
 
 
@@ -108,11 +125,6 @@ class _LocalMean:
         tiny = 1e-100  # far from every point, this gives the mean of all
         mean = (total + tiny * self._values.mean()) / (weight + tiny)
         return mean, (weight + tiny) ** (-0.5 / _POWER)
-
-
-def _clues(found: list[tuple[Array, Array]]) -> Array:
-    """The logarithms of each local mean and, in the last column, of the first one's distance."""
-    return np.column_stack([*(np.log(mean) for mean, _ in found), np.log(found[0][1])])
 
 
 def _exponents(clues: Array, log_errors: Array) -> Array:

@@ -13,7 +13,8 @@ from svrbench.training.intervals.calibration import MOST_ERRORS
 
 _ENOUGH_ERRORS = 1_500  # with these, a coverage of 90% is right to ±1.5%
 _FOLDS = 10  # with fewer, each fit has so many fewer rows than the model that its errors are larger
-_LARGE = 25_000  # rows, from which fits are costly
+_LARGE = 10_000  # rows, from which fits are costly
+_PERIODS_OR_GROUPS, _ON_A_LARGE_TABLE = 5, 2  # the fewest folds of those
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +36,14 @@ def calibration_folds(table: Table, splitter: Splitter) -> list[Fold]:
     come from the later half of the time.
     """
     table, rows, kind = replace(table, splits=(), test_rows=0), len(table.y), table.split_kind
-    fewest = 1 if kind == "random" else 2 if rows > _LARGE else 5
-    counts = {"random": max(_FOLDS, rows // MOST_ERRORS), "group": _FOLDS, "time": 2 * fewest - 1}
-    count = max(min(counts[kind], table.n_units - (kind == "time")), 2)
+    fewest = _ON_A_LARGE_TABLE if rows > _LARGE else _PERIODS_OR_GROUPS
+    if kind == "random":
+        fewest, count = 1, min(max(_FOLDS, rows // MOST_ERRORS), table.n_units)
+    elif kind == "group":
+        count = min(_FOLDS, table.n_units)
+    else:  # the time is cut in one more part than there are folds, and the later half is tested
+        count = min(2 * fewest - 1, table.n_units - 1)
+    count = max(count, 2)
     splitter, pairs = replace(splitter, kind=kind, folds=count), list[tuple[Index, Index]]()
     with suppress(InputError):  # the rows have run out
         for index in range(fewest if kind == "time" else count):
