@@ -6,6 +6,7 @@ import sys
 import click
 
 from svrbench.cli.options import STORED, options
+from svrbench.messages import escaped
 
 
 @click.command()
@@ -20,7 +21,7 @@ def ui(
 
     def on_ready(addresses: dict[str, str]) -> None:
         for name, address in addresses.items():
-            click.echo(f"{name + ':':8}{address}")
+            click.echo(f"{escaped(name) + ':':7} {address}")
         if not no_browser and sys.stdout.isatty():
             click.launch(addresses["Table"])
 

@@ -12,13 +12,12 @@ from typing import Any
 
 from svrbench.errors import SvrbenchError, TrackingError
 from svrbench.secrets import shown_address, without_secrets_of
-from svrbench.tracking.database import flush_at_checkpoints, no_store, prepare
+from svrbench.tracking.database import no_store, prepare
 from svrbench.tracking.location import (
     default_database,
     full_uri,
     is_database,
     is_server,
-    sqlite_file,
 )
 
 ENVIRONMENT_DEFAULTS = {
@@ -49,10 +48,7 @@ def connect(uri: str | None, *, create: bool) -> Any:
     address = full_uri(uri)
     _check_password(address)
     if is_database(address):
-        client = MlflowClient(prepare(uri, create=create))
-        if create and sqlite_file(uri):
-            flush_at_checkpoints(client._tracking_client.store.engine)
-        return client
+        return MlflowClient(prepare(uri, create=create))
     if not create and is_local_uri(address) and not Path(local_file_uri_to_path(address)).exists():
         raise no_store(uri)
     return MlflowClient(address)

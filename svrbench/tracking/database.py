@@ -83,24 +83,6 @@ def prepare(uri: str | None, *, create: bool) -> str:
     return address
 
 
-def flush_at_checkpoints(engine: Any) -> None:
-    """Let a SQLite store with a write-ahead log commit without waiting for the disk.
-
-    A killed process still loses nothing. After a power cut the store is whole, but may lack its
-    last runs, which the next sweep writes again.
-    """
-    from sqlalchemy import event
-
-    if not event.contains(engine, "connect", _relax_flushing):
-        event.listen(engine, "connect", _relax_flushing)
-        engine.dispose()  # so that every connection is a new one
-
-
-def _relax_flushing(connection: sqlite3.Connection, _record: Any) -> None:
-    if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
-        connection.execute("PRAGMA synchronous = NORMAL")
-
-
 def no_store(uri: str | None) -> InputError:
     """Build the error for a command that only reads, and finds nothing to read."""
     place = local_folder() if uri is None else shown_address(uri)

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Collection
 from contextlib import suppress
 from threading import Thread
+from typing import Any
 
 import psutil
 
@@ -40,6 +41,19 @@ def _end_with_caller() -> None:
     os._exit(0)
 
 
+def _serve_our_app() -> None:
+    """Have MLflow start `svrbench.tracking.app`. Its `--app-name` takes only entry points."""
+    from mlflow import server
+
+    build = server._build_uvicorn_command
+
+    def with_our_app(*arguments: Any, **options: Any) -> list[str]:
+        return [*build(*arguments, **options)[:-1], "svrbench.tracking.app:app"]
+
+    server._build_uvicorn_command = with_our_app
+
+
 if __name__ == "__main__":
     Thread(target=_end_with_caller, daemon=True).start()
+    _serve_our_app()
     runpy.run_module("mlflow", run_name="__main__")

@@ -4,7 +4,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +17,8 @@ from svrbench.evaluation.results import Status
 from svrbench.evaluation.run import Run
 from svrbench.tracking.artifacts import artifact_root, has_room_for_runs
 from svrbench.tracking.client import connect, explained, log_batch, log_files, search
+from svrbench.tracking.flushing import deferred_flushing, flush
+from svrbench.tracking.listing import METHOD, Listing, listing_of, unique_name
 from svrbench.tracking.location import (
     default_database,
     local_folder,
@@ -36,7 +38,7 @@ from svrbench.tracking.runs import (
     tags_of,
     text_values,
 )
-from svrbench.tracking.view import view_tags
+from svrbench.tracking.view import write_views
 
 _MANY_RUNS = 50
 
@@ -47,6 +49,8 @@ class _Stored:
     complete: bool
     splits: dict[str, str]
     users_tags: dict[str, str]
+    name: str
+    listing: Listing
 
 
 class Store:
@@ -61,6 +65,8 @@ class Store:
     def __init__(self, uri: str | None, experiment: str) -> None:
         self.uri = uri
         self._stored: dict[str, list[_Stored]] = {}
+        self._listings: dict[str, Listing] = {}  # of all our runs, by their ids
+        self._names: dict[str, Listing] = {}
         self._lock = FileLock(local_folder() / ".writer.lock")
         self._signature = local_folder() / ".writer"
         self._artifact_error: TrackingError | None = None
@@ -73,6 +79,7 @@ class Store:
                 self.experiment_id = self._experiment_id(experiment)
                 for key, stored in self._search(""):
                     self._stored.setdefault(key, []).append(stored)
+                    self._list(stored.run_id, stored.name, stored.listing)
         self._is_alone, self._lost_folder = True, False
 
     @property
@@ -96,7 +103,11 @@ class Store:
         that they outdate is replaced: a new run takes over the user's own tags and notes, and the
         old one moves to MLflow's list of deleted runs.
         """
-        with explained(self.uri), self._turn():
+        with (
+            explained(self.uri),
+            self._turn(),
+            deferred_flushing(self._client) if self._file else nullcontext(),
+        ):
             earlier = self._stored.pop(run.key, [])
             if not self._is_alone:
                 earlier = [stored for _, stored in self._search(f"tags.`{KEY_TAG}` = '{run.key}'")]
@@ -104,27 +115,40 @@ class Store:
             kept = [s for s in earlier if s.complete and holds(s.splits, splits)]
             if run.status is Status.SKIPPED:
                 kept += [s for s in earlier if s.complete and answers(s.splits)]
+            outdated = [
+                stored
+                for stored in earlier
+                if stored not in kept[:1]
+                and (not stored.complete or outdates(splits, stored.splits))
+            ]
+            for stored in outdated:
+                self._listings.pop(stored.run_id, None)
+                self._names.pop(stored.name, None)
             run_id = kept[0].run_id if kept else self._create(run, earlier, files())
-            for stored in earlier:
-                if stored.run_id != run_id and (
-                    not stored.complete or outdates(splits, stored.splits)
-                ):
-                    if not stored.complete:
-                        self.client.set_terminated(stored.run_id, "KILLED")
-                    self.client.delete_run(stored.run_id)
+            for stored in outdated:
+                if not stored.complete:
+                    self.client.set_terminated(stored.run_id, "KILLED")
+                self.client.delete_run(stored.run_id)
         return run_id
 
     def finish(self) -> None:
-        """Raise an error if anything that was written has since been deleted.
+        """Flush the runs, update the views, and raise an error if any have since been deleted.
 
         This also updates the default store's statistics, without which the UI is slow to sort.
         """
         self._check_present()
+        if self._file:
+            with explained(self.uri):
+                flush(self._file)
         if self._lost_folder or not self._signature.exists():
             raise TrackingError(
                 f"{self._signature.parent} was deleted or moved while svrbench was writing to it, "
                 "with any artifacts that the runs kept there."
             )
+        with explained(self.uri), self._turn():
+            if not self._is_alone:
+                self._listings = {each.run_id: each.listing for _, each in self._search("")}
+            write_views(self.client, self.experiment_id, self._listings.values())
         if self._artifact_error:
             raise self._artifact_error
         if self.uri is None and self._created >= _MANY_RUNS:
@@ -132,11 +156,14 @@ class Store:
                 db.execute("ANALYZE")
 
     def lay_out(self, varied: Sequence[str]) -> None:
-        """Make this the experiment that `svrbench ui` opens, showing the `varied` parameters."""
-        tags = {**view_tags(varied), USED_TAG: datetime.now(UTC).isoformat()}
-        with explained(self.uri):
-            for tag, value in tags.items():
-                self.client.set_experiment_tag(self.experiment_id, tag, value)
+        """Make this the experiment that `svrbench ui` opens, with columns for `varied` too."""
+        with explained(self.uri), self._turn():
+            now = datetime.now(UTC).isoformat()
+            self.client.set_experiment_tag(self.experiment_id, USED_TAG, now)
+            write_views(self.client, self.experiment_id, self._listings.values(), varied)
+
+    def _list(self, run_id: str, name: str, listing: Listing) -> None:
+        self._listings[run_id] = self._names[name] = listing
 
     def _create(self, run: Run, earlier: Sequence[_Stored], files: Mapping[str, bytes]) -> str:
         from mlflow.entities import Metric, Param
@@ -149,18 +176,24 @@ class Store:
         )
         self._created += 1
         tags = {**users, **tags_of(run)}
-        info = self.client.create_run(self.experiment_id, start, tags, run.name).info
+        params = text_values(settled_params(run))
+        metrics = mlflow_metrics(run)
+        listing = Listing.of(start, params, tags, {name: value for name, value, _ in metrics})
+        params[METHOD] = listing.method  # which the listing shares
+        run_name = unique_name(run, listing, self._names)
+        info = self.client.create_run(self.experiment_id, start, tags, run_name).info
         run_id: str = info.run_id
         log_batch(
             self.client,
             run_id,
-            [Metric(name, value, end, step) for name, value, step in mlflow_metrics(run)],
-            [Param(name, value) for name, value in text_values(settled_params(run)).items()],
+            [Metric(name, value, end, step) for name, value, step in metrics],
+            [Param(name, value) for name, value in params.items()],
         )
         self._attach(info.artifact_uri, files)
         # Last, so that a run which is not RUNNING is always whole.
         broken = run.status in (Status.FAILED, Status.TIMEOUT)
         self.client.set_terminated(run_id, "FAILED" if broken else "FINISHED", end)
+        self._list(run_id, run_name, listing)
         return run_id
 
     def _attach(self, artifact_uri: str, files: Mapping[str, bytes]) -> None:
@@ -214,7 +247,9 @@ class Store:
             if key := run.data.tags.get(KEY_TAG):
                 splits = {k: v for k, v in run.data.tags.items() if k.startswith(SPLIT_TAG)}
                 users = {k: v for k, v in run.data.tags.items() if _is_users(k)}
-                yield key, _Stored(run.info.run_id, run.info.status != "RUNNING", splits, users)
+                info, listing = run.info, listing_of(run)
+                is_complete = info.status != "RUNNING"
+                yield key, _Stored(info.run_id, is_complete, splits, users, info.run_name, listing)
 
 
 def _is_users(tag: str) -> bool:

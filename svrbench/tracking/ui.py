@@ -14,11 +14,13 @@ import psutil
 
 from svrbench.errors import InputError, TrackingError
 from svrbench.secrets import HIDDEN, shown_address
-from svrbench.tracking.client import ENVIRONMENT_DEFAULTS, cleaned
+from svrbench.tracking.client import ENVIRONMENT_DEFAULTS, cleaned, connect, explained, search
 from svrbench.tracking.experiment import Experiment
+from svrbench.tracking.listing import listing_of
 from svrbench.tracking.location import is_server, local_folder
+from svrbench.tracking.runs import KEY_TAG
 from svrbench.tracking.server import family_of, stop
-from svrbench.tracking.view import addresses
+from svrbench.tracking.view import addresses, write_views
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
@@ -39,11 +41,28 @@ def serve(
     found = Experiment(tracking_uri, experiment)
     if is_server(found.opened_uri):
         server = shown_address(found.opened_uri).replace(f"{HIDDEN}@", "").partition("?")[0]
-        on_ready(addresses(server, found.id))
+        on_ready(addresses(server, found.id, _renewed_views(found)))
         return
-    with mlflow_server(found.opened_uri, port) as wait:
-        on_ready(addresses(f"http://{_HOST}:{port}", found.id))
+    tags: dict[str, str] = {}
+    with mlflow_server(found.opened_uri, port, lambda: tags.update(_renewed_views(found))) as wait:
+        on_ready(addresses(f"http://{_HOST}:{port}", found.id, tags))
         wait()
+
+
+def _renewed_views(experiment: Experiment) -> dict[str, str]:
+    """Bring the views up to date, and return the experiment's tags, which hold them.
+
+    A sweep may have been killed, or be from an earlier version, and runs may have been deleted.
+    """
+    with explained(experiment.uri):
+        client = connect(experiment.uri, create=False)
+        runs = [
+            listing_of(run) for run in search(client, experiment.id) if KEY_TAG in run.data.tags
+        ]
+        # A store that this user may only read keeps the views that it has.
+        with suppress(TrackingError), explained(experiment.uri):
+            write_views(client, experiment.id, runs)
+        return dict(client.get_experiment(experiment.id).tags)
 
 
 def _free_port(wanted: int | None) -> int:
@@ -54,8 +73,13 @@ def _free_port(wanted: int | None) -> int:
 
 
 @contextmanager
-def mlflow_server(uri: str, port: int) -> Iterator[Callable[[], None]]:
-    """Run a server for the length of the block, and give a function that waits on it."""
+def mlflow_server(
+    uri: str, port: int, meanwhile: Callable[[], None] = lambda: None
+) -> Iterator[Callable[[], None]]:
+    """Run a server for the length of the block, and give a function that waits on it.
+
+    `meanwhile` is called during the seconds that the server takes to start.
+    """
     # One worker and no job runner: MLflow's defaults start 16 processes.
     command = [sys.executable, "-P", "-m", "svrbench.tracking.server", "server", "--workers=1"]
     command += [f"--host={_HOST}", f"--port={port}"]
@@ -81,6 +105,7 @@ def mlflow_server(uri: str, port: int) -> Iterator[Callable[[], None]]:
 
         family = []  # noted now, since a launcher that has died no longer has children
         try:
+            meanwhile()
             watch(until=lambda: _answers(port))
             family = family_of(process)
             yield lambda: watch(until=lambda: False)

@@ -40,7 +40,7 @@ def test_scores_match_a_scikit_learn_pipeline_in_the_targets_units():
     assert [row["gap"] for row in json.loads(Path("r.json").read_text())] == list(table.gap)
 
     (run,) = stored_runs()
-    assert (run.info.run_name, run.info.status) == ("l1-rbf-native", "FINISHED")
+    assert (run.info.run_name, run.info.status) == ("l1-rbf-native C=3 on data", "FINISHED")
     assert set(table.run_id) == {run.info.run_id}
     assert run.data.params.items() >= {"model": "l1", "C": "3.0", "gamma": "scale"}.items()
     assert run.data.metrics["r2"] == pytest.approx(table.pooled_r2[0])
