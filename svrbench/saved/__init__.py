@@ -1,5 +1,11 @@
 """A fitted model with its preprocessing, and the file that holds it."""
 
-from svrbench.saved.archive import read
+from typing import Any
 
-_load_pyfunc = read  # the first release named this module as the loader of its logged models
+
+def _load_pyfunc(path: str) -> Any:
+    """Load a model that the first release logged to MLflow, which names this module."""
+    from svrbench.saved.archive import read
+    from svrbench.saved.regressor import FittedModel
+
+    return FittedModel(read(path))
