@@ -18,7 +18,7 @@ _END_OF_CLAUSE = r"(?=[.,;:)]+(?:\s|$)|$)"
 _TEXT = rf"{SHELL_QUOTED}|(?!(?:instead|too|again|alone)\b)[^\s']*[^\s'.,;:)]{_END_OF_CLAUSE}"
 
 _SWITCHES: tuple[str, ...] = ("force", "sparse", "warm-start", "no-warm-start", "dry-run", "trace")
-_SWITCHES += ("calendar", "no-calendar")
+_SWITCHES += ("calendar", "no-calendar", "latest")
 _LISTS = ("features", "drop", "categorical", "na-values", "model", "kernel", "backend")
 _VALUES = {
     **dict.fromkeys(("max-rows", "seed", "repeats", "test-size", "folds", "tol"), _NUMBER),

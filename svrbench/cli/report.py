@@ -17,11 +17,17 @@ _OUTPUT = [
     flag("--figures", "FOLDER", "Also save each chart there."),
     flag("--figure-format", "svg|pdf", "[svg]"),
 ]
+_FILTERS = [
+    flag("--model", "NAMES", "Only these models.", multiple=True),
+    flag("--kernel", "NAMES", "Only these kernels.", multiple=True),
+    flag("--data", "NAME", "Only this data set. Repeat it for several.", multiple=True),
+    click.option("--latest", is_flag=True, help="Only the runs of the latest sweep or tuning."),
+]
 
 
 @click.command()
-@options(_OUTPUT, STORED)
-def report(out: str | None, **flags: Any) -> None:
+@options(_OUTPUT, _FILTERS, STORED)
+def report(out: str | None, model: tuple[str, ...], kernel: tuple[str, ...], **flags: Any) -> None:
     """Say which combination wins, and how sure that is.
 
     It reads an experiment's runs from MLflow, and fits nothing.
@@ -29,17 +35,19 @@ def report(out: str | None, **flags: Any) -> None:
     \b
     Examples:
       svrbench report
+      svrbench report --latest --model l1,l2 --out table.md
       svrbench report --out tables.tex --figures figures --figure-format pdf
     """
     from svrbench.cli.terminal import say
     from svrbench.workflows.report import publish, usual_file
 
     out = out or usual_file()
-    made, logging_error = publish(out, **{k: v for k, v in flags.items() if v is not None})
+    flags |= {"models": ",".join(model) or None, "kernels": ",".join(kernel) or None}
+    made, problems = publish(out, **{k: v for k, v in flags.items() if v is not None})
     for finding in made.findings:
         say(f"- {finding}")
     say(
         f"\nWrote {out}" + (f", and the charts to {flags['figures']}." if flags["figures"] else ".")
     )
-    if logging_error:
-        say(f"Warning: {logging_error}", error=True)
+    for problem in problems:
+        say(f"Warning: {problem}", error=True)

@@ -21,6 +21,10 @@ class Predictions:
         Each one's place in the table, from 0.
     mean, constant
         The mean of the training rows, and the constant that the chosen score likes best on them.
+    units
+        Each one's group, time or set of copies, as a number that all splits share. None if unknown.
+    is_in_time
+        Whether the units are times, numbered in order.
     """
 
     rows: Index
@@ -29,6 +33,8 @@ class Predictions:
     weights: Array | None
     mean: float
     constant: float
+    units: Index | None = None
+    is_in_time: bool = False
 
     def of_constant(self, value: float) -> "Predictions":
         """The same rows, with `value` predicted for each."""

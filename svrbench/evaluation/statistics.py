@@ -1,69 +1,13 @@
-"""Tests and intervals for scores on shared, overlapping splits, and for repeated timings."""
+"""Statistics of ranks over data sets, and of timings."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
-from scipy.spatial.distance import cdist, pdist
 
 from svrbench.arrays import Array
 
 LEVEL = 0.05
-MOST_FOR_HOLM = 1_000
-"""With more entries there are too many pairs to test, and Bonferroni's bound stands in."""
-
-
-@dataclass(frozen=True)
-class Splits:
-    """`count` splits, each with `ratio` test rows for one training row.
-
-    Their training rows overlap, so the variance of a mean over them is not s² / count but about
-    (1 / count + ratio) s² (Nadeau and Bengio, 2003). If they divide only a few `units`, such as
-    groups, then more splits than that only repeat each other.
-    """
-
-    count: int
-    ratio: float
-    units: float = math.inf
-
-    @property
-    def _freedom(self) -> float:
-        return min(self.count, self.units) - 1
-
-    def margin(self, values: Array) -> Array:
-        """Half the 95% interval of each row's mean, for `values` of shape (entries, count)."""
-        critical = stats.t.isf(LEVEL / 2, self._freedom)
-        return np.asarray(critical * self._error(values.var(axis=1, ddof=1)))
-
-    def against_first(self, scores: Array) -> Array:
-        """The p-value of each row's paired difference from the first, adjusted over all pairs.
-
-        The first was picked from these same scores, so every pair has in effect been looked at.
-        """
-        entries, means = len(scores), scores.mean(axis=1, keepdims=True)
-        if entries > MOST_FOR_HOLM:
-            p = self._p(cdist(means[:1], means), cdist((scores - means)[:1], scores - means))[0]
-            return np.asarray(np.minimum(p * entries * (entries - 1) / 2, 1))
-        adjusted = holm(self._p(pdist(means), pdist(scores - means)))
-        return np.concatenate([[1.0], adjusted[: entries - 1]])
-
-    def _p(self, difference: Array, distance: Array) -> Array:
-        """Two-sided, from two rows' difference in mean and the distance between them, centred."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            t = difference / self._error(distance**2 / (self.count - 1))
-        return np.where(difference == 0, 1.0, 2 * stats.t.sf(t, self._freedom))
-
-    def _error(self, variance: Array) -> Array:
-        return np.sqrt((1 / self.count + self.ratio) * variance)
-
-
-def holm(p: Array) -> Array:
-    """Holm's step-down adjustment, which holds the chance of any false finding to the level."""
-    order = np.argsort(p)
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1)
 
 
 def mean_ranks(merits: Array) -> tuple[Array, float | None]:
@@ -74,6 +18,12 @@ def mean_ranks(merits: Array) -> tuple[Array, float | None]:
     ranks = stats.rankdata(-merits, axis=0).mean(axis=1)
     can_test = len(merits) >= 3 and np.ptp(merits, axis=0).any()
     return ranks, float(stats.friedmanchisquare(*merits).pvalue) if can_test else None
+
+
+def critical_difference(entries: int, data_sets: int) -> float:
+    """The difference in mean rank beyond which Nemenyi's test tells two entries apart."""
+    critical = stats.studentized_range.isf(LEVEL, entries, math.inf)
+    return float(critical * math.sqrt(entries * (entries + 1) / (12 * data_sets)))
 
 
 def performance_ratios(times: Array) -> Array:

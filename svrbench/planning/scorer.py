@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from svrbench.api.scores import ALWAYS_LOGGED, MSE
+from svrbench.arrays import Index
 from svrbench.errors import describe
 from svrbench.evaluation.predictions import Predictions, with_scores
 from svrbench.evaluation.results import Result, Status
@@ -56,5 +57,20 @@ class Scorer:
             y, weights = table.y[train], table.weights_of(train)
             constants = MSE.best_constant(y, weights), score.best_constant(y, weights)
             rows = table.positions[test], table.y[test], np.empty(0), table.weights_of(test)
-            self._test_rows[key], self._size = Predictions(*rows, *constants), size
+            units = (None, False) if self._only_ranking else _units(case, test)
+            self._test_rows[key] = Predictions(*rows, *constants, *units)
+            self._size = size
         return self._test_rows[key]
+
+
+def _units(case: Case, test: Index) -> tuple[Index, bool]:
+    """The test rows' units, and whether they are times.
+
+    With no column of times or groups, a user's splitter that always tests on later rows shows that
+    the rows are in the order of time.
+    """
+    table = case.source.table
+    is_forward = table.splits and all(known.max() < new.min() for known, new in table.splits)
+    if table.keys is None and is_forward:
+        return test, True
+    return table.units[test], table.split_kind == "time"

@@ -1,19 +1,21 @@
 """Compare the problems that were solved on the same data and splits."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import mode
 from typing import Any
 
 import numpy as np
 
+from svrbench.api.scores import Score
 from svrbench.arrays import Array
 from svrbench.evaluation.ranking import is_ranked_by_inner_score, rank
 from svrbench.evaluation.results import POOLED
 from svrbench.evaluation.run import Run
-from svrbench.evaluation.statistics import LEVEL, Splits, mean_ranks
+from svrbench.evaluation.verdict import Verdict, judge
 from svrbench.reporting import labels
+from svrbench.reporting.evidence import Evidence
 from svrbench.wording import counted
 
 _USUAL_SHARE = 0.2
@@ -21,10 +23,21 @@ _USUAL_SHARE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """One run for each problem, best first, all on the same splits and with the same score."""
+    """One run for each problem, best first, all on the same splits and with the same score.
+
+    Attributes
+    ----------
+    members
+        All the runs with just these splits, whichever backend solved them.
+    is_alone
+        Whether its data set has no other comparison.
+    """
 
     data: str
     runs: Sequence[Run]
+    members: Sequence[Run]
+    evidence: Evidence
+    is_alone: bool
 
     @property
     def score(self) -> str:
@@ -46,33 +59,43 @@ class Comparison:
         """What each entry is called."""
         return labels.problem_labels(self.runs)
 
-    @cached_property
-    def scores(self) -> Array:
-        """Of shape (entries, splits)."""
-        return np.array([run.by_split(run.score.name) for run in self.runs])
+    @property
+    def n_splits(self) -> int:
+        """How many splits each entry has."""
+        return len(self.runs[0].results)
+
+    @property
+    def heading(self) -> str:
+        """Its data, splits and score, for a title."""
+        return f"{self.data}, by {self.score} on {self.design}"
+
+    @property
+    def name(self) -> str:
+        """Its data set, with the splits and the score if that has other comparisons."""
+        return self.data if self.is_alone else f"{self.data} ({self.design}, {self.score})"
 
     @cached_property
     def means(self) -> Array:
         """Each entry's mean score."""
-        return np.asarray(self.scores.mean(axis=1))
+        return np.array([run.mean(run.score.name) for run in self.runs], float)
 
     @cached_property
-    def baseline(self) -> Array:
-        """The scores of the constant that does best on the training rows, of shape (1, splits).
+    def baseline(self) -> float:
+        """The mean score of the constant that does best on the training rows.
 
-        They are NaN for a score, such as a correlation, that a constant does not have.
+        It is NaN for a score, such as a correlation, that a constant does not have.
         """
-        return np.array([self.runs[0].by_split("constant_score") or [np.nan] * self.splits.count])
+        return float(np.mean(self.runs[0].by_split("constant_score") or [np.nan]))
 
     @cached_property
     def has_baseline(self) -> bool:
         """Whether a constant has a score."""
-        return bool(np.isfinite(self.baseline).all())
+        return bool(np.isfinite(self.baseline))
 
     @cached_property
     def has_learnt(self) -> Any:
         """For each entry, False if the constant does as well."""
-        return ~(self.sign * (self.means - self.baseline.mean()) <= 0)
+        return ~(self.sign * (self.means - self.baseline) <= 0)
 
     @property
     def baseline_name(self) -> str:
@@ -87,29 +110,47 @@ class Comparison:
         return np.array([run.mean("n_support") for run in self.runs], float)
 
     @cached_property
-    def splits(self) -> Splits:
-        """How many splits there are, and how much they overlap."""
-        metrics = self.runs[0].metrics
-        ratio = sum(metrics["n_test"]) / sum(metrics["n_train"])
-        return Splits(self.scores.shape[1], ratio, self.runs[0].data.n_units)
+    def measure(self) -> Score | None:
+        """The score as a function, if it is known."""
+        return self.evidence.score(self.runs)
 
     @cached_property
-    def p_values(self) -> Array | None:
-        """Of each entry against the best. One split gives none."""
-        return self.splits.against_first(self.scores) if self.splits.count > 1 else None
+    def verdict(self) -> Verdict | None:
+        """The test of the entries' predictions, from which every mark and interval comes."""
+        if self.measure is None:
+            return None
+        predictions, first = self.evidence.predictions(self.runs), self.runs[0]
+        return judge(self.measure, self.means, predictions, first.splitter.folds, first.data.n_rows)
 
     @cached_property
-    def tied(self) -> list[int]:
-        """The best entry, and those that cannot be told from it."""
-        if self.p_values is None:
-            return list(range(len(self.runs)))
-        is_ahead = self.sign * self.means > self.sign * self.means[0]  # of a choice by inner scores
-        return [int(index) for index in np.flatnonzero((self.p_values > LEVEL) | is_ahead)]
+    def is_judged(self) -> bool:
+        """Whether at least two entries were tested against each other."""
+        return self.verdict is not None and bool(self.verdict.is_tested.sum() > 1)
+
+    def is_level(self, index: int) -> bool | None:
+        """Whether an entry is level with the best, or None if it has no verdict."""
+        if (
+            self.verdict
+            and self.verdict.is_tested[index]
+            and (self.is_judged or len(self.runs) < 2)
+        ):
+            return bool(self.verdict.is_level[index])
+        return None
+
+    @property
+    def unit_name(self) -> str:
+        """What the test's independent units are, in the plural."""
+        run = self.runs[0]
+        if self.verdict and self.verdict.is_in_time:
+            return "stretches of time"
+        if self.verdict and self.verdict.n_units == self.verdict.n_rows:
+            return "test rows"
+        return "distinct test rows" if run.splitter.kind == "random" else "groups of test rows"
 
     @property
     def design(self) -> str:
         """The splits, in words."""
-        splitter, count = self.runs[0].splitter, self.splits.count
+        splitter, count = self.runs[0].splitter, self.n_splits
         kind = {"time": " by time", "group": " by group", "given": " as given"}.get(
             splitter.kind, ""
         )
@@ -123,7 +164,7 @@ class Comparison:
         return words + kind + (f", seed {splitter.seed}" if splitter.seed else "")
 
 
-def comparisons(runs: Sequence[Run]) -> list[Comparison]:
+def comparisons(runs: Sequence[Run], evidence: Evidence | None = None) -> list[Comparison]:
     """For each data set, those with the most splits come first.
 
     More repeats extend fewer, so a run also takes part in each comparison on its first splits.
@@ -136,13 +177,29 @@ def comparisons(runs: Sequence[Run]) -> list[Comparison]:
             key = run.splits_key, run.score.title, name, POOLED + run.score.name in run.metrics
             groups.setdefault(key, []).append(run)
             names[key] = name
+    parts = [(key, count) for key, own in groups.items() for count in {len(r.results) for r in own}]
+    uses = Counter(names[key] for key, _ in parts)
     found = [
-        Comparison(names[key], _entries(group, count))
-        for key, group in groups.items()
-        for count in {len(run.results) for run in group}
+        Comparison(
+            names[key],
+            _entries(groups[key], count),
+            [run for run in groups[key] if len(run.results) == count],
+            evidence or Evidence(),
+            is_alone=uses[names[key]] == 1,
+        )
+        for key, count in parts
     ]
     order = {name: place for place, name in enumerate(dict.fromkeys(reversed(names.values())))}
-    return sorted(found, key=lambda one: (order[one.data], -one.splits.count, -len(one.runs)))
+    return sorted(found, key=lambda one: (order[one.data], -one.n_splits, -len(one.runs)))
+
+
+def level_with_best(found: Sequence[Comparison]) -> dict[Run, bool | None]:
+    """Each run's verdict, which is that of its problem in the comparison on all its splits."""
+    marks: dict[Run, bool | None] = {}
+    for one in found:
+        places = {run.problem_key: place for place, run in enumerate(one.runs)}
+        marks |= {run: one.is_level(places[run.problem_key]) for run in one.members}
+    return marks
 
 
 def _entries(runs: Sequence[Run], count: int) -> list[Run]:
@@ -163,45 +220,3 @@ def current(runs: Sequence[Run]) -> list[Run]:
         if (code := run.machine.get("code")) is None
         or newest.setdefault((run.data.data_hash, run.problem_key), code) == code
     ]
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """The entries that several data sets have in common, by their mean rank.
-
-    Attributes
-    ----------
-    scores
-        Their mean scores, of shape (entries, data sets).
-    p_value
-        Of Friedman's test, where it applies.
-    """
-
-    comparisons: Sequence[Comparison]
-    labels: Sequence[str]
-    ranks: Array
-    scores: Array
-    p_value: float | None
-
-
-def across_data_sets(found: Sequence[Comparison]) -> Ranking | None:
-    """Each data set counts once, whatever its samples and splits, by its widest comparison."""
-    score = mode(one.score for one in found) if found else None
-    sources: dict[str, list[Comparison]] = {}
-    for one in found:
-        if one.score == score and len(one.runs) > 1:
-            sources.setdefault(one.runs[0].data.origin, []).append(one)
-    used = [
-        max(own, key=lambda one: (len(one.runs), one.runs[0].data.n_rows, one.splits.count))
-        for own in sources.values()
-    ]
-    places = [{run.problem_key: i for i, run in enumerate(one.runs)} for one in used]
-    shared = [key for key in places[0] if all(key in own for own in places)] if used else []
-    if len(used) < 2 or len(shared) < 2:
-        return None
-    pairs = list(zip(used, places, strict=True))
-    scores = np.array([[one.means[own[key]] for one, own in pairs] for key in shared])
-    ranks, p_value = mean_ranks(used[0].sign * scores)
-    names = labels.problem_labels([used[0].runs[places[0][key]] for key in shared])
-    order = np.argsort(ranks, kind="stable")
-    return Ranking(used, [names[i] for i in order], ranks[order], scores[order], p_value)

@@ -1,11 +1,17 @@
 """A report's content, as plain text and numbers. Each format escapes it in its own way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 MOST_ROWS = 30
 """A table is cut at this many."""
+
+
+class Bold(str):
+    """The text of a cell that stands out."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -30,13 +36,14 @@ class Chart:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, and what stands under it."""
+    """A heading, and what stands under it. `terms` are words with their meanings."""
 
     title: str
     sentences: Sequence[str] = ()
     tables: Sequence[Table] = ()
     charts: Sequence[Chart] = ()
     commands: Sequence[str] = ()
+    terms: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,13 @@ from svrbench.wording import counted
 def solver_sections(races: Sequence[BackendComparison]) -> Iterator[Section]:
     """Those of each set of terms together, with the tightest tolerance first."""
     found = studies(races)
+    order = sorted({backend for study in found for backend in study.backends})
     for study in found:
-        if charts := list(convergence_charts.of(study)):
+        if charts := list(convergence_charts.of(study, order)):
             title = f"Convergence: {study.terms.text()}" if len(found) > 1 else "Convergence"
             yield Section(title, charts=charts)
         for race in study.races:
-            yield _ranking(race, study.backends, several=len(races) > 1)
+            yield _ranking(race, order, several=len(races) > 1)
 
 
 def _ranking(race: BackendComparison, order: Sequence[str], *, several: bool) -> Section:

@@ -1,17 +1,16 @@
 """An experiment that is there already: reading its runs, and attaching a report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from svrbench.errors import InputError, unknown
-from svrbench.evaluation.predictions import Predictions
 from svrbench.evaluation.run import Run
 from svrbench.tracking.client import connect, explained, paged, search
-from svrbench.tracking.files import PREDICTIONS, read_predictions
+from svrbench.tracking.latest import of_latest_command
 from svrbench.tracking.location import chosen_uri
 from svrbench.tracking.runs import KEY_TAG, USED_TAG, run_of_tags
+from svrbench.tracking.stored_files import StoredFiles
 
 _REPORT_TAG = "svrbench.report"
 
@@ -25,6 +24,8 @@ class Experiment:
         The tracking URI that the user chose, or None for the default store.
     opened_uri
         The URI through which MLflow reads it, which is a read-only one for a read-only file.
+    files
+        The artifacts of the runs that `runs` has given.
     """
 
     def __init__(self, tracking_uri: str | None, name: str | None) -> None:
@@ -36,21 +37,26 @@ class Experiment:
                 raise unknown("experiment", str(name), (each.name for each in self._all()))
         self.name, self.id = str(found.name), str(found.experiment_id)
         self.opened_uri = str(self._client.tracking_uri)
+        self._tags = dict(found.tags)
+        self._places: dict[str, str] = {}
+        self.files = StoredFiles(self.uri, self.opened_uri, self._places)
 
     def runs(self) -> Iterator[Run]:
         """Our runs that are whole, newest first."""
         with explained(self.uri):
             for run in search(self._client, self.id):
                 if KEY_TAG in run.data.tags and run.info.status != "RUNNING":
+                    self._places[run.info.run_id] = run.info.artifact_uri
                     yield run_of_tags(run.data.tags, run.info.run_id)
 
-    def predictions(self, run: Run) -> list[Predictions | None]:
-        """Each split's test predictions, or None for each if the run holds none."""
-        with explained(self.uri), TemporaryDirectory() as folder:
-            if any(each.path == PREDICTIONS for each in self._client.list_artifacts(run.run_id)):
-                path = self._client.download_artifacts(run.run_id, PREDICTIONS, folder)
-                return read_predictions(Path(path), len(run.results))
-        return [None] * len(run.results)
+    def of_latest_command(self, runs: Sequence[Run]) -> list[Run]:
+        """Those of its `runs` that the last sweep or tuning to finish made or reused.
+
+        Earlier versions kept no record of that, and there the newest run's command stands in.
+        """
+        if (ids := of_latest_command(self._tags, self._places)) is None:
+            return [run for run in runs if run.command == runs[0].command]
+        return [run for run in runs if run.run_id in ids]
 
     def attach_report(self, path: Path) -> None:
         """Store the file in the experiment's one run called "report", in place of the last."""

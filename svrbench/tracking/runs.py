@@ -16,8 +16,8 @@ from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, JACKKNIFE, POO
 from svrbench.evaluation.run import KINDS, DataSummary, PluginValues, Run, ScoreLabel
 from svrbench.secrets import HIDDEN, names_secret, without_secrets
 
-# 1 had no predictions and no pooled scores. 2 had no gaps, test spans, timings or traces, and its
-# `solve_time` left out the shared parts of the Gram matrix.
+# 1 had no predictions and no pooled scores. 2 had no gaps, test spans, timings, traces or units of
+# test rows, and its `solve_time` left out the shared parts of the Gram matrix.
 SCHEMA = 3
 _PREFIX = "svrbench."
 KEY_TAG = f"{_PREFIX}key"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,18 +13,21 @@ from svrbench.errors import InputError, TrackingError
 from svrbench.evaluation.chosen_score import chosen_score
 from svrbench.evaluation.rescoring import rescored
 from svrbench.evaluation.run import Run
-from svrbench.files import check_destination, writing
+from svrbench.files import writing
 from svrbench.messages import for_reader, warn
+from svrbench.reporting.accuracy import comparisons, current, level_with_best
 from svrbench.reporting.charts.style import render
-from svrbench.reporting.formats import FORMATS
+from svrbench.reporting.document import Document
+from svrbench.reporting.evidence import Evidence
 from svrbench.reporting.sections import document
+from svrbench.reporting.selection import Selection
 from svrbench.tracking.experiment import Experiment
 from svrbench.tracking.files import timing_rows, trace_rows
 from svrbench.tracking.table import detail_table, results_table
-from svrbench.writing import WRITERS, write_table
+from svrbench.workflows.publication import Publication, check_publication
 
 
-class Report:
+class Report(Publication):
     """What an experiment's runs show. A notebook displays it whole.
 
     Attributes
@@ -34,15 +36,27 @@ class Report:
         The conclusions, a sentence or two each.
     """
 
-    def __init__(self, experiment: str, runs: Sequence[Run]) -> None:
-        self._runs, self._document = runs, document(experiment, runs)
+    def __init__(
+        self, experiment: str, runs: Sequence[Run], evidence: Evidence | None = None, only: str = ""
+    ) -> None:
+        self._experiment, self._runs, self._only = experiment, runs, only
+        self._comparisons = comparisons(current(runs), evidence)
         self.findings = list(map(for_reader, self._document.findings))
 
     @cached_property
+    def _document(self) -> Document:
+        return document(self._experiment, self._runs, self._comparisons, self._only)
+
+    @cached_property
     def table(self) -> pd.DataFrame:
-        """The results table, with one row for each run and split."""
-        table = results_table(self._runs[::-1])
-        return table.assign(message=table["message"].map(for_reader))
+        """The results table, with one row for each run and split.
+
+        Its column `level_with_best` is the verdict, which is missing where a run has none.
+        """
+        runs, marks = self._runs[::-1], level_with_best(self._comparisons)
+        table = results_table(runs)
+        level = pd.array([marks.get(run) for run in runs for _ in run.results], dtype="boolean")
+        return table.assign(message=table["message"].map(for_reader), level_with_best=level)
 
     @cached_property
     def traces(self) -> pd.DataFrame:
@@ -54,22 +68,6 @@ class Report:
         """The `solve_time` at each `repeat` of each fit that was made with `timing_repeats`."""
         return detail_table(self._runs[::-1], timing_rows)
 
-    @cached_property
-    def html(self) -> str:
-        """The page."""
-        return FORMATS[".html"](self._document)
-
-    def write(self, out: str | Path) -> None:
-        """Write the report or the results table, in the format that the file's name gives."""
-        check_destination(out, suffixes=[*FORMATS, *WRITERS])
-        suffix = Path(out).suffix.lower()
-        if suffix in WRITERS:
-            write_table(self.table, out)
-            return
-        text = self.html if suffix == ".html" else FORMATS[suffix](self._document)
-        with writing(out) as draft:
-            draft.write_text(text, encoding="utf-8")
-
     def write_figures(self, folder: str | Path, figure_format: str = "svg") -> None:
         """Save each chart as "svg" or "pdf", numbered by its section and its place there."""
         _check_figures(folder, figure_format)
@@ -80,13 +78,6 @@ class Report:
                 ) as file:
                     file.write_bytes(render(chart, figure_format))
 
-    def __repr__(self) -> str:
-        return "\n".join(self.findings)
-
-    def _repr_html_(self) -> str:
-        """In a frame, so that its styles leave the notebook's alone."""
-        return f'<iframe sandbox srcdoc="{escape(self.html)}" width="100%" height="800"></iframe>'
-
 
 def report(
     out: str | Path | None = None,
@@ -96,6 +87,10 @@ def report(
     figures: str | Path | None = None,
     figure_format: str = "svg",
     score: Any = None,
+    models: Sequence[str] | str | None = None,
+    kernels: Sequence[str] | str | None = None,
+    data: Sequence[str | Path] | str | Path | None = None,
+    latest: bool = False,
 ) -> Report:
     """Compare an experiment's runs, and log the report to MLflow.
 
@@ -109,10 +104,17 @@ def report(
         A folder for the charts, as "svg" or "pdf".
     score
         A name or a function, as in `sweep`. Every run is then ranked by it, from its predictions.
+    models, kernels, data
+        Report only on the runs with these names.
+    latest
+        Report only on the runs of the latest sweep or tuning, with any that it reused.
     """
-    made, logging_error = publish(out, experiment, tracking_uri, figures, figure_format, score)
-    if logging_error:
-        warn(str(logging_error), stacklevel=2)
+    filters = {"models": models, "kernels": kernels, "data": data, "latest": latest}
+    made, problems = publish(
+        out, experiment, tracking_uri, figures, figure_format, score, **filters
+    )
+    for problem in problems:
+        warn(problem, stacklevel=2)
     return made
 
 
@@ -123,36 +125,42 @@ def publish(
     figures: str | Path | None = None,
     figure_format: str = "svg",
     score: Any = None,
-) -> tuple[Report, TrackingError | None]:
-    """Make the report and write its files. A store that is read-only costs only the logging."""
+    **filters: Any,
+) -> tuple[Report, list[str]]:
+    """Make the report and write its files. Return it with any warnings.
+
+    A store that is read-only costs only the logging, and unreadable artifacts only the verdict.
+    """
     if out is not None:
-        check_destination(out, suffixes=[*FORMATS, *WRITERS])
+        check_publication(out)
     if figures is not None:
         _check_figures(figures, figure_format)
     chosen = None if score is None else score_of(score)
+    selection = Selection.given(**filters)
     source = Experiment(tracking_uri, experiment)
     if not (runs := list(source.runs())):
         raise InputError(f"The experiment {source.name!r} has no runs of svrbench. Sweep first.")
+    runs = selection.of(source.of_latest_command(runs) if selection.latest else runs)
     if chosen:
         chosen = chosen_score(chosen, {name for run in runs for name in run.params})
-        runs = [
-            run
-            if run.score.title == chosen.title
-            else rescored(run, chosen, source.predictions(run))
-            for run in runs
-        ]
-    made = Report(source.name, runs)
+        others = [run for run in runs if run.score.title != chosen.title]
+        pairs = zip(others, source.files.predictions(others), strict=True)
+        changed = {run: rescored(run, chosen, predictions) for run, predictions in pairs}
+        runs = [changed.get(run, run) for run in runs]
+    made = Report(source.name, runs, Evidence(source.files, chosen), str(selection))
     if out is not None:
         made.write(out)
     if figures is not None:
         made.write_figures(figures, figure_format)
+    unread = source.files.error
+    problems = [f"Some runs' files could not be read. {unread}"] if unread else []
     with TemporaryDirectory() as folder:
         made.write(page := Path(folder, "report.html"))
         try:
             source.attach_report(page)
         except TrackingError as error:
-            return made, TrackingError(f"The report was not logged. {error}")
-    return made, None
+            problems.append(f"The report was not logged. {error}")
+    return made, problems
 
 
 def usual_file() -> str:

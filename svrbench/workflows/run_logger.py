@@ -20,7 +20,9 @@ from svrbench.planning.command import command_of
 from svrbench.planning.options import Spec
 from svrbench.planning.scorer import Scorer
 from svrbench.planning.sources import Source
+from svrbench.tracking.client import explained
 from svrbench.tracking.files import run_files
+from svrbench.tracking.latest import record_latest
 from svrbench.tracking.location import chosen_uri, local_folder
 from svrbench.tracking.store import Store
 from svrbench.tracking.table import predictions_table, results_table
@@ -88,6 +90,10 @@ class RunLogger:
         """Return all that was added, and write the files that the spec names."""
         try:
             self._store.finish()
+            if self._error is None:
+                with explained(self._store.uri):
+                    run_ids = (str(run.run_id) for run in self._runs.values())
+                    record_latest(self._store.client, self._store.experiment_id, run_ids)
         except TrackingError as error:
             self._error = self._error or error
         runs = {case: self._runs[case] for case in self._cases}

@@ -1,6 +1,7 @@
 """A store that f7a287f wrote opens whole, and can be added to."""
 
 import json
+import re
 import sqlite3
 import tarfile
 from contextlib import closing
@@ -16,7 +17,7 @@ from commands import SMALL, client, stored_runs
 from released.new_rows import NEW_ROWS
 
 HERE = Path(__file__).parent
-CHANGED = ("MSE", "RMSE", "Time, s", "Ratio")
+CHANGED = ("MSE", "RMSE", "Time, s", "Ratio", "From the best", "p")
 
 
 def unpack():
@@ -37,10 +38,12 @@ def assert_has_the_released_rows(table):
 
 
 def table_cells(path):
-    """The cells of a report's tables, less MSE, which is now RMSE, and the backends' times."""
+    """The cells of a report's tables, less MSE, which is now RMSE, the backends' times, and the
+    intervals and p-values, which runs without predictions no longer have.
+    """
     rows, header = [], []
     for line in Path(path).read_text("utf-8").splitlines():
-        cells = line.split("|") if line.startswith("|") else []
+        cells = re.sub(r" ± \S+", "", line).split("|") if line.startswith("|") else []
         header = cells and (header or cells)
         rows += [[c for c, name in zip(cells, header, strict=True) if name.strip() not in CHANGED]]
     return [row for row in rows if row]
@@ -51,15 +54,19 @@ def test_the_report_and_the_results_table_are_the_same():
     report = svrbench.report("now.md")
     assert_has_the_released_rows(report.table)
     assert set(report.table.status) == {"optimal", "skipped", "failed"}
-    pairs = zip(report.findings, json.loads(Path("findings.json").read_text()), strict=True)
-    (speed,) = [now for now, released in pairs if now != released]
+    leaders = [text for text in json.loads(Path("findings.json").read_text()) if text[:3] == "On "]
+    assert [text for text in report.findings if "the most accurate of" in text] == leaders
+    assert sum("there is no verdict" in text for text in report.findings) == 2
+    assert report.table.level_with_best.isna().all()
+    speed = report.findings[-2]
     # Its `solve_time` left out the shared matrix, so only its `fit_time` is on equal terms.
     raced = report.table.query("status == 'optimal' and inner_score.isna()")
     times = raced.pivot_table("fit_time", ["dataset", "model", "kernel", "split"], "backend")
     ratio = np.exp(np.log(times.libsvm / times.native).mean())
     assert speed.startswith("The fastest backend is native: it certified 12 of 12 problems at tol=")
     assert speed.endswith(f"libsvm is next, and takes {ratio:.2f} times as long.")
-    assert table_cells("now.md") == table_cells("report.md")
+    now = table_cells("now.md")
+    assert [row for row in now if row in table_cells("report.md")] == table_cells("report.md")
 
 
 def test_a_sweep_adds_to_it_and_keeps_its_runs():

@@ -1,4 +1,4 @@
-import itertools
+import re
 import shlex
 import shutil
 import subprocess
@@ -13,38 +13,17 @@ from markdown_it import MarkdownIt
 import oracle
 import svrbench
 from commands import SMALL, call, client, stored_runs
+from report_pages import open_and_inspect
 from sample_plugins import Huber, Lazy, Raises
 from svrbench import InputError, Report, report, sweep
 from svrbench.evaluation.results import Status
 from svrbench.tracking.experiment import Experiment
 
 AWKWARD = ["<script>", "a_b & 50%", "=1+1", "$x^$ |*"]
-TEXT_BOXES = """() => [...document.querySelectorAll("svg")].map(svg => {
-    const edges = e => (r => [r.left, r.top, r.right, r.bottom])(e.getBoundingClientRect())
-    return [edges(svg), [...svg.querySelectorAll("text")].map(t => [t.textContent, edges(t)])]
-})"""
 
 
 def said(made):
     return " ".join(made.findings)
-
-
-def open_and_inspect(page, path="report.html"):
-    """Fail on any error, request or overlapping label. Return the number of charts."""
-    address, events = Path(path).absolute().as_uri(), []
-    page.on("console", lambda message: events.append(message.text))
-    page.on("pageerror", events.append)
-    page.on("request", lambda request: events.append(request.url))
-    page.goto(address)
-    assert [event for event in events if not str(event).startswith("data:")] == [address]
-    charts = page.evaluate(TEXT_BOXES)
-    for frame, labels in charts:
-        boxes = [(text, np.add(box, [1, 2, -1, -2])) for text, box in labels if text.strip()]
-        for text, box in boxes:
-            assert min(*(box[:2] - frame[:2]), *(frame[2:] - box[2:])) >= 0, text
-        for (one, a), (other, b) in itertools.combinations(boxes, 2):
-            assert (a[:2] >= b[2:]).any() or (b[:2] >= a[2:]).any(), (one, other)
-    return len(charts)
 
 
 def test_a_full_report_opens_offline_and_is_logged_once(page):
@@ -55,7 +34,7 @@ def test_a_full_report_opens_offline_and_is_logged_once(page):
         assert call("report --figures charts --figure-format pdf").exit_code == 0
     kinds = {path.stem.split("-", 2)[2] for path in Path("charts").glob("*.pdf")}
     accuracy = {"leaderboard", "heat-map", "sparsity", "predictions", "curve"}
-    assert kinds == accuracy | {"profile", "scaling", "gaps"}
+    assert kinds == accuracy | {"critical-difference", "profile", "scaling", "gaps"}
     assert open_and_inspect(page) == len(list(Path("charts").iterdir()))
     assert "the most accurate of 12 is" in page.inner_text("#findings")
     (logged,) = [run for run in stored_runs() if run.info.run_name == "report"]
@@ -67,12 +46,12 @@ def test_the_table_is_rebuilt_from_the_store_alone():
     options = SMALL | {"models": "l2,quantile,sklearn", "backends": ["native", Raises], "folds": 2}
     table = pd.concat([sweep(**options), svrbench.tune(**SMALL, trials=2)], ignore_index=True)
     Path("mlruns/journal.db").unlink()
-    order = ["run_id", "split"]
-    rebuilt, expected = (t.sort_values(order, ignore_index=True) for t in (report().table, table))
+    order, stored = ["run_id", "split"], report().table.drop(columns="level_with_best")
+    rebuilt, expected = (t.sort_values(order, ignore_index=True) for t in (stored, table))
     pd.testing.assert_frame_equal(rebuilt, expected, check_like=True, check_dtype=False)
 
 
-def test_the_findings_name_the_best_the_tied_the_sparsest_and_the_fastest():
+def test_the_findings_name_the_best_the_level_and_the_fastest():
     params = {"epsilon": [0.1, 0.2, 0.3], "gamma": 10}
     options = {"data": "sinc", "kernels": "rbf,linear", "backends": ["native", "scs", Lazy]}
     table = sweep(**SMALL | options, params=params, repeats=8).query("status == 'optimal'")
@@ -80,19 +59,13 @@ def test_the_findings_name_the_best_the_tied_the_sparsest_and_the_fastest():
     text = said(report())
     assert f"most accurate of 6 is l1-rbf epsilon={means['rbf'].idxmax()}" in text
     assert f"R² is {means.max():.4f}" in text
-    assert "2 cannot be told from it" in text
-    assert "sparsest of them is l1-rbf epsilon=0.3" in text
+    (level,) = re.findall(r"level with it: (.*?)\. On", text)
+    assert "linear" not in level
     assert "optimistic" in text
     times = np.log(table.solve_time).groupby(table.backend).mean()
     assert f"The fastest backend is {times.idxmin()}: it certified 48 of 48" in text
-    assert "48 of 144 fits gave no certified answer (inaccurate: 48)" in text
+    assert "48 of 144 fits gave no certified answer (inaccurate: 48), on sinc." in text
     assert "Backends disagree on 48 problems" in Path(report("r.md") and "r.md").read_text()
-
-
-def test_one_split_establishes_nothing(page):
-    sweep(**SMALL)
-    assert "no difference is established" in said(report("report.html"))
-    assert open_and_inspect(page) == 3
 
 
 def test_a_sweep_in_which_everything_failed_says_so(page):
@@ -160,11 +133,12 @@ def test_awkward_names_stay_text_in_every_format(page):
         made.write(f"r.{suffix}")
     Path("md.html").write_text(MarkdownIt().enable("table").render(Path("r.md").read_text()))
     for path in "report.html", "md.html":
-        assert open_and_inspect(page, path) == (17 if path == "report.html" else 0)
+        assert open_and_inspect(page, path) == (18 if path == "report.html" else 0)
         assert page.locator("script, b, em").count() == 0
-        assert set(AWKWARD) <= set(page.locator("th").all_inner_texts())
+        assert set(AWKWARD) <= set(page.locator("td").all_inner_texts())
     latex = Path("r.tex").read_text()
-    assert r"script\ensuremath{>} & a\_b \& 50\% & =1+1 & \$x{\textasciicircum}\$" in latex
+    starts = r"script\ensuremath{>} &", r"a\_b \& 50\% &", "=1+1 &", r"\$x{\textasciicircum}\$"
+    assert all(start in latex for start in starts)
     assert set(pd.read_csv("r.csv").dataset) == {*AWKWARD, "'=1+1"} - {"=1+1"}
 
 
@@ -266,15 +240,6 @@ def test_a_score_that_no_constant_has_is_reported_without_one(page):
     assert "the most accurate of 2" in said(made)
     assert open_and_inspect(page) >= 3
     assert not {"nan", "constant", "learnt"} & set(page.inner_text("body").split())
-
-
-def test_repeats_of_two_groups_are_no_more_evidence_than_two():
-    x, y = oracle.wave(200)
-    frame = pd.DataFrame(x).assign(y=y, g=np.arange(200) % 2)
-    options = SMALL | {"data": frame, "kernels": "rbf,laplacian", "target": "y", "group": "g"}
-    table = sweep(**options, repeats=10).query("kernel == 'rbf'")
-    margin = 12.706 * np.sqrt((1 / 10 + 1) * table.r2.var())  # Student's t, of one degree
-    assert f"± {margin:.4f}" in report().html
 
 
 def test_the_last_experiment_is_reported_even_if_its_fits_are_older():

@@ -69,8 +69,8 @@ def test_the_command_writes_the_table_and_a_page(model, page):
     pd.testing.assert_frame_equal(pd.read_csv("t.csv"), svrbench.explain(model, NEW).table)
     assert call("explain m.svr new.csv --out page.html").exit_code == 0
     page.goto(Path("page.html").resolve().as_uri())
-    assert page.locator("svg").count() == 1 + 6 + 2
-    assert page.locator("svg text", has_text="<b>$x$").count() == 1
+    assert page.locator("svg:visible").count() == 1 + 6 + 2
+    assert page.locator("svg:visible text", has_text="<b>$x$").count() == 1
 
 
 @pytest.mark.parametrize(

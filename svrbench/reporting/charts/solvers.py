@@ -12,10 +12,10 @@ from svrbench.reporting.charts.style import (
     GREY,
     MANY_POINTS,
     MOST_SERIES,
-    clipped,
     legend,
     logarithmic,
     series,
+    shortened,
 )
 from svrbench.reporting.document import Chart
 from svrbench.reporting.solvers import BackendComparison
@@ -28,7 +28,6 @@ _Looks = dict[str, dict[str, Any]]
 def of(race: BackendComparison, order: Sequence[str]) -> Iterator[Chart]:
     """Those that it has enough attempts for. A backend's place in `order` gives its look."""
     fastest = list(dict.fromkeys([*race.mean_times, *race.attempts]))[:MOST_SERIES]
-    order = order if len(order) <= MOST_SERIES else fastest
     backends = {backend: series(order.index(backend)) for backend in fastest}
     cut = f" The fastest {MOST_SERIES} are shown." * (len(race.attempts) > MOST_SERIES)
     if len(race.shared) > 1 and np.isfinite(race.times).any():
@@ -44,7 +43,10 @@ def of(race: BackendComparison, order: Sequence[str]) -> Iterator[Chart]:
         )
         yield Chart("scaling", caption, partial(_scaling, times, backends))
     if any("gap" in a.result.metrics for backend in backends for a in race.attempts[backend]):
-        caption = f"The duality gap of each answer. Those left of the line are certified.{cut}"
+        caption = (
+            f"The duality gap of each answer, which bounds its distance from the optimum. Those "
+            f"left of the line are certified.{cut}"
+        )
         yield Chart("gaps", caption, partial(_gaps, race, backends), 1.0 + 0.35 * len(backends))
 
 
@@ -96,5 +98,5 @@ def _gaps(race: BackendComparison, backends: _Looks, axes: Any) -> None:
         axes.plot(gaps, heights, rasterized=len(gaps) > MANY_POINTS, **look)
     axes.axvline(race.tol, color=GREY, linestyle="--")
     logarithmic(axes, "x")
-    axes.set_yticks(range(len(backends)), [clipped(name, 30) for name in backends])
+    axes.set_yticks(range(len(backends)), shortened(list(backends)))
     axes.set(xlabel="relative duality gap", ylim=(len(backends) - 0.5, -0.5))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
-from svrbench.reporting.document import Document, Table
+from svrbench.reporting.document import Bold, Document, Table
 
 _OWN = {
     "|": r"\textbar{}",
@@ -54,7 +54,10 @@ def _table(title: str, table: Table) -> str:
 
 
 def _row(cells: Sequence[str]) -> str:
-    return " & ".join(map(_text, cells)) + r" \\"
+    return (
+        " & ".join(rf"\textbf{{{_text(c)}}}" if isinstance(c, Bold) else _text(c) for c in cells)
+        + r" \\"
+    )
 
 
 def _text(text: str) -> str:

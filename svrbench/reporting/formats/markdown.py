@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from textwrap import indent
 
-from svrbench.reporting.document import Document, Table
+from svrbench.reporting.document import Bold, Document, Table
 
 
 def page(document: Document) -> str:
@@ -14,6 +14,7 @@ def page(document: Document) -> str:
     for section in document.sections:
         blocks += [f"## {_text(section.title)}", _text(" ".join(section.sentences))]
         blocks += [indent(command, "    ", lambda _: True) for command in section.commands]
+        blocks.append("\n".join(f"- {_text(w)}: {_text(m)}" for w, m in section.terms.items()))
         blocks += [_table(table) for table in section.tables]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -23,8 +24,12 @@ def _table(table: Table) -> str:
         return f"| {' | '.join(cells)} |"
 
     rule = line(":--" if i in table.text else "--:" for i in range(len(table.header)))
-    header, *rows = (line(map(_text, row)) for row in (table.header, *table.rows))
+    header, *rows = (line(map(_cell, row)) for row in (table.header, *table.rows))
     return "\n".join([header, rule, *rows, "", _text(table.caption)])
+
+
+def _cell(text: str) -> str:
+    return f"**{_text(text)}**" if isinstance(text, Bold) else _text(text)
 
 
 def _text(text: str) -> str:

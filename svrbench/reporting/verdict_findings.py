@@ -1,0 +1,211 @@
+"""The conclusions about one comparison, in plain words. Each names its data set."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from svrbench.evaluation.ranking import is_ranked_by_inner_score, rank
+from svrbench.evaluation.results import Status
+from svrbench.evaluation.verdict import SMALL_LOSS, Verdict
+from svrbench.reporting.accuracy import Comparison
+from svrbench.reporting.document import interval_text, number
+from svrbench.reporting.tuning_section import winning_settings
+from svrbench.wording import more_splits
+
+_MOST_NAMED = 5
+_MOSTLY_TESTED = 0.75
+
+
+def findings(comparison: Comparison) -> list[str]:
+    """The leader and the verdict, and then whatever else helps to choose."""
+    found = [_leader(comparison)]
+    if len(comparison.runs) > 1:
+        found.append(_verdict(comparison))
+        if (verdict := comparison.verdict) and comparison.is_judged:
+            found += [*_what_would_decide(comparison, verdict), *_sparsest(comparison, verdict)]
+        found += [*_references(comparison), *_fairness(comparison)]
+    return found
+
+
+def named(names: Sequence[str]) -> str:
+    """The first few, and a count of the others."""
+    rest = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+    return "; ".join(names[:_MOST_NAMED]) + rest
+
+
+def _leader(comparison: Comparison) -> str:
+    names, mean, verdict = comparison.labels, comparison.means[0], comparison.verdict
+    role = "the only entry" if len(names) == 1 else f"the most accurate of {len(names):,}"
+    if comparison.is_by_inner_score:
+        role = f"the choice of the inner scores among {len(names):,}"
+    chosen = winning_settings(comparison.runs[0])
+    margin = verdict.margins[0] if verdict else math.nan
+    interval = f" (95% interval: {interval_text(mean - margin, mean + margin)})"
+    against = f", against {number(comparison.baseline)} for {comparison.baseline_name}"
+    return (
+        f"On {comparison.data} ({comparison.design}), {role} is {names[0]}: its "
+        f"{comparison.score} is {number(mean)}{interval * math.isfinite(margin)}"
+        f"{against * comparison.has_baseline}."
+        + f" Its search chose {chosen}." * bool(chosen)
+        + ("" if comparison.has_learnt[0] else " So it has learnt nothing.")
+        + (" Its fit missed the tolerance." * (comparison.runs[0].status is Status.INACCURATE))
+    )
+
+
+def _verdict(comparison: Comparison) -> str:
+    """Which entries may be the best, or why that is not known."""
+    names, verdict, place = comparison.labels, comparison.verdict, f"On {comparison.name}"
+    if verdict is None or not comparison.is_judged:
+        return f"{place}, there is no verdict: {_obstacle(comparison)}"
+    level = [names[index] for index in np.flatnonzero(verdict.is_level)]
+    tested = int(verdict.is_tested.sum())
+    if untested := len(names) - tested:
+        place += f", among the {tested:,} entries that hold their predictions"
+    if len(level) == 1:
+        text = f"{place}, {level[0]} is shown to be the best: every other entry is worse."
+    elif len(level) == tested:
+        text = f"{place}, no entry is shown to be worse than another."
+    else:
+        worse = tested - len(level)
+        text = (
+            f"{place}, {worse:,} of {tested:,} entries {'is' if worse == 1 else 'are'} shown to be "
+            f"worse than the best. These {len(level):,} are level with it: {named(level)}."
+        )
+    if verdict.is_worse[0] and comparison.is_by_inner_score:
+        text += " So the test rows do not bear out the choice of the inner scores."
+    return text + f" To test the other {untested:,}, sweep them with --force." * bool(untested)
+
+
+def _obstacle(comparison: Comparison) -> str:
+    if comparison.measure is None:
+        return (
+            "the store holds only the name of this score. Pass its function, as in "
+            "svrbench.report(score=function), or choose another --score."
+        )
+    run = comparison.runs[0]
+    tested = run.data.n_units * (run.mean("n_test") or 0) / run.data.n_rows * comparison.n_splits
+    if comparison.verdict is None and tested < 2:
+        return (
+            f"the test rows are a single row, group or time. Add {more_splits(run.splitter.kind)}."
+        )
+    return "the runs lack the predictions that the test needs. Sweep again, and add --force."
+
+
+def _what_would_decide(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
+    """Whether the choice among the level entries matters, and how much more data would make it."""
+    level = np.flatnonzero(verdict.is_level)
+    if len(level) < 2:
+        return
+    place, score = f"On {comparison.name}", comparison.score
+    widest = f"{number(verdict.most[level].max(), 2)} in {score}"
+    if verdict.is_close[level].all():
+        yield f"{place}, it hardly matters which level entry you take: at most {widest} is lost."
+        return
+    rests = f"{verdict.n_units:,} {comparison.unit_name}"
+    yield (
+        f"{place}, {rests} cannot decide among the level entries, and the wrong one could cost "
+        f"up to {widest}. {_remedy(comparison, verdict, level[~verdict.is_close[level]].tolist())}"
+    )
+
+
+def _remedy(comparison: Comparison, verdict: Verdict, undecided: Sequence[int]) -> str:
+    """Roughly how much more data would show these entries to be either worse or close.
+
+    A bound's distance from the estimate shrinks with the root of the number of units.
+    """
+    merits = comparison.sign * comparison.means
+    behind = (merits[verdict.leader] - merits)[undecided]
+    room = np.maximum(behind, verdict.small_loss - behind)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        factor = float(np.median(((verdict.most[undecided] - behind) / room) ** 2))
+    run, advice = comparison.runs[0], "More data would help."
+    if math.isfinite(factor):
+        times = float(f"{max(math.ceil(factor), 2):.2g}")
+        advice = f"Deciding would take roughly {times:,.0f} times as many."
+    share = verdict.n_rows / run.data.n_rows
+    is_fixed = run.data.has_test_data or run.splitter.folds or run.splitter.kind == "given"
+    if share < _MOSTLY_TESTED and not is_fixed:
+        flag = "--folds 5" + ", without --test-size," * (run.splitter.kind == "time")
+        advice += f" Only {share:.0%} of the rows were tested, so try {flag} first."
+    return advice
+
+
+def _sparsest(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
+    """The entry with the fewest support vectors among those shown to be nearly the best."""
+    counts, names, score = comparison.n_support, comparison.labels, comparison.score
+    usable = ~np.isnan(counts) & comparison.has_learnt & verdict.is_tested
+    if usable.sum() < 2:
+        return
+    loss = f"{number(verdict.small_loss, 2)} in {score} of the best ({SMALL_LOSS:.0%} of its error)"
+
+    def fewest(among: np.ndarray) -> int:
+        return int(np.flatnonzero(among)[np.argmin(counts[among])])
+
+    def described(index: int) -> str:
+        return (
+            f"{names[index]}, with {counts[index]:,.0f} support vectors and {score} "
+            f"{number(comparison.means[index])}"
+        )
+
+    close = usable & verdict.is_close
+    sparsest = fewest(close) if close.any() else verdict.leader
+    may_be_close = usable & (verdict.least <= verdict.small_loss) & ~(counts >= counts[sparsest])
+    if sparsest == verdict.leader and may_be_close.any():
+        yield (
+            f"On {comparison.name}, no sparser entry is offered, because none is shown to be "
+            f"within {loss}. More test rows could show one to be."
+        )
+    elif close.any():
+        yield (
+            f"On {comparison.name}, the sparsest entry shown to be within {loss} is "
+            f"{described(sparsest)}."
+        )
+
+
+def _references(comparison: Comparison) -> Iterator[str]:
+    """How the models that are no SVR did."""
+    runs = comparison.runs
+    references = [i for i, run in enumerate(runs) if run.kernel.name == "none"]
+    if not 0 < len(references) < len(runs):
+        return
+    best = next(i for i, run in enumerate(runs) if run.kernel.name != "none")
+
+    def described(index: int) -> str:
+        marks = {True: ", level with the best", False: ", worse than the best", None: ""}
+        score = f"{comparison.score} {number(comparison.means[index])}"
+        return f"{comparison.labels[index]} ({score}{marks[comparison.is_level(index)]})"
+
+    yield (
+        f"On {comparison.name}, the leading SVR is {described(best)}. The references, which are no "
+        f"SVRs: {named([described(index) for index in references])}."
+    )
+
+
+def is_optimistic(comparison: Comparison) -> bool:
+    """Whether its leader was picked from several by a look at the test rows."""
+    return len(comparison.runs) > 1 and _inner_choice(comparison) != 0
+
+
+def _inner_choice(comparison: Comparison) -> int | None:
+    """The entry that the inner scores choose among the searches, if there are any."""
+    tuned = [run for run in comparison.runs if is_ranked_by_inner_score([run])]
+    return comparison.runs.index(rank(tuned)[0]) if tuned else None
+
+
+def _fairness(comparison: Comparison) -> Iterator[str]:
+    """Which entry's score is fair, and which was flattered by a choice made on the test rows."""
+    names, score, chosen = comparison.labels, comparison.score, _inner_choice(comparison)
+    if is_optimistic(comparison):
+        advice = " The command svrbench tune gives the fair figure."
+        if comparison.runs[0].search:
+            advice = " Tuning with this score gives the fair one."
+        yield (
+            f"On {comparison.name}, {names[0]} was picked on the test rows, so its {score} is "
+            f"optimistic.{advice * (chosen is None)}"
+        )
+    if chosen is not None:
+        yield (
+            f"On {comparison.name}, the inner scores choose {names[chosen]} without a look at the "
+            f"test rows, so its {score} of {number(comparison.means[chosen])} is the fair figure."
+        )
