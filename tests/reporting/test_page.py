@@ -125,3 +125,11 @@ def test_an_explanation_fits_a_phone(page):
     model = svrbench.fit(data=data, target="y", model="l2", kernel="rbf")
     svrbench.explain(model, data).write("report.html")
     assert open_and_inspect(page) == 6
+
+
+def test_a_solver_study_fits_a_phone(page):
+    options = SMALL | {"data": ["quadratic", "sinc"], "backends": "native,libsvm"}
+    sweep(**options, tol=[1e-2, 1e-6], trace=True)
+    report("report.html")
+    open_and_inspect(page)
+    assert "native" in words(charts(page, "The gap at each certificate"))
