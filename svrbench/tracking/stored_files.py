@@ -81,7 +81,13 @@ class StoredFiles:
 
         place = add_databricks_profile_info_to_artifact_uri(place, self._opened_uri)
         repository = get_artifact_repository(place, tracking_uri=self._opened_uri)
-        if not any(each.path == name for each in repository.list_artifacts()):
-            return None
         with TemporaryDirectory() as folder:
-            return Path(repository.download_artifacts(name, folder)).read_bytes()
+            try:
+                # `download_artifacts` would first ask whether it is a folder, with a new pool of
+                # threads each time.
+                repository._download_file(name, str(path := Path(folder, name)))
+            except Exception:  # each kind of store has its own error for an absent file
+                if any(each.path == name for each in repository.list_artifacts()):
+                    raise
+                return None
+            return path.read_bytes()
