@@ -12,20 +12,19 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from svrbench.api.combined import classes_in, parameter_keys
 from svrbench.api.cvxpy_backend import program_refusal
 from svrbench.api.kernel import FeatureKernel, Kernel
 from svrbench.api.model import Baseline
 from svrbench.api.plugin import Plugin
 from svrbench.api.training_options import TrainingOptions
 from svrbench.arrays import Array, Index, Rows, check_values, check_weights
-from svrbench.errors import InputError, unknown
+from svrbench.errors import InputError, NotApplicableError
+from svrbench.estimator_plugins import plugin_of
 from svrbench.gram.function_kernel import as_floats, as_rows, between, needs_floats, shape_of, take
 from svrbench.gram.matrix import Gram
 from svrbench.gram.pairwise import Lookup
 from svrbench.gram.repair import convex
 from svrbench.messages import warn
-from svrbench.registry import installed
 from svrbench.training.cells.fit import train_in_cells
 from svrbench.training.dual_fit import TOL
 from svrbench.training.expansion import kernel_sums
@@ -34,12 +33,6 @@ from svrbench.training.several_targets import joint_sums, train_each
 from svrbench.training.train import Trained, TrainingSet, train
 from svrbench.training.widths.source import check_count, width_source
 
-_SHORTCUTS = {
-    "model": ("C", "epsilon", "lam", "nu", "quantile", "expectile"),
-    "kernel": ("gamma", "sigma", "degree", "coef0"),
-    "backend": ("cache_size", "max_iter"),
-}
-_UNSET = {"gamma": "scale", "max_iter": -1}  # like None, these leave the plugin its default
 _DENSE_ENOUGH = 0.1  # from this share of non-zeros, a dense copy is far faster and hardly larger
 
 
@@ -160,13 +153,16 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         for name in "dual_coef_", "estimators_":  # if this fit fails, no model is half updated
             self.__dict__.pop(name, None)
-        model, backend = self._plugin("model"), self._plugin("backend")
+        model, backend = plugin_of(self, "model"), plugin_of(self, "backend")
         if isinstance(model, Baseline):
             raise InputError(
                 f"{model.name} is a baseline, for sweeps. Give SVR a model such as l1."
             )
         if program_refusal(model, type(backend)):
-            raise InputError(f"{model.name} writes a cvxpy program. Give it backend='clarabel'.")
+            raise NotApplicableError(
+                f"{model.name} writes its own cvxpy program, which {backend.name} cannot run. Give "
+                "backend='clarabel'."
+            )
         tol = TOL.read(self.tol)
         X, y = self._rows(X, reset=True), _targets(y)
         shape = shape_of(X)
@@ -283,40 +279,6 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _is_function(self) -> bool:
         return callable(self.kernel) and not isinstance(self.kernel, Plugin | type)
 
-    def _plugin(self, kind: str) -> Any:
-        given, extra = getattr(self, kind), getattr(self, f"{kind}_params") or {}
-        is_instance = isinstance(given, Plugin) and given.kind == kind
-        cls = type(given) if is_instance else installed().find(kind, given)
-        keys_of = partial(parameter_keys, cls, cls.parameters())
-        shortcuts = keys_of(_SHORTCUTS[kind])
-        values = {
-            name: value
-            for name, key in shortcuts.items()
-            if (value := getattr(self, key)) is not None and (key, value) not in _UNSET.items()
-        }
-        has_own_nu = kind == "kernel" and self.nu is not None and "nu" in cls.parameters()
-        if has_own_nu and "nu" not in self._plugin("model").parameters():
-            raise InputError(
-                f"nu goes to the model, which has none. For {cls.name}'s, give "
-                f"kernel_params={{'nu': {self.nu}}}."
-            )
-        if is_instance:
-            usual = {n: (getattr(given, n), getattr(SVR(), shortcuts[n])) for n in values}
-            if clashes := [name for name, value in values.items() if value not in usual[name]]:
-                raise InputError(
-                    f"{clashes[0]} has no effect on {given}, which has its own. Give the {kind} as "
-                    "a name or a class."
-                )
-            values = given.values()
-        elif kind == "kernel" and installed().find(kind, "poly") in classes_in(cls):
-            # This is scikit-learn's default; the plugin's own is 1.
-            values = dict.fromkeys(keys_of(["poly.coef0"]), 0.0) | values
-        for name in (key for key in extra if not keys_of([str(key)])):
-            raise unknown(f"parameter of {cls.name}", name, cls.parameters())
-        if reason := cls.unavailable():
-            raise InputError(reason)
-        return cls(**values | {name: extra[key] for name, key in keys_of(extra).items()})
-
     def _kernel(self, X: Rows) -> Kernel | Callable[[Index], Gram]:
         """The kernel plugin; or for a matrix or a function, the way to the Gram matrix of rows."""
         if self._precomputed:
@@ -325,7 +287,7 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             return lambda rows: convex(Gram(Lookup(X, "precomputed"), rows), None)
         if self._is_function:
             return lambda rows: convex(Gram(between(self.kernel, X, X), rows), None)
-        kernel: Kernel = self._plugin("kernel")
+        kernel: Kernel = plugin_of(self, "kernel")
         return kernel
 
     def _options(self, shape: tuple[int, ...]) -> TrainingOptions:

@@ -80,7 +80,7 @@ class _ZeroAtEnd(Pairwise):
         return np.where(a == self._end, 0.0, self._kernel.diagonal(self._rows(a)))
 
     def entry_time(self, a: Index) -> float:
-        return self._kernel.entry_time(self._x)
+        return self._kernel.usual_entry_time(self._x)
 
     def is_costly(self, a: Index) -> bool:
         return self._kernel.is_costly(self._x)

@@ -12,26 +12,30 @@ from svrbench.threads import one_blas_thread
 from svrbench.training.train import Trained, TrainingSet
 
 _STRIP_ENTRIES, _FEWEST_ROWS = 2**18, 64
+_WORTH_THREADS = 800  # rows; a smaller fit is mostly Python, which one thread runs at a time
 
 
 def train_each(
     sets: Sequence[TrainingSet], trainer: Callable[[TrainingSet], Trained]
 ) -> list[Trained]:
-    """Fit sets that differ only in their targets, side by side and on one Gram matrix."""
-    if len(sets) == 1:
-        return [trainer(sets[0])]
+    """Fit sets that differ only in their targets: on one Gram matrix, and side by side if large."""
     first, found = sets[0], dict[int, Trained]()
 
     def fit(index: int) -> None:
         found[index] = trainer(sets[index])
 
-    # A fit keeps what is costly to compute, so the first has all threads, and spares the others.
-    if first.kernel is None or first.kernel.pairwise().is_costly(first.x):
-        fit(0)
-        for data in sets[1:]:
-            data.share_gram(first, at_once=True)
-    with one_blas_thread():
-        in_parallel(fit, range(len(found), len(sets)))
+    if len(sets) == 1 or len(first.y) < _WORTH_THREADS:
+        for index, data in enumerate(sets):
+            data.share_gram(first if index else None)
+            fit(index)
+    else:
+        # A fit keeps what is costly to compute, so the first has all threads and spares the others.
+        if first.kernel is None or first.kernel.pairwise().is_costly(first.x):
+            fit(0)
+            for data in sets[1:]:
+                data.share_gram(first, at_once=True)
+        with one_blas_thread():
+            in_parallel(fit, range(len(found), len(sets)))
     return [found[index] for index in range(len(sets))]
 
 

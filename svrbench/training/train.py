@@ -114,7 +114,11 @@ class TrainingSet:
         """
         if other is None or other._gram is None or self.widths or other.widths:
             return False
-        is_alike = self.plugin == other.plugin and self._fit_intercept == other._fit_intercept
+        is_alike = (
+            (self._build == other._build if self.plugin else other.plugin is None)
+            and self._fit_intercept == other._fit_intercept
+            and same_rows(self.weights, other.weights)
+        )
         if not is_alike or not same_rows(self.x, other.x):
             return False
         self._gram = other._gram.twin() if at_once else other._gram

@@ -9,6 +9,7 @@ from sklearn.base import clone
 import svrbench
 from commands import call
 from svrbench import SVR
+from svrbench.training import several_targets
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(150, 3))
@@ -54,7 +55,9 @@ def test_each_column_of_y_is_fitted_as_by_libsvm(kernel):
         {"model": "l2", "backend": "osqp"},
     ],
 )
-def test_they_are_the_separate_fits(options):
+@pytest.mark.parametrize("rows_for_threads", [0, 800])
+def test_they_are_the_separate_fits(options, rows_for_threads, monkeypatch):
+    monkeypatch.setattr(several_targets, "_WORTH_THREADS", rows_for_threads)
     x = np.exp(X @ X.T / 9) if options.get("kernel") == "precomputed" else X
     separate = np.column_stack([SVR(**options).fit(x, y).predict(x) for y in Y.T])
     svr = SVR(**options).fit(x, Y)
