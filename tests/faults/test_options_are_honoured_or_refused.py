@@ -38,7 +38,7 @@ def one_value_flags(command=main, words=""):
 
 def test_every_flag_with_one_value_refuses_a_second():
     flags = list(one_value_flags())
-    assert {(" sweep", "--target"), (" plugins new", "--kind"), (" ui", "--port")} < set(flags)
+    assert {(" sweep", "--group"), (" plugins new", "--kind"), (" ui", "--port")} < set(flags)
     for words, flag in flags:
         result = call(f"{words} {flag} first {flag}=second")
         assert f"{flag} takes one value, and was given 'first', 'second'" in result.stderr
@@ -63,7 +63,7 @@ def test_lists_add_up_and_a_value_may_look_like_a_flag():
     assert "4 combinations" in result.stdout
 
 
-@pytest.mark.parametrize("name", ["target", "group", "sheet", "save", "tracking_uri", "test_data"])
+@pytest.mark.parametrize("name", ["weights", "group", "sheet", "save", "tracking_uri", "test_data"])
 def test_a_list_is_refused_for_a_keyword_with_one_value(houses, name):
     with pytest.raises(InputError, match=rf"{name} takes one value, not \['a', 'b'\]"):
         svrbench.tune(**houses | {name: ["a", "b"]}, dry_run=True)

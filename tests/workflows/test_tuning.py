@@ -97,9 +97,10 @@ def test_inner_folds_are_of_the_outer_kind(kind):
             return np.zeros(len(x)) if apart else None
 
     keys = np.random.default_rng(0).permutation(120) // 4
-    frame = pd.DataFrame({"key": keys, "y": np.arange(120.0) % 7})
-    options = {"data": frame, "target": "y", "features": "key", "scale": "none", kind: "key"}
-    assert list(tune(**options, models=Spy, jobs=1, repeats=2).status) == ["uncertified"] * 2
+    frame = pd.DataFrame({"key": keys, "x": keys, "y": np.arange(120.0) % 7})
+    options = {"data": frame, "target": "y", "features": "x", "scale": "none", kind: "key"}
+    table = tune(**options, models=Spy, jobs=1, repeats=2)
+    assert list(table.status[table.model == "spy"]) == ["uncertified"] * 2
 
 
 def test_more_trials_and_a_rerun_fit_only_what_is_new():

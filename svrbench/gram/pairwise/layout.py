@@ -49,3 +49,8 @@ class PerPart(LaidOut):
         distinct = {id(form): form for form in self.forms}
         taken = {key: form[rows] for key, form in distinct.items()}
         return type(self)([taken[id(form)] for form in self.forms])
+
+
+def forms_of(rows: Rows, parts: int) -> Sequence[Rows]:
+    """The rows for each of that many parts, whether or not they have been laid out."""
+    return rows.forms if isinstance(rows, PerPart) else [rows] * parts

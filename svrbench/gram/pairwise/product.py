@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from svrbench.arrays import Array, Rows
 from svrbench.gram.pairwise.blocks import BLOCK_COLUMNS, Pairwise, slices
-from svrbench.gram.pairwise.layout import Layout, PerPart
+from svrbench.gram.pairwise.layout import Layout, PerPart, forms_of
 from svrbench.gram.pairwise.profile import as_part
 
 _PASS_TIME = 0.4  # ns, to multiply by a factor's entry
@@ -33,8 +33,7 @@ class Product(Pairwise):
             return self._finite(np.prod([factor.diagonal(a) for factor in self._factors], axis=0))
 
     def entry_time(self, a: Rows) -> float:
-        forms = a.forms if isinstance(a, PerPart) else [a] * len(self._factors)
-        pairs = zip(self._factors, forms, strict=True)
+        pairs = zip(self._factors, forms_of(a, len(self._factors)), strict=True)
         return sum(factor.entry_time(form) + _PASS_TIME for factor, form in pairs)
 
     def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from svrbench.arrays import Array, Rows
 from svrbench.gram.pairwise.blocks import FEWEST_ROWS, Pairwise, slices
 from svrbench.gram.pairwise.bundles import Bundled
-from svrbench.gram.pairwise.layout import Layout, PerPart
+from svrbench.gram.pairwise.layout import Layout, PerPart, forms_of
 from svrbench.gram.pairwise.profile import as_part
 
 
@@ -52,7 +52,8 @@ class WeightedSum(Pairwise):
         return np.asarray(np.sum(parts, axis=0))
 
     def entry_time(self, a: Rows) -> float:
-        return sum(term.kernel.entry_time(a) for term in self._terms)
+        pairs = zip(self._terms, forms_of(a, len(self._terms)), strict=True)
+        return sum(term.kernel.entry_time(form) for term, form in pairs)
 
     def _strips(self, a: Rows, b: Rows) -> list[slice]:
         """Those of the term that cuts the finest."""
