@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from contest import in_turns
-from svrbench.planning.cases import plan
 from svrbench.planning.options import Spec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.training import preparation
 

@@ -14,8 +14,8 @@ import pandas as pd
 from command import run_python
 from inputs import bike_day_file
 from svrbench import Problem
-from svrbench.planning.cases import plan
 from svrbench.planning.options import Spec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.registry import installed
 from svrbench.training import preparation

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from svrbench.planning.cases import plan
 from svrbench.planning.options import Spec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 
 ROWS = [

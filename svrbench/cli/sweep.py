@@ -34,7 +34,7 @@ def sweep(spec: str | None, dry_run: bool, **given: Any) -> None:
       svrbench sweep --kernel rbf --tol 1e-3,1e-6 --trace --timing-repeats 5
     """
     from svrbench.cli import print_plan, print_results
-    from svrbench.planning.cases import plan
+    from svrbench.planning.plan import plan
     from svrbench.planning.spec import build_spec
     from svrbench.workflows.sweep import run_sweep
 

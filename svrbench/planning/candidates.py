@@ -7,10 +7,11 @@ from typing import Any
 from svrbench.api.scores import score_of
 from svrbench.api.training_options import USUAL_CELL_SIZE, options_of
 from svrbench.keywords import protected
-from svrbench.planning.cases import Case, plan
+from svrbench.planning.cases import Case
 from svrbench.planning.choices import Chooser, keys_for, select
 from svrbench.planning.cost import is_quadratic
 from svrbench.planning.options import Grid, TuneSpec
+from svrbench.planning.plan import plan
 from svrbench.planning.values import Range
 from svrbench.registry.loader import full_name
 

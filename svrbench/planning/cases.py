@@ -1,46 +1,25 @@
-"""Expand a spec into the combinations to fit. Every fault in the spec shows here, before work."""
+"""One combination of a table, a model, a kernel and a backend, with its settings."""
 
 import hashlib
-import itertools
 import json
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from svrbench.api.cvxpy_backend import program_refusal
-from svrbench.api.model import Baseline, CvxpyModel
-from svrbench.api.plugin import Plugin
-from svrbench.api.scores import R2, RELATIVE_SCORES, Score, score_of
+from svrbench.api.scores import R2, Score
 from svrbench.api.training_options import BROAD_CELLS, OPTIONS, TrainingOptions, settable
 from svrbench.data.kernel_matrix import KernelMatrix
 from svrbench.data.splits import Splitter
 from svrbench.data.table import hash_of
-from svrbench.errors import InputError, describe
-from svrbench.evaluation.chosen_score import chosen_score
 from svrbench.evaluation.results import COLUMNS_AFTER_PARAMETERS, COLUMNS_BEFORE_PARAMETERS, Result
 from svrbench.evaluation.run import PluginValues, Run, ScoreLabel
 from svrbench.planning.choices import (
     Choice,
-    Chooser,
-    check_distinct,
-    check_names,
-    check_size,
-    count,
-    named,
-    select,
 )
-from svrbench.planning.matrices import Matrices
-from svrbench.planning.options import Grid, SavingSpec, Spec
-from svrbench.planning.sources import Source, Sources
-from svrbench.planning.spec import check_outputs
-from svrbench.planning.splitting import splitter_for
+from svrbench.planning.sources import Source
 from svrbench.training.preparation import is_sparse
 from svrbench.training.sparse_rows import is_very_sparse
-from svrbench.training.widths.source import check_count
 
 _COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
 
@@ -216,59 +195,6 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
-def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
-    """Every combination of the spec, once."""
-    check_outputs(spec)
-    score = None if spec.score is None else score_of(spec.score)
-    sources = Sources(spec)
-    grids = [_Selection(spec, grid, sources) for grid in spec.grids or [Grid()]]
-    plugins = [plugin for grid in grids for plugin in grid.plugins]
-    check_distinct(plugins)
-    check_names(spec.all_params, plugins)
-    score = score and chosen_score(score, {name for p in plugins for name in p.parameters()})
-    check_size(spec.repeats * sum(grid.size() for grid in grids))
-
-    chooser = chooser or Chooser()
-    cases: dict[str, Case] = {}
-    matrices = Matrices()
-    for grid in grids:
-        combinations = list(grid.combinations(chooser))
-        datasets = chooser.expand(sources.plugins, grid.params)
-        for source in [*sources.tables, *map(sources.load, datasets)]:
-            splitter, splits = splitter_for(source.table, spec)
-            # The last split is the first to run out of rows, and the first is the largest.
-            rows = max(splitter.train_rows(source.table, i) for i in {0, splits - 1})
-            with_backend = sum(backend is not None for *_, backend in combinations)
-            check_size(splits * (len(combinations) + with_backend * (len(spec.tol) - 1)))
-            for model, kernel, backend in combinations:
-                case = Case(
-                    source,
-                    model,
-                    kernel,
-                    backend,
-                    splitter,
-                    min(spec.tol),
-                    spec.warm_start,
-                    rows,
-                    splits,
-                    score,
-                    trace=spec.trace,
-                    timing_repeats=spec.timing_repeats,
-                    matrix=matrices.of(kernel, source),
-                )
-                case = replace(case, skip=_obstacle(case, grid.insisted))
-                for each in _at_each_tolerance(case, spec.tol):
-                    if each.key not in cases or cases[each.key].skip:
-                        cases[each.key] = each
-    chooser.check_values()
-    check_size(sum(case.n_fits for case in cases.values()))
-    for case in {(c.source, c.score.title): c for c in cases.values() if not c.skip}.values():
-        _check_score(case, is_search=spec.command == "tune")
-    for case in cases.values():
-        _check_options(case)
-    return list(cases.values())
-
-
 def varied(cases: Sequence[Case]) -> list[str]:
     """The parameters that take more than one value for some plugin, and `tol` if it does."""
     seen: dict[tuple[str, str], set[str]] = {}
@@ -283,145 +209,3 @@ def varied(cases: Sequence[Case]) -> list[str]:
                     values.add(repr(getattr(choice.instance, name)))
     columns = dict.fromkeys(column for (_, column), values in seen.items() if len(values) > 1)
     return [*columns, *["tol"] * any(case.is_tol_swept for case in cases)]
-
-
-def _at_each_tolerance(case: Case, tolerances: Sequence[float]) -> list[Case]:
-    """A case for each. A baseline has no use for them, and stays the one case that it is."""
-    if case.backend is None or len(tolerances) == 1:
-        return [case]
-    return [replace(case, tol=tol, is_tol_swept=True) for tol in tolerances]
-
-
-class _Selection:
-    """One grid's plugins and parameters. What it leaves unsaid comes from the spec."""
-
-    def __init__(self, spec: Spec, grid: Grid, sources: Sources) -> None:
-        self._sources = sources
-        self._models = select("model", grid.models or spec.models)
-        self._kernels = select("kernel", grid.kernels or spec.kernels)
-        self._backends = {
-            type(model): _backends_for(model, grid.backends or spec.backends, spec)
-            for model in self._models
-        }
-        self.insisted = {
-            plugin
-            for kind in ("model", "kernel", "backend")
-            for plugin in named(kind, getattr(grid, f"{kind}s") or getattr(spec, f"{kind}s"))
-        }
-        backends = itertools.chain(*self._backends.values())
-        self.plugins = [*sources.plugins, *self._models, *self._kernels, *backends]
-        self.params = {**spec.all_params, **grid.params}
-        check_names(grid.params, self.plugins)
-
-    def size(self) -> int:
-        """How many cases there will be."""
-        tables = len(self._sources.tables) + count(self._sources.plugins, self.params)
-        return tables * sum(
-            math.prod(count(plugins, self.params) or 1 for plugins in self._parts(model))
-            for model in self._models
-        )
-
-    def combinations(self, chooser: Chooser) -> Iterator[tuple[Any, ...]]:
-        """Each (model, kernel, backend), with None for a part that the model does without."""
-        for model in self._models:
-            parts = (chooser.expand(plugins, self.params) for plugins in self._parts(model))
-            yield from itertools.product(*(part or (None,) for part in parts))
-
-    def _parts(self, model: Plugin) -> tuple[list[Plugin], ...]:
-        if isinstance(model, Baseline):
-            return [model], self._kernels if model.uses_kernel else [], []
-        return [model], self._kernels, self._backends[type(model)]
-
-
-def _backends_for(model: Any, names: Sequence[Any], spec: Spec) -> list[Plugin]:
-    """The backends with these names or, with none, the usual ones that can run the model."""
-    if not names and isinstance(spec, SavingSpec):
-        names = ["clarabel" if isinstance(model, CvxpyModel) else "native"]
-    backends: list[Any] = select("backend", names)
-    return [each for each in backends if names or not program_refusal(model, type(each))]
-
-
-def _obstacle(case: Case, insisted: set[type[Any]]) -> str:
-    """Why the case is skipped, if it is."""
-    for choice in case.choices:
-        if reason := choice.refusal or choice.plugin.unavailable():
-            return reason + _shared_name_advice(case, choice)
-    if getattr(case.model.plugin, "takes_history", False) and case.splitter.kind != "time":
-        return (
-            f"{case.model.name} forecasts from the past, so it needs a split by time: give --time."
-        )
-    if case.backend and (reason := program_refusal(case.model.instance, case.backend.plugin)):
-        return reason
-    if case.chosen_score is None and _divides_by_zero(case):
-        return (
-            f"{case.model.name} is judged by {case.score.title}, which is undefined where the "
-            f"target {case.source.table.target!r} is 0. Leave those rows out, or use another model."
-        )
-    for choice in reversed(case.choices):
-        kind, limit = choice.plugin.kind, choice.plugin.practical_rows
-        if limit is not None and case.solved_rows > limit and choice.plugin not in insisted:
-            has_native = kind == "backend" and not isinstance(case.model.instance, CvxpyModel)
-            instead = "the native backend" if has_native else "--max-rows"
-            return (
-                f"{choice.name} is practical up to {limit:,} training rows, and there are "
-                f"{case.train_rows:,}. Use {instead}, or insist with --{kind} {choice.name}."
-            )
-    return ""
-
-
-def _divides_by_zero(case: Case) -> bool:
-    """Whether its score is one of relative errors, and a row that counts has a target of 0."""
-    table = case.source.table
-    if case.score not in RELATIVE_SCORES:
-        return False
-    return not (table.y if table.weights is None else table.y[table.weights > 0]).all()
-
-
-def _shared_name_advice(case: Case, refusing: Choice) -> str:
-    """Say how to set a parameter for one plugin alone, if another shares the one refused."""
-    name = refusing.refusal.partition(" ")[0]
-    keys = [f"{choice.name}.{name}" for choice in case.choices if name in choice.values]
-    return f" To set it for one plugin only, write {' or '.join(keys)}." if len(keys) > 1 else ""
-
-
-def _check_options(case: Case) -> None:
-    """Refuse, before any fit, training options that do not suit this table."""
-    table = case.source.table
-    if case.matrix and case.model.options.get("cell_size") is not None:
-        raise InputError(
-            "Cells divide the rows by their features, which a precomputed kernel does not have. "
-            "Leave out cell_size, or give it in a grid of the other kernels."
-        )
-    for choice in case.choices:
-        if isinstance(widths := choice.options.get("widths"), tuple):
-            check_count(widths, len(table.columns), table.name)
-        transform = choice.options.get("target_transform")
-        if transform in ("log", "sqrt") and (lowest := table.y.min()) < 0:
-            raise InputError(
-                f"The target {table.target!r} goes down to {lowest:g}, and a negative number has "
-                f"no {transform}. Leave out --target-transform."
-            )
-
-
-def _check_score(case: Case, *, is_search: bool) -> None:
-    """Refuse, before any fit, a score that cannot judge this table."""
-    score, table = case.score, case.source.table
-    if table.weights is not None and not score.takes_weights:
-        raise InputError(
-            f"The score {score.title} cannot weigh rows. Give its function the keyword "
-            "sample_weight, or choose another --score."
-        )
-    if case.chosen_score not in (None, R2):
-        # With test rows of their own, only a search scores the training rows too.
-        rows = np.arange(len(table.y))[0 if is_search else -table.test_rows :]
-        y = table.y[rows]
-        try:
-            value, reason = score(y, y[::-1], table.weights_of(rows)), ""
-        except Exception as error:
-            value, reason = math.nan, f" ({describe(error)})"
-        if math.isnan(value):
-            reason = reason or ", which has zeros" * (not y.all())
-            raise InputError(
-                f"{score.title} is undefined for the target {table.target!r}{reason}. Choose "
-                "another --score."
-            )

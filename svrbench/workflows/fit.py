@@ -14,8 +14,9 @@ from svrbench.data.table import Table
 from svrbench.errors import InputError, TrackingError
 from svrbench.execution.environment import versions_of
 from svrbench.messages import note, warn
-from svrbench.planning.cases import Case, plan, varied
+from svrbench.planning.cases import Case, varied
 from svrbench.planning.options import FitSpec, SavingSpec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.saved import archive
 from svrbench.saved.kernel_record import kernel_record

@@ -12,8 +12,9 @@ from svrbench.execution.cached_executor import fitting
 from svrbench.execution.schedule import Task
 from svrbench.keywords import protected
 from svrbench.messages import for_reader, note, warn
-from svrbench.planning.cases import Case, plan
+from svrbench.planning.cases import Case
 from svrbench.planning.options import Spec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.registry import installed
 from svrbench.workflows.estimates import sweep_estimate

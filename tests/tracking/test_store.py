@@ -11,8 +11,8 @@ from commands import SMALL, SMALL_FLAGS, call, client, start, stored_runs
 from svrbench import TrackingError, sweep, tune
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.journal import Journal
-from svrbench.planning.cases import plan
 from svrbench.planning.options import Spec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.tracking.location import sqlite_uri
 from svrbench.tracking.store import Store

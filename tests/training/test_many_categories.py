@@ -11,8 +11,8 @@ from scipy import sparse
 
 import svrbench
 from sample_plugins import Cauchy
-from svrbench.planning.cases import plan
 from svrbench.planning.options import Spec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.training import preparation, sparse_rows
 

@@ -10,8 +10,8 @@ from sklearn.datasets import make_friedman1
 import svrbench
 from commands import call, journal_records, run_table
 from svrbench.data.splits import Splitter
-from svrbench.planning.cases import plan
 from svrbench.planning.options import Spec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.tuning.folds import Folds
 from svrbench.tuning.race import race_folds

@@ -11,8 +11,8 @@ from svrbench.cli.print_results import print_outcome
 from svrbench.evaluation.ranking import rank
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.schedule import Task
-from svrbench.planning.cases import plan
 from svrbench.planning.options import Spec, TuneSpec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.reporting.accuracy import comparisons
 from svrbench.tracking.experiment import Experiment

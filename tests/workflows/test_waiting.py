@@ -15,9 +15,9 @@ from clusters import dask_cluster
 from commands import SMALL, call
 from svrbench import Gram, Penalty, Problem
 from svrbench.dual.gap_watch import SolveClock, watching_gap
-from svrbench.planning.cases import plan
 from svrbench.planning.least_time import noise_sizes, sure_timeout
 from svrbench.planning.options import Spec
+from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
 from svrbench.workflows.estimates import duration, fit_estimate
 from svrbench_plugins.backends.native import Native
