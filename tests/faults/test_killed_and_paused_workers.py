@@ -48,7 +48,10 @@ def interrupt(command, event, number):
     gate, held = Path(f"gate-{number}"), Path(f"held-{number}")
     wait_for(lambda: command.poll() is not None or (held.exists() and held.read_text()))
     assert command.poll() is None, "it ended before all of its fits were done"
-    worker = psutil.Process(int(held.read_text()))
+    if not psutil.pid_exists(pid := int(held.read_text())):  # an earlier event killed it here
+        gate.unlink()
+        return
+    worker = psutil.Process(pid)
     if event == "kill busy":
         kill(worker)
     elif event == "kill idle":
