@@ -65,9 +65,14 @@ class SavedModel(ABC):
         return self.outputs(rows, level)
 
 
+def surprises_of(rows: Sequence[NewRows]) -> list[str]:
+    """What surprises any of the models in one table's rows, each said once."""
+    return list(dict.fromkeys(surprise for own in rows for surprise in own.surprises()))
+
+
 def warnings_of(rows: Sequence[NewRows]) -> list[str]:
     """One warning, if the rows have any values that are unlike those in training."""
-    surprises = dict.fromkeys(surprise for own in rows for surprise in own.surprises())
+    surprises = surprises_of(rows)
     return [f"In {rows[0].sheet.title}: {'; '.join(surprises)}."] * bool(surprises)
 
 

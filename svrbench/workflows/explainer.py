@@ -55,6 +55,7 @@ class Explainer:
         self._probe = Probe(model.evaluate, x[sample], y[sample], weights, score)
         self._orders = [rng.permutation(len(sample)) for _ in range(options.repeats)]
         self._positions = _positions_by_column(model)
+        self._feature_positions = feature_columns(model.preprocessor.encodings)
         self._usual = score(y[sample], predicted[sample], weights)
         if not math.isfinite(self._usual):
             raise InputError(
@@ -111,7 +112,7 @@ class Explainer:
         return self._probe.losses(self._mask(positions), self._orders, self._usual)
 
     def _mask(self, positions: list[int]) -> NDArray[np.bool_]:
-        return np.isin(feature_columns(self._model.preprocessor.encodings), positions)
+        return np.isin(self._feature_positions, positions)
 
 
 def _positions_by_column(model: KernelModel) -> dict[str, list[int]]:

@@ -18,6 +18,7 @@ from svrbench.data.read import Sheet
 from svrbench.errors import itemised, listed
 from svrbench.files import check_destination
 from svrbench.saved.archive import read
+from svrbench.saved.model import surprises_of
 from svrbench.training.intervals.calibration import LEVEL
 from svrbench.wording import counted
 from svrbench.writing import FORMULA_GUARD, WRITERS, write_table
@@ -47,8 +48,7 @@ def write_predictions(
     )
     missing = dict.fromkeys(gap for own in rows for gap in own.gaps())
     gaps = itemised({"missing values, set to the training median": list(missing)})
-    surprises = dict.fromkeys(surprise for own in rows for surprise in own.surprises())
-    told = [*notes.layout_notes(sheet), *surprises, *gaps]
+    told = [*notes.layout_notes(sheet), *surprises_of(rows), *gaps]
     added = f"column{'s' * (len(outputs) > 1)} {listed(map(repr, table.columns[-len(outputs) :]))}"
     wrote = f"Wrote {counted(len(table), 'row')} to {out}, with the {added}."
     return [*(f"- {note}" for note in told), wrote]

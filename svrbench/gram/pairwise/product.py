@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from svrbench.arrays import Array, Rows
-from svrbench.gram.pairwise.blocks import BLOCK_COLUMNS, Pairwise, slices
+from svrbench.gram.pairwise.blocks import Pairwise
 from svrbench.gram.pairwise.layout import Layout, PerPart, forms_of
 from svrbench.gram.pairwise.profile import as_part
 
@@ -36,15 +34,7 @@ class Product(Pairwise):
         pairs = zip(self._factors, forms_of(a, len(self._factors)), strict=True)
         return sum(factor.entry_time(form) + _PASS_TIME for factor, form in pairs)
 
-    def _fill(self, a: Rows, b: Rows, out: NDArray[Any]) -> None:
-        for columns in slices(b.shape[0], BLOCK_COLUMNS):
-            out[:, columns] = self._finite(self._block(a, b[columns]))
-
-    def _add(self, a: Rows, b: Rows, v: Array, out: Array) -> None:
-        for columns in slices(b.shape[0], BLOCK_COLUMNS):
-            out += np.einsum("ij,j->i", self._block(a, b[columns]), v[columns])
-
-    def _block(self, a: PerPart, b: PerPart) -> Array:
+    def _call(self, a: PerPart, b: PerPart) -> Array:
         block, part = np.empty((2, a.shape[0], b.shape[0]))
         for at, factor in enumerate(self._factors):
             factor._fill(a.forms[at], b.forms[at], part if at else block)
