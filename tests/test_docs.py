@@ -2,49 +2,59 @@ import re
 import shlex
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from commands import call
+from manual import PAGES, blocks, follow, matches
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(language):
-    return [
-        pytest.param(code, id=f"{page.name}:{number}")
-        for page in PAGES
-        for number, code in enumerate(
-            re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
-        )
-    ]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
-@pytest.mark.parametrize("code", blocks("python"))
-def test_a_python_example_runs(code):
-    names = {"__name__": "__main__"}
-    exec(code, names)
-    if "table" in names:
-        table = names["table"]
-        assert set(table.status[table.backend != "builtin"]) == {"optimal"}
+def examples(language):
+    return [block.text for page in PAGES for block in blocks(page) if block.language == language]
 
 
-@pytest.mark.parametrize("text", [b for b in blocks("toml") if "version" in b.values[0]])
+@each_page
+def test_the_examples_run_and_print_what_is_shown(page):
+    follow(page)
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ("Fits: 9 optimal.\nSaved a.svr", True),
+        ("...\nSaved  a.svr", True),
+        ("Fits: 9 failed.\n...", False),
+        ("Saved a.svr", False),
+    ],
+)
+def test_shown_output_may_differ_only_in_numbers_spacing_and_omissions(shown, expected):
+    assert matches(shown, "Fits: 1,200 optimal.\nSaved a.svr\n") == expected
+
+
+@pytest.mark.parametrize("text", [text for text in examples("toml") if "version" in text])
 def test_a_spec_example_is_valid(text):
-    Path("spec.toml").write_text(text)
+    Path("spec.toml").write_text(text, "utf-8")
     assert call("sweep spec.toml --dry-run").exit_code == 0
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """Those that GitHub gives the page's headings."""
+    headings = re.findall("^#+ (.+)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def commands():
     """Each svrbench command in a shell example."""
-    lines = (line for block in blocks("sh") for line in block.values[0].splitlines())
+    lines = (line for text in examples("sh") for line in text.splitlines())
     parts = (re.split("[#>]", part)[0].strip() for line in lines for part in line.split("&&"))
     return sorted({part for part in parts if part.startswith("svrbench ")})
 
@@ -53,17 +63,3 @@ def commands():
 def test_a_shell_example_uses_flags_that_exist(line):
     result = call("", *shlex.split(line)[1:], "--help")
     assert (result.exit_code, result.stdout.split()[0]) == (0, "Usage:")
-
-
-@pytest.mark.parametrize("page", ["saved-models.md", "data.md", "schemas.md"])
-def test_the_shell_examples_on_a_table_run(page):
-    houses = pd.DataFrame({"size": range(40, 80), "price": [2 * n + n % 3 for n in range(40)]})
-    houses.to_csv("houses.csv", index=False)
-    houses.to_excel("houses.xlsx", index=False)
-    houses[["size"]].to_csv("new.csv", index=False)
-    (code,) = [block.values[0] for block in blocks("sh") if block.id == f"{page}:0"]
-    for line in code.splitlines():
-        line, _, out = line.partition(" > ")
-        result = call("", *shlex.split(line)[1:])
-        assert result.exit_code == 0
-        Path(out or "printed").write_text(result.stdout, "utf-8")
