@@ -76,12 +76,13 @@ def drop_rate(
     models: int = 20,
     draws: int = 200,
     handicap: float = 0,
+    seed: int = 0,
 ) -> float:
     """The share of draws in which a given model is told from the best.
 
     Without a handicap the models are interchangeable, so it is a mean over all of them.
     """
-    rng, measure, dropped = np.random.default_rng(0), score_of(score), []
+    rng, measure, dropped = np.random.default_rng(seed), score_of(score), []
     folds = DESIGNS[design][1]
     for _ in range(draws):
         noise, units = table(kind, rows, 1 + models * _FEATURES, rng)
@@ -110,7 +111,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100, 400])
     parser.add_argument("--learner", nargs="+", default=["linear", "neighbours"])
-    for name, default in {"score": "r2", "models": 20, "draws": 200, "handicap": 0.0}.items():
+    defaults = {"score": "r2", "models": 20, "draws": 200, "handicap": 0.0, "seed": 0}
+    for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     options = vars(parser.parse_args())
     print(f"| Learner | Rows | Splits | {' | '.join(KINDS)} |")

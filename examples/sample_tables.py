@@ -39,7 +39,9 @@ def demand(rng):
     weather = np.convolve(rng.normal(size=len(time) + 71), np.hanning(72) / 1.5, "valid")
     temperature = 10 + 4 * np.sin((hour - 9) * np.pi / 12) + weather
     peaks = 120 * np.exp(-((hour - 8) ** 2) / 4) + 170 * np.exp(-((hour - 18) ** 2) / 6)
-    load = 300 + peaks * np.where(time.day_of_week < 5, 1, 0.5) + 9 * np.maximum(15 - temperature, 0)
+    load = (
+        300 + peaks * np.where(time.day_of_week < 5, 1, 0.5) + 9 * np.maximum(15 - temperature, 0)
+    )
     load += rng.normal(0, 10, len(time))
     return pd.DataFrame({"time": time, "temperature": temperature.round(1), "demand": load.round()})
 

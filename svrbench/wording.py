@@ -32,4 +32,4 @@ def joined(names: Iterable[str]) -> str:
 
 def more_splits(kind: str) -> str:
     """Name the option that gives enough splits of this kind for a test."""
-    return for_reader("--repeats 10" if kind == "random" else "--folds 5, without --test-size")
+    return for_reader("--repeats 10" if kind == "random" else "--folds 5")

@@ -15,6 +15,7 @@ from svrbench.data.formats.workbook import Workbook
 from svrbench.data.raw import RawTable
 from svrbench.data.schema import Layout
 from svrbench.errors import InputError, SvrbenchError, describe
+from svrbench.keywords import protected
 from svrbench.unpacking import check_unpacked, gunzip, read_pipe
 
 
@@ -33,7 +34,7 @@ class TableSource:
     def of(cls, title: str, data: Any) -> Self:
         """A path, a DataFrame, or a tuple (X, y). A file goes by its own name, not by `title`."""
         if isinstance(data, str | Path):
-            return cls(Path(data).name, _content(Path(data).expanduser()))
+            return cls(protected(Path(data).name), _content(Path(data).expanduser()))
         if isinstance(data, pd.DataFrame):
             return cls(title, frame=typed.of_frame(title, data))
         if isinstance(data, tuple) and len(data) == 2:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
-from scipy import stats
 
 from svrbench.api.scores import MAE, MSE, R2, RMSE, SCORES, Score
 from svrbench.arrays import Array, Index
@@ -18,6 +17,7 @@ from svrbench.evaluation.tested_rows import TestedRows
 RESAMPLES = 200
 _CAPPED_SHARES = 0.02, 0.1, 0.25
 _FEWEST_TO_CAP = 10
+_EXPLOSION = 5  # times the size of error that nine rows in ten stay within
 _LARGEST_ERROR = 1e60  # so that the variance of its square is finite
 
 _RowLoss = Callable[[Array, Array], Array]
@@ -66,8 +66,7 @@ class RowLosses:
             weights[part] = own / (own @ spread[part] if score == R2 else own.sum())
         weights /= len(rows.rounds)
         self._shares = np.bincount(rows.units, weights) / weights.sum()
-        self._freedom = max(1 / (self._shares @ self._shares) - 1, 1)
-        self._is_root, self._inflation = score == RMSE, rows.inflation
+        self._rows, self._is_root = rows, score == RMSE
 
         def by_unit(values: Array) -> Array:
             return np.asarray(np.bincount(rows.units, weights * values) / self._shares)
@@ -82,11 +81,11 @@ class RowLosses:
         errors = self._standard_errors(self.summaries - np.outer(means, self._denominator))
         if self._is_root:
             errors /= 2 * np.sqrt(np.where(means > 0, means, 1))
-        return np.asarray(stats.t.isf(LEVEL / 2, self._freedom) * errors)
+        return np.asarray(self._rows.critical(LEVEL / 2) * errors)
 
     def bounds(self, rival: int, level: float) -> tuple[Array, Array]:
         """The least and the most by which each entry is worse than `rival`, each at `level`."""
-        critical = stats.t.isf(level, self._freedom)
+        critical = float(self._rows.critical(level))
         differences = self.summaries - self.summaries[rival]
         least, most = self._least(differences, critical), -self._least(-differences, critical)
         if not self._is_root:
@@ -119,7 +118,8 @@ class RowLosses:
         shares, count = self._shares, len(self._shares)
         leverage = shares / np.maximum(1 - shares, np.finfo(float).eps)
         deviations = values - (values @ shares)[:, None]
-        return np.asarray(self._inflation * np.sqrt(deviations**2 @ leverage**2 * (1 - 1 / count)))
+        variances = deviations**2 @ leverage**2 * (1 - 1 / count)
+        return np.asarray(self._rows.inflation * np.sqrt(variances))
 
 
 class Bootstrap:
@@ -136,27 +136,38 @@ class Bootstrap:
         drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
         self._counts: Index = np.vstack([np.ones(count, int), drawn])
         self._rows, self._score = rows, score
-        self._freedom = min(count, RESAMPLES) - 1
-        self.summaries = -score.sign * np.array([self._resampled(own) for own in predictions])
+        both = [self._summarised(own) for own in predictions]
+        self.summaries, self._capped = -score.sign * np.stack(both, axis=1)
 
     def margins(self) -> Array:
         """Half the 95% interval of each entry's own score."""
-        critical = stats.t.isf(LEVEL / 2, self._freedom)
-        return np.asarray(critical * self._standard_errors(self.summaries))
+        return self._reach(self.summaries, LEVEL / 2)
 
     def bounds(self, rival: int, level: float) -> tuple[Array, Array]:
-        """The least and the most by which each entry is worse than `rival`, each at `level`."""
-        differences = self.summaries - self.summaries[rival]
-        reach = stats.t.isf(level, self._freedom) * self._standard_errors(differences)
-        return differences[:, 0] - reach, differences[:, 0] + reach
+        """The least and the most by which each entry is worse than `rival`, each at `level`.
 
-    def _standard_errors(self, values: Array) -> Array:
-        """They are infinite where most resamples have no score."""
-        resampled, count = np.ma.masked_invalid(values[:, 1:]), self._rows.n_units
+        An exploding error would swamp the spread of the resamples. So the lower bound is also taken
+        with the entry's exploding errors capped, which can only favour the entry.
+        """
+        plain, capped = (own - self.summaries[rival] for own in (self.summaries, self._capped))
+        reach = self._reach(plain, level)
+        least = np.fmax(plain[:, 0] - reach, capped[:, 0] - self._reach(capped, level))
+        return least, plain[:, 0] + reach
+
+    def _reach(self, values: Array, level: float) -> Array:
+        """How far a bound at `level` lies from each estimate: infinitely, if most have no score."""
+        resampled, count = np.ma.masked_invalid(values[:, 1:]), self._rows.effective_units
         errors = resampled.std(axis=1, ddof=1).filled(np.inf) * np.sqrt(count / (count - 1))
-        return np.where(
-            resampled.count(axis=1) > RESAMPLES / 2, self._rows.inflation * errors, np.inf
-        )
+        errors *= self._rows.inflation * self._rows.critical(level)
+        return np.where(resampled.count(axis=1) > RESAMPLES / 2, errors, np.inf)
+
+    def _summarised(self, predicted: Array) -> tuple[Array, Array]:
+        """The scores in each resample, as they are and with any exploding errors capped."""
+        plain, errors = self._resampled(predicted), predicted - self._rows.actual
+        cap = _EXPLOSION * np.quantile(np.abs(errors), 0.9, method="lower")
+        if np.abs(errors).max() <= cap:
+            return plain, plain
+        return plain, self._resampled(self._rows.actual + np.clip(errors, -cap, cap))
 
     def _resampled(self, predicted: Array) -> Array:
         """The mean over the rounds that have a score in each resample."""

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import stats
 
 from svrbench.arrays import Array, Index
 from svrbench.evaluation.predictions import Predictions
+from svrbench.evaluation.statistics import effective_count
 
 _MOST_UNITS = 1_000  # more are merged, which bounds the memory and costs the test almost nothing
 _MUTUAL_VARIANCE = 0.6
@@ -56,6 +58,15 @@ class TestedRows:
     def n_units(self) -> int:
         """How many units the test has."""
         return int(self.units.max()) + 1
+
+    @cached_property
+    def effective_units(self) -> float:
+        """How many units of equal size and weight would say as much, but at least two."""
+        return max(effective_count(np.bincount(self.units, self.weights).astype(float)), 2)
+
+    def critical(self, level: float, times: Array | float = 1) -> Array:
+        """Student's one-sided critical value at `level`, with `times` as many units as these."""
+        return np.asarray(stats.t.isf(level, times * self.effective_units - 1))
 
     def predicted(self, splits: Sequence[Predictions]) -> Array:
         """One entry's predictions for these rows."""

@@ -1,26 +1,42 @@
 """Which entries may be the best, and how far behind the best each one is."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from svrbench.api.scores import Score
-from svrbench.arrays import Array
+from svrbench.arrays import Array, Index
 from svrbench.evaluation.paired import Bootstrap, paired_test
 from svrbench.evaluation.predictions import Predictions
 from svrbench.evaluation.statistics import LEVEL
-from svrbench.evaluation.tested_rows import tested_rows
+from svrbench.evaluation.tested_rows import TestedRows, tested_rows
 
 SMALL_LOSS = 0.05
 """A loss is small up to this share of the best entry's own distance from a perfect score."""
 
+LARGE_LOSS = 0.5
+"""Beyond this share of that distance, an entry is never called level with the best."""
+
 _ROUNDING = 1e-3  # of a small loss; two solvers' answers to one problem may differ by this much
 _LEADERS = 10
 _MOST_DIFFERENCES = 5_000_000
+
+
+class Mark(StrEnum):
+    """The answer to "Is this entry level with the best?"."""
+
+    LEVEL = "yes"
+    WORSE = "no"
+    UNDECIDED = "undecided"
+    """It scores far worse, but the units are too few to prove that."""
+    UNTESTED = "not tested"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,28 +45,38 @@ class Verdict:
 
     Attributes
     ----------
+    behind
+        How far its mean score is behind that of the `leader`.
     least, most
         Bounds on how far its true score is behind: at `least` behind the best of the others, and
         at `most` behind the `leader`.
-    leader
-        The tested entry with the best mean score.
     margins
         Half the 95% interval of its own score.
-    small_loss
-        The largest loss in the score that counts as small.
-    n_units, n_rows
-        How many independent units, and how many distinct rows, were tested.
+    leader
+        The tested entry with the best mean score.
+    perfect, to_perfect
+        The score of perfect predictions, or NaN if they have none; and the leader's distance from
+        it, or else from 0.
+    level
+        The significance level of each bound.
     """
 
+    behind: Array
     least: Array
     most: Array
     margins: Array
     leader: int
-    small_loss: float
-    n_units: int
-    n_rows: int
+    perfect: float
+    to_perfect: float
+    level: float
+    rows: TestedRows
     is_in_time: bool
     is_bootstrap: bool
+
+    @property
+    def small_loss(self) -> float:
+        """The largest loss in the score that counts as small."""
+        return SMALL_LOSS * self.to_perfect
 
     @property
     def is_tested(self) -> Any:
@@ -58,19 +84,53 @@ class Verdict:
         return ~np.isnan(self.least)
 
     @property
-    def is_level(self) -> Any:
-        """For each entry, whether it was tested and may be the best."""
-        return self.least == 0
-
-    @property
     def is_worse(self) -> Any:
         """For each entry, whether another is shown to be better."""
         return self.least > 0
 
     @property
+    def is_undecided(self) -> Any:
+        """For each entry, whether it scores far worse without being shown to be worse."""
+        return (self.least == 0) & (self.behind > LARGE_LOSS * self.to_perfect)
+
+    @property
+    def is_level(self) -> Any:
+        """For each entry, whether it may be the best, and does not score far worse."""
+        return (self.least == 0) & ~self.is_undecided
+
+    @property
     def is_close(self) -> Any:
         """For each entry, whether it is shown to be within a small loss of the best."""
         return self.most <= self.small_loss
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        """Each entry's mark."""
+        kinds = [self.is_level, self.is_worse, self.is_undecided]
+        found = np.select(kinds, [Mark.LEVEL, Mark.WORSE, Mark.UNDECIDED], Mark.UNTESTED)
+        return list(map(Mark, found))
+
+    def interval(self, index: int, mean: float) -> tuple[float, float]:
+        """The 95% interval around an entry's `mean` score. It never passes the perfect score."""
+        low, high = mean - self.margins[index], mean + self.margins[index]
+        if mean < self.perfect:
+            return low, min(high, self.perfect)
+        return float(np.fmax(low, self.perfect)), high
+
+    def times_as_many(self, entries: Index) -> float:
+        """Roughly how many times as many units would show a typical one to be worse, or close.
+
+        A bound's distance from the estimate shrinks with the root of the number of units, and
+        faster while they are few, since the critical value falls too. It is NaN if unknown.
+        """
+        behind = self.behind[entries]
+        room = np.maximum(behind, self.small_loss - behind)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            excess = np.median((self.most[entries] - behind) / room)
+        times = np.geomspace(1, 1e9, 2000)
+        reach = self.rows.critical(self.level, times) / np.sqrt(times)
+        enough = times[excess * reach <= reach[0]]
+        return float(enough[0]) if len(enough) else math.nan
 
 
 def judge(
@@ -102,26 +162,29 @@ def judge(
     level = LEVEL / max(len(tested) - 1, 1)
     lows, highs = np.stack([test.bounds(rival, level) for rival in rivals.tolist()], axis=1)
 
-    perfect = 0.0
+    perfect = math.nan
     with suppress(Exception):  # a user's function may divide by the errors
-        perfect = -score.sign * score(rows.actual, rows.actual, rows.weights)
-    small_loss = SMALL_LOSS * abs(losses.min() - (perfect if np.isfinite(perfect) else 0))
+        perfect = score(rows.actual, rows.actual, rows.weights)
+    perfect = perfect if math.isfinite(perfect) else math.nan
+    to_perfect = abs(means[tested[rivals[0]]] - np.nan_to_num(perfect))
     behind = losses - losses.min()
     least = np.minimum(np.fmax.reduce(lows, initial=0), behind)
-    least[least <= _ROUNDING * small_loss] = 0
+    least[least <= _ROUNDING * SMALL_LOSS * to_perfect] = 0
     most = np.fmax(highs[0], behind)
     most[rivals[0]] = 0
 
-    figures = np.full((3, len(means)), np.nan)
-    figures[:, tested] = least, most, test.margins()
+    figures = np.full((4, len(means)), np.nan)
+    figures[:, tested] = behind, least, most, test.margins()
     return Verdict(
         figures[0],
         figures[1],
         figures[2],
+        figures[3],
         tested[rivals[0]],
-        float(small_loss),
-        rows.found_units,
-        rows.distinct_rows,
+        perfect,
+        float(to_perfect),
+        level,
+        rows,
         leaders[0][0].is_in_time,
         isinstance(test, Bootstrap),
     )

@@ -13,12 +13,14 @@ from svrbench.arrays import Array
 from svrbench.evaluation.ranking import is_ranked_by_inner_score, rank
 from svrbench.evaluation.results import POOLED
 from svrbench.evaluation.run import Run
-from svrbench.evaluation.verdict import Verdict, judge
+from svrbench.evaluation.verdict import Mark, Verdict, judge
+from svrbench.keywords import protected
 from svrbench.reporting import labels
 from svrbench.reporting.evidence import Evidence
 from svrbench.wording import counted
 
 _USUAL_SHARE = 0.2
+_UNEVEN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Comparison:
     @property
     def name(self) -> str:
         """Its data set, with the splits and the score if that has other comparisons."""
-        return self.data if self.is_alone else f"{self.data} ({self.design}, {self.score})"
+        return protected(self.data) + f" ({self.design}, {self.score})" * (not self.is_alone)
 
     @cached_property
     def means(self) -> Array:
@@ -127,25 +129,25 @@ class Comparison:
         """Whether at least two entries were tested against each other."""
         return self.verdict is not None and bool(self.verdict.is_tested.sum() > 1)
 
-    def is_level(self, index: int) -> bool | None:
-        """Whether an entry is level with the best, or None if it has no verdict."""
-        if (
-            self.verdict
-            and self.verdict.is_tested[index]
-            and (self.is_judged or len(self.runs) < 2)
-        ):
-            return bool(self.verdict.is_level[index])
-        return None
+    def mark(self, index: int) -> Mark:
+        """Whether an entry is level with the best. A sole entry is, if it could be tested."""
+        if self.verdict and (self.is_judged or len(self.runs) < 2):
+            return self.verdict.marks[index]
+        return Mark.UNTESTED
 
     @property
-    def unit_name(self) -> str:
-        """What the test's independent units are, in the plural."""
-        run = self.runs[0]
-        if self.verdict and self.verdict.is_in_time:
-            return "stretches of time"
-        if self.verdict and self.verdict.n_units == self.verdict.n_rows:
-            return "test rows"
-        return "distinct test rows" if run.splitter.kind == "random" else "groups of test rows"
+    def units(self) -> str:
+        """How many independent units the test has, and what they are. It needs a verdict."""
+        assert self.verdict
+        rows, is_random = self.verdict.rows, self.runs[0].splitter.kind == "random"
+        name = "distinct test rows" if is_random else "groups of test rows"
+        if self.verdict.is_in_time:
+            name = "stretches of time"
+        elif rows.found_units == rows.distinct_rows:
+            name = "test rows"
+        is_uneven = rows.effective_units < _UNEVEN * rows.n_units
+        worth = f" (so unequal that they count as {rows.effective_units:,.0f})"
+        return f"{rows.found_units:,} {name}{worth * is_uneven}"
 
     @property
     def design(self) -> str:
@@ -196,9 +198,10 @@ def comparisons(runs: Sequence[Run], evidence: Evidence | None = None) -> list[C
 def level_with_best(found: Sequence[Comparison]) -> dict[Run, bool | None]:
     """Each run's verdict, which is that of its problem in the comparison on all its splits."""
     marks: dict[Run, bool | None] = {}
+    answers = {Mark.LEVEL: True, Mark.WORSE: False}
     for one in found:
         places = {run.problem_key: place for place, run in enumerate(one.runs)}
-        marks |= {run: one.is_level(places[run.problem_key]) for run in one.members}
+        marks |= {run: answers.get(one.mark(places[run.problem_key])) for run in one.members}
     return marks
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from svrbench.evaluation.results import Status
-from svrbench.evaluation.verdict import Verdict
+from svrbench.evaluation.verdict import Mark, Verdict
 from svrbench.reporting.accuracy import Comparison
 from svrbench.reporting.document import MOST_ROWS, Bold, Table, compact_table, number
 from svrbench.reporting.ranking import Ranking
@@ -41,15 +41,14 @@ def leaderboard(comparison: Comparison) -> Table:
 
 def _judged(verdict: Verdict, index: int, decimals: int) -> list[str]:
     """An entry's mark and bounds. A lower bound above 0 is never rounded to it."""
-    if not verdict.is_tested[index]:
-        return ["not tested", ""]
+    mark = verdict.marks[index]
+    if mark is Mark.UNTESTED:
+        return [mark, ""]
     least, most = verdict.least[index], _fixed(verdict.most[index], decimals)
-    if verdict.is_level[index]:
-        return ["yes", f"0 to {most}" if verdict.most[index] else "0"]
-    return [
-        "no",
-        f"{_fixed(least, decimals) if least >= 10**-decimals else f'{least:.1g}'} to {most}",
-    ]
+    if not least:
+        return [mark, f"0 to {most}" if verdict.most[index] else "0"]
+    shown = _fixed(least, decimals) if least >= 10**-decimals else f"{least:.1g}"
+    return [mark, f"{shown} to {most}"]
 
 
 def _caption(comparison: Comparison) -> str:
@@ -60,9 +59,11 @@ def _caption(comparison: Comparison) -> str:
         test = "bootstrap" if verdict.is_bootstrap else "t-test of the errors"
         caption += (
             f"An entry is level with the best unless another beats it in a paired {test} on "
-            f"{verdict.n_units:,} {comparison.unit_name}, at 5% with Bonferroni's correction. The "
-            "same test bounds how far it is behind, so the bounds of a level entry start at 0. "
+            f"{comparison.units}, at 5% with Bonferroni's correction. The same test bounds how far "
+            "it is behind, so the bounds of a level entry start at 0. "
         )
+        if verdict.is_undecided[:MOST_ROWS].any():
+            caption += "An undecided entry scores far worse, but the test cannot prove that. "
     if not np.isnan(comparison.n_support).all():
         caption += (
             "SVs are support vectors, and the tube is the largest error that training ignores. "
@@ -102,7 +103,7 @@ def _cells(ranking: Ranking, column: int, count: int) -> list[str]:
         text = _fixed(score, decimals)
         if verdict and verdict.is_tested[place]:
             text += f" ± {_fixed(verdict.margins[place], decimals)}"
-            text += "†" * bool(comparison.is_level(place))
+            text += "†" * (comparison.mark(place) is Mark.LEVEL)
         cells.append(Bold(text) if score == best else text)
     return cells
 

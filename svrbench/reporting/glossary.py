@@ -3,8 +3,12 @@
 TERMS = {
     "Entry": "A model and a kernel with one setting of their parameters, or one search over them.",
     "Level with the best": (
-        "Not shown to be worse than any other entry. The best entry is level at least 95% of the "
-        "time. That is no proof of a tie: the bounds beside it say how far behind it may be."
+        "Not shown to be worse than any other entry, and not far behind in its score. That is no "
+        "proof of a tie: the bounds beside it say how far behind it may be."
+    ),
+    "Undecided": (
+        "Its error is over one and a half times the best entry's, but the test has too few "
+        "independent rows, groups or stretches of time to prove that it is worse."
     ),
     "Support vectors": (
         "The training rows that a model keeps. A sparser model has fewer, so it is smaller and "

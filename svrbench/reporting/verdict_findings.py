@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from svrbench.arrays import Index
 from svrbench.evaluation.ranking import is_ranked_by_inner_score, rank
 from svrbench.evaluation.results import Status
-from svrbench.evaluation.verdict import SMALL_LOSS, Verdict
+from svrbench.evaluation.verdict import SMALL_LOSS, Mark, Verdict
+from svrbench.keywords import protected
 from svrbench.reporting.accuracy import Comparison
 from svrbench.reporting.document import interval_text, number
 from svrbench.reporting.tuning_section import winning_settings
@@ -40,12 +42,13 @@ def _leader(comparison: Comparison) -> str:
     if comparison.is_by_inner_score:
         role = f"the choice of the inner scores among {len(names):,}"
     chosen = winning_settings(comparison.runs[0])
-    margin = verdict.margins[0] if verdict else math.nan
-    interval = f" (95% interval: {interval_text(mean - margin, mean + margin)})"
+    interval = ""
+    if verdict and math.isfinite(verdict.margins[0]):
+        interval = f" (95% interval: {interval_text(*verdict.interval(0, mean))})"
     against = f", against {number(comparison.baseline)} for {comparison.baseline_name}"
     return (
-        f"On {comparison.data} ({comparison.design}), {role} is {names[0]}: its "
-        f"{comparison.score} is {number(mean)}{interval * math.isfinite(margin)}"
+        f"On {protected(comparison.data)} ({comparison.design}), {role} is {names[0]}: its "
+        f"{comparison.score} is {number(mean)}{interval}"
         f"{against * comparison.has_baseline}."
         + f" Its search chose {chosen}." * bool(chosen)
         + ("" if comparison.has_learnt[0] else " So it has learnt nothing.")
@@ -59,18 +62,23 @@ def _verdict(comparison: Comparison) -> str:
     if verdict is None or not comparison.is_judged:
         return f"{place}, there is no verdict: {_obstacle(comparison)}"
     level = [names[index] for index in np.flatnonzero(verdict.is_level)]
-    tested = int(verdict.is_tested.sum())
+    undecided = [names[index] for index in np.flatnonzero(verdict.is_undecided)]
+    tested, worse = int(verdict.is_tested.sum()), int(verdict.is_worse.sum())
     if untested := len(names) - tested:
         place += f", among the {tested:,} entries that hold their predictions"
-    if len(level) == 1:
+    if worse == tested - 1:
         text = f"{place}, {level[0]} is shown to be the best: every other entry is worse."
-    elif len(level) == tested:
-        text = f"{place}, no entry is shown to be worse than another."
+    elif worse:
+        verb = "is" if worse == 1 else "are"
+        text = f"{place}, {worse:,} of {tested:,} entries {verb} shown to be worse than the best."
     else:
-        worse = tested - len(level)
-        text = (
-            f"{place}, {worse:,} of {tested:,} entries {'is' if worse == 1 else 'are'} shown to be "
-            f"worse than the best. These {len(level):,} are level with it: {named(level)}."
+        text = f"{place}, no entry is shown to be worse than another."
+    if 1 < len(level) < tested:
+        text += f" These {len(level):,} are level with the best: {named(level)}."
+    if undecided:
+        text += (
+            f" {len(undecided):,} {'scores' if len(undecided) == 1 else 'score'} far worse, but "
+            f"{comparison.units} are too few to prove it: {named(undecided)}."
         )
     if verdict.is_worse[0] and comparison.is_by_inner_score:
         text += " So the test rows do not bear out the choice of the inner scores."
@@ -94,40 +102,36 @@ def _obstacle(comparison: Comparison) -> str:
 
 def _what_would_decide(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
     """Whether the choice among the level entries matters, and how much more data would make it."""
-    level = np.flatnonzero(verdict.is_level)
-    if len(level) < 2:
+    contenders = np.flatnonzero(verdict.is_level | verdict.is_undecided)
+    if len(contenders) < 2:
         return
-    place, score = f"On {comparison.name}", comparison.score
-    widest = f"{number(verdict.most[level].max(), 2)} in {score}"
-    if verdict.is_close[level].all():
-        yield f"{place}, it hardly matters which level entry you take: at most {widest} is lost."
-        return
-    rests = f"{verdict.n_units:,} {comparison.unit_name}"
-    yield (
-        f"{place}, {rests} cannot decide among the level entries, and the wrong one could cost "
-        f"up to {widest}. {_remedy(comparison, verdict, level[~verdict.is_close[level]].tolist())}"
-    )
+    place, level = f"On {comparison.name}", verdict.is_level
+    widest = f"{number(verdict.most[level].max(), 2)} in {comparison.score}"
+    if level.sum() < 2:
+        text = f"{place}, take {comparison.labels[verdict.leader]} unless you can test more rows."
+    elif not verdict.most[level].any():
+        text = f"{place}, the level entries make the same predictions."
+    elif verdict.is_close[level].all():
+        text = f"{place}, it hardly matters which level entry you take: at most {widest} is lost."
+    else:
+        text = (
+            f"{place}, {comparison.units} cannot decide among the level entries, and the wrong one "
+            f"could cost up to {widest}."
+        )
+    unsettled = contenders[~verdict.is_close[contenders]]
+    yield f"{text} {_remedy(comparison, verdict, unsettled)}" if len(unsettled) else text
 
 
-def _remedy(comparison: Comparison, verdict: Verdict, undecided: Sequence[int]) -> str:
-    """Roughly how much more data would show these entries to be either worse or close.
-
-    A bound's distance from the estimate shrinks with the root of the number of units.
-    """
-    merits = comparison.sign * comparison.means
-    behind = (merits[verdict.leader] - merits)[undecided]
-    room = np.maximum(behind, verdict.small_loss - behind)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        factor = float(np.median(((verdict.most[undecided] - behind) / room) ** 2))
+def _remedy(comparison: Comparison, verdict: Verdict, unsettled: Index) -> str:
+    """How much more data would show these entries to be either worse or close, and its source."""
     run, advice = comparison.runs[0], "More data would help."
-    if math.isfinite(factor):
+    if math.isfinite(factor := verdict.times_as_many(unsettled)):
         times = float(f"{max(math.ceil(factor), 2):.2g}")
-        advice = f"Deciding would take roughly {times:,.0f} times as many."
-    share = verdict.n_rows / run.data.n_rows
+        advice = f"Deciding would take roughly {times:,.0f} times as many test rows."
+    share = verdict.rows.distinct_rows / run.data.n_rows
     is_fixed = run.data.has_test_data or run.splitter.folds or run.splitter.kind == "given"
     if share < _MOSTLY_TESTED and not is_fixed:
-        flag = "--folds 5" + ", without --test-size," * (run.splitter.kind == "time")
-        advice += f" Only {share:.0%} of the rows were tested, so try {flag} first."
+        advice += f" Only {share:.0%} of the rows were tested, so try --folds 5 first."
     return advice
 
 
@@ -172,9 +176,9 @@ def _references(comparison: Comparison) -> Iterator[str]:
     best = next(i for i, run in enumerate(runs) if run.kernel.name != "none")
 
     def described(index: int) -> str:
-        marks = {True: ", level with the best", False: ", worse than the best", None: ""}
+        marks = {Mark.LEVEL: ", level with the best", Mark.WORSE: ", worse than the best"}
         score = f"{comparison.score} {number(comparison.means[index])}"
-        return f"{comparison.labels[index]} ({score}{marks[comparison.is_level(index)]})"
+        return f"{comparison.labels[index]} ({score}{marks.get(comparison.mark(index), '')})"
 
     yield (
         f"On {comparison.name}, the leading SVR is {described(best)}. The references, which are no "

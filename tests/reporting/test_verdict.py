@@ -11,7 +11,7 @@ from sklearn.metrics import mean_absolute_error, median_absolute_error
 
 from svrbench.api.scores import score_of
 from svrbench.evaluation.predictions import Predictions
-from svrbench.evaluation.verdict import judge
+from svrbench.evaluation.verdict import Mark, judge
 
 SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/false_verdicts.py"))
 HUGE_TABLE = 10**12  # its test rows have hardly trained each other
@@ -76,7 +76,7 @@ def test_copies_and_repeats_of_a_row_are_no_further_evidence(score):
     errors = np.array([noise(41), 1.15 * noise(41)[::-1]])
     once = verdict_on(errors, score)
     copied = verdict_on(np.tile(errors, 30), score, units=np.tile(np.arange(41), 30), repeats=3)
-    assert (copied.n_units, list(copied.is_level)) == (41, [True, True])
+    assert (copied.rows.n_units, list(copied.is_level)) == (41, [True, True])
     np.testing.assert_allclose(copied.most, once.most)
     assert verdict_on(np.tile(errors, 30), score).most[1] < 0.7 * once.most[1]  # as separate units
 
@@ -90,8 +90,8 @@ def test_a_weight_counts_as_that_many_copies():
 
 def test_errors_that_persist_make_longer_stretches():
     brief, lasting = noise(2, 900), noise(2, 30).repeat(30, axis=1)
-    assert verdict_on(brief, in_time=True).n_units == 60
-    assert verdict_on(lasting, in_time=True).n_units <= 15
+    assert verdict_on(brief, in_time=True).rows.n_units == 60
+    assert verdict_on(lasting, in_time=True).rows.n_units <= 15
 
 
 @pytest.mark.parametrize(
@@ -115,3 +115,40 @@ def test_two_solvers_answers_to_one_problem_are_level():
 
 def test_one_unit_gives_no_verdict():
     assert verdict_on(noise(2, 50), units=np.zeros(50, int)) is None
+
+
+def test_a_far_worse_entry_that_few_units_cannot_drop_is_undecided_and_not_level():
+    sizes = np.array([[1, 1, 1, 1, 1], [1.1, 0.9, 1.2, 0.9, 1], [1.5, 2, 3, 6, 9]])
+    verdict = verdict_on(sizes.repeat(30, axis=1), units=np.arange(5).repeat(30))
+    assert verdict.marks == [Mark.LEVEL, Mark.LEVEL, Mark.UNDECIDED]
+
+
+@pytest.mark.parametrize("explosion", [1e3, 1e12])
+def test_one_exploding_error_does_not_blind_the_bootstrap(explosion):
+    errors = noise(200) * np.array([[1], [1.5]])
+    errors[1, 7] = explosion
+    assert verdict_on(errors, mean_absolute_error).marks == [Mark.LEVEL, Mark.WORSE]
+
+
+def test_the_bootstrap_seldom_drops_an_equal_entry_among_very_unequal_groups():
+    rng = np.random.default_rng(0)
+    units = np.arange(30).repeat([200, 100, 50] + [2] * 27)
+    draws = (rng.lognormal(0, 0.5, (5, 30))[:, units] for _ in range(60))
+    dropped = [verdict_on(own, "medae", units=units).is_worse.mean() for own in draws]
+    assert np.mean(dropped) <= 0.05
+
+
+@pytest.mark.parametrize(("score", "end", "perfect"), [("r2", 1, 1), ("mse", 0, 0)])
+def test_an_interval_stops_at_the_perfect_score(score, end, perfect):
+    verdict = verdict_on(np.array([[0, 0.01, 0.01, 0.3]]), score)
+    mean = perfect + (verdict.to_perfect if score == "mse" else -verdict.to_perfect)
+    assert verdict.margins[0] > verdict.to_perfect
+    assert verdict.interval(0, mean)[end] == perfect
+
+
+def test_the_data_that_would_decide_does_decide():
+    errors = np.array([[1, 1, 1], [1.02, 1.1, 1.4]])
+    times = int(np.ceil(verdict_on(errors).times_as_many(np.array([1]))))
+    assert not verdict_on(errors).is_worse[1]
+    assert verdict_on(np.tile(errors, times)).is_worse[1]
+    assert times <= 3

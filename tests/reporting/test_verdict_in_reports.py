@@ -67,6 +67,19 @@ def test_groups_copies_and_stretches_of_time_are_the_units(options, units):
     assert units in report().html
 
 
+def test_an_undecided_entry_is_neither_level_nor_worse_in_any_place():
+    x, group = np.linspace(-1, 1, 90), np.arange(90) // 30
+    frame = pd.DataFrame({"x": x, "g": group, "y": np.sin(40 * x) / 9 + x + (group == 2) * x / 2})
+    frame.to_csv("a --model b.csv", index=False)
+    options = {"data": "a --model b.csv", "kernels": "linear,rbf", "params": {"gamma": 300}}
+    sweep(**SMALL | options, target="y", group="g", folds=3)
+    made = report("r.md")
+    assert made.findings[1].startswith("On 'a --model b', no entry is shown to be worse")
+    assert "but 3 groups of test rows are too few to prove it: l1-rbf" in made.findings[1]
+    assert re.search(r"l1-rbf \| \S+ \| undecided \| 0 to", Path("r.md").read_text("utf-8"))
+    assert set(made.table.kernel[made.table.level_with_best.isna()]) == {"rbf"}
+
+
 def test_runs_without_predictions_appear_with_no_verdict():
     table = sweep(**SINC | {"models": "l1,ls"}).set_index(["model", "kernel"])
     predictions_file(table.run_id["ls", "linear"]).unlink()

@@ -11,6 +11,7 @@ from scipy.optimize import isotonic_regression
 
 from svrbench.arrays import Array
 from svrbench.evaluation.statistics import pareto_front
+from svrbench.evaluation.verdict import Mark
 from svrbench.reporting.accuracy import Comparison
 from svrbench.reporting.charts.style import (
     COLOURS,
@@ -76,11 +77,12 @@ def _numbered(comparison: Comparison, places: list[int]) -> list[str]:
 
 def _leaderboard(comparison: Comparison, axes: Any) -> None:
     places, verdict = np.flatnonzero(visible(comparison))[:_MOST_BARS], comparison.verdict
-    marks = [comparison.is_level(place) if comparison.is_judged else None for place in places]
-    looks: dict[bool | None, dict[str, Any]] = {
-        True: {"label": "level with the best", "color": "black", "marker": "o"},
-        False: {"label": "worse than the best", "color": GREY, "marker": "s", "mfc": "white"},
-        None: {"label": "no verdict", "color": GREY, "marker": "x"},
+    marks = [comparison.mark(at) if comparison.is_judged else Mark.UNTESTED for at in places]
+    looks: dict[Mark, dict[str, Any]] = {
+        Mark.LEVEL: {"label": "level with the best", "color": "black", "marker": "o"},
+        Mark.WORSE: {"label": "worse than the best", "color": GREY, "marker": "s", "mfc": "white"},
+        Mark.UNDECIDED: {"label": "undecided", "color": GREY, "marker": "d"},
+        Mark.UNTESTED: {"label": "no verdict", "color": GREY, "marker": "x"},
     }
     for mark, look in looks.items():
         if rows := [row for row, own in enumerate(marks) if own is mark]:
