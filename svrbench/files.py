@@ -7,8 +7,8 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 from filelock import FileLock
 
@@ -28,16 +28,16 @@ def atomic(path: Path) -> Iterator[Path]:
     The path is in a hidden draft folder. Those that killed writes left beside it are removed first.
     """
     remove_drafts(path)
-    with (
-        TemporaryDirectory(
-            prefix=f"{_PREFIX}{path.name}-", dir=path.parent, ignore_cleanup_errors=True
-        ) as folder,
-        FileLock(Path(folder, _LOCK)),
-    ):
-        Path(folder, _CLAIM).touch()
-        draft = Path(folder, path.name)
-        yield draft
-        draft.replace(path)
+    # Not `mkdtemp`: on Windows, a file that is moved out of its folder stays its owner's alone.
+    folder = path.with_name(f"{_PREFIX}{path.name}-{uuid4().hex[:8]}")
+    folder.mkdir()
+    try:
+        with FileLock(folder / _LOCK):
+            (folder / _CLAIM).touch()
+            yield folder / path.name
+            (folder / path.name).replace(path)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -47,8 +47,11 @@ def writing(out: str | Path) -> Iterator[Path]:
         with atomic(Path(out).expanduser().resolve()) as draft:
             yield draft
     except OSError as error:
+        # Windows does not let a file be replaced while a program such as Excel has it open.
+        is_denied = isinstance(error, PermissionError)
+        remedy = "Close any program that has it open" if is_denied else "Make room"
         raise InputError(
-            f"Cannot write {out}: {error.strerror or error}. Make room, or name another file."
+            f"Cannot write {out}: {error.strerror or error}. {remedy}, or name another file."
         ) from error
 
 

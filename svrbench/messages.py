@@ -5,21 +5,21 @@ Python caller flags become keywords.
 """
 
 import re
-import shlex
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from svrbench.keywords import SHELL_QUOTED, with_keywords
+from svrbench.keywords import with_keywords
 from svrbench.secrets import without_secrets
+from svrbench.shell import QUOTED, unquoted
 
 _CONTROL = "\x00-\x1f\x7f-\x9f\u2028\u2029"
 _BIDIRECTIONAL = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 _SURROGATE = "\ud800-\udfff"  # how Python keeps the bytes of a file name that is not UTF-8
 _UNPRINTABLE = re.compile(f"[{_CONTROL}{_BIDIRECTIONAL}{_SURROGATE}]")
 
-_FLAG_VALUE = re.compile(rf"(--[a-z-]+) ({SHELL_QUOTED})")
+_FLAG_VALUE = re.compile(rf"(--[a-z-]+) ({QUOTED})")
 
 _is_command_line = False  # a global, since the command's threads write messages too
 
@@ -68,9 +68,9 @@ def note(message: str) -> None:
 
 
 def _requoted(found: re.Match[str]) -> str:
-    """Write a flag's value as `$'…'` if it will be escaped, so that a shell reads it back."""
+    """Write a flag's value as `$'…'` if it will be escaped, so that bash reads it back."""
     flag, quoted = found.groups()
-    if not _UNPRINTABLE.search(quoted):
+    if not (quoted.startswith("'") and _UNPRINTABLE.search(quoted)):
         return found[0]
-    value = re.sub(r"[\\']", r"\\\g<0>", shlex.split(quoted)[0])
+    value = re.sub(r"[\\']", r"\\\g<0>", unquoted(quoted))
     return f"{flag} $'{value}'"

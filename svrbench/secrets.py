@@ -45,7 +45,7 @@ _NAMED = _patterns(
     rf"({_QUOTED}|.+?(?={_NEXT_IN_ODBC}|{_NEXT_IN_QUERY}|$))",
     # A plugin's parameter in a command line, bare or quoted for the shell.
     rf"--param {_TOKEN}=(?![\d.,]+(?: |$))(\S+)",
-    rf"--param '{_TOKEN}=(.+?)'(?= --|$)",
+    rf"""--param ['"]{_TOKEN}=(.+?)['"](?= --|$)""",
     # A driver's arguments as a dictionary, and an HTTP header.
     rf"""['"]{_PASSWORD}['"]: ['"](.+?)['"](?=[,}}])""",
     r"""(?:Authorization['"]?: ['"]?(?:Basic|Bearer)|header value:? b?['"]Bearer) ([^'"\n]+)""",

@@ -1,9 +1,10 @@
 """Fetch a public file on first use, and keep it in a cache."""
 
 import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
 from svrbench import InputError
@@ -33,17 +34,19 @@ def cached_file(url: str, member: str | None, files: Mapping[str, str]) -> Path:
             return path
 
     name, checksum = next(iter(files.items()))
+    # So that the cache never has half a file. On Windows, a file from a folder that `mkdtemp` made
+    # could not be read by the others who share the cache.
+    scratch = folder / f".download-{uuid4().hex[:8]}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder) as scratch:  # so that the cache never has half a file
-            draft = Path(scratch, "download")
-            pooch.HTTPDownloader(timeout=30)(url, str(draft), None)
-            if member:
-                with ZipFile(draft) as archive:
-                    draft = Path(archive.extract(member, scratch))
-            if pooch.file_hash(draft) != checksum:
-                raise OSError("what came has another checksum")
-            return draft.replace(folder / name)
+        scratch.mkdir(parents=True)
+        draft = scratch / "download"
+        pooch.HTTPDownloader(timeout=30)(url, str(draft), None)
+        if member:
+            with ZipFile(draft) as archive:
+                draft = Path(archive.extract(member, scratch))
+        if pooch.file_hash(draft) != checksum:
+            raise OSError("what came has another checksum")
+        return draft.replace(folder / name)
     except (OSError, BadZipFile, KeyError) as error:
         what = f"{member} from the archive {url}" if member else url
         reason = str(error) if len(str(error)) < 100 else type(error).__name__
@@ -51,3 +54,5 @@ def cached_file(url: str, member: str | None, files: Mapping[str, str]) -> Path:
             f"Cannot download the data ({reason}). Get {what} yourself, and save it as "
             f"{folder / name}. SVRBENCH_DATA names another folder."
         ) from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

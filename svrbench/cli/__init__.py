@@ -43,6 +43,11 @@ class _Commands(click.Group):
     and Ctrl-C with status 130. No error prints a secret or a control character.
     """
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        _set_output_encoding()
+        # On Windows click would expand wildcards and variables, even in quotes: `--na-values "*"`.
+        return super().main(*arguments, **{"windows_expand_args": False, **options})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
@@ -68,6 +73,17 @@ class _Commands(click.Group):
                 error.show(usage := io.StringIO())
                 _print_lines(usage.getvalue())
                 ctx.exit(error.exit_code)
+
+
+def _set_output_encoding() -> None:
+    """Write files and pipes in UTF-8, and give a terminal escapes for the characters that it lacks.
+
+    Python would write them in Windows' legacy code page, and fail on a minus sign or on R².
+    """
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _print_lines(text: str) -> None:

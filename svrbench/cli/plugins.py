@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ import click
 
 from svrbench.cli.plugin_option import plugin_option
 from svrbench.messages import printable
+from svrbench.shell import quoted
 
 if TYPE_CHECKING:
     from svrbench.registry.loader import Entry
@@ -74,7 +74,7 @@ def new(folder: str, kind: str) -> None:
 
     name, module = write_package(Path(folder).expanduser(), kind)
     say(f"Wrote the {kind} {name!r} in {module}. Make it your own, and then:", wrap=False)
-    say(f"\n  pip install -e {shlex.quote(str(module.parent.absolute()))}", wrap=False)
+    say(f"\n  pip install -e {quoted(str(module.parent.absolute()))}", wrap=False)
     say(f"  svrbench plugins check {name}", wrap=False)
 
 

@@ -1,7 +1,6 @@
 """What a command prints after its work: the results, what went wrong, and what to run next."""
 
 import math
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from svrbench.evaluation.run import Run
 from svrbench.planning.cases import varied
 from svrbench.planning.options import DEFAULT_EXPERIMENT, Spec, TuneSpec
 from svrbench.secrets import HIDDEN, shown_address
+from svrbench.shell import command_line
 from svrbench.wording import counted, more_splits, settings
 from svrbench.workflows.references import against_references
 from svrbench.workflows.run_logger import SweepResult
@@ -91,10 +91,10 @@ def print_next(spec: Spec, outcome: SweepResult) -> None:
         return
     if address != spec.tracking_uri:
         say(f"In these commands, put your credentials in place of {HIDDEN}.")
-    say(f"See every run:    {shlex.join(['svrbench', 'ui', *store])}", wrap=False)
+    say(f"See every run:    {command_line(['svrbench', 'ui', *store])}", wrap=False)
     if not outcome.leaderboards:
         return
-    say(f"Compare them:     {shlex.join(['svrbench', 'report', *store])}", wrap=False)
+    say(f"Compare them:     {command_line(['svrbench', 'report', *store])}", wrap=False)
     if _has_one_split(outcome) and spec.test_data is None and spec.cv is None:
         say(f"Be surer:         add {more_splits(next(iter(outcome.runs)).splitter.kind)}")
     cases = list(outcome.runs)

@@ -1,6 +1,5 @@
 """What a command prints after it has saved a model."""
 
-import shlex
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -10,6 +9,7 @@ from svrbench.planning.cases import Case
 from svrbench.registry import installed
 from svrbench.saved.model import KernelModel
 from svrbench.secrets import HIDDEN
+from svrbench.shell import command_line
 from svrbench.wording import counted, settings
 from svrbench.workflows.fit import Saved
 
@@ -28,7 +28,7 @@ def print_saved(path: str, saved: Saved, coverages: Sequence[str] = ()) -> None:
     kernels = (cls for model in saved.model.models for cls in classes_in(type(model.plugin)))
     if not all(map(installed().package_of, kernels)):
         predict += [word for file in installed().files for word in ("--plugin", str(file))]
-    say(f"Use it:           {shlex.join(predict)}", wrap=False)
+    say(f"Use it:           {command_line(predict)}", wrap=False)
     if saved.logging_error:
         raise saved.logging_error
     assert saved.logged is not None

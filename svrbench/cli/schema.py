@@ -10,8 +10,11 @@ from svrbench.data.options import ColumnOptions, FileOptions
 
 @click.command()
 @click.argument("file")
+@click.option(
+    "--out", metavar="FILE.toml", help="Write the schema to this file, and print nothing."
+)
 @options(flags(ColumnOptions, FileOptions))
-def schema(file: str, **given: Any) -> None:
+def schema(file: str, out: str | None, **given: Any) -> None:
     """Print how a file would be read, as TOML.
 
     Edit what is wrong, and give the result to --schema. Anything that keeps the file from being
@@ -19,9 +22,15 @@ def schema(file: str, **given: Any) -> None:
 
     \b
     Example:
-      svrbench schema houses.csv --target price > houses.toml
+      svrbench schema houses.csv --target price --out houses.toml
     """
+    from svrbench.files import check_destination, writing
     from svrbench.workflows import inspection
 
-    # As bytes, since TOML is UTF-8 wherever it is sent.
-    click.echo(inspection.schema(file, **given).encode(), nl=False)
+    text = inspection.schema(file, **given)
+    if out is None:
+        click.echo(text, nl=False)
+        return
+    check_destination(out, [file], [".toml"])
+    with writing(out) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -1,6 +1,5 @@
 """Read a table by its schema. Nothing here guesses: a cell that does not fit is a problem."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -17,6 +16,7 @@ from svrbench.data.raw import RawTable
 from svrbench.data.schema import ColumnSchema, Schema
 from svrbench.data.source import TableSource
 from svrbench.errors import refuse_all
+from svrbench.shell import quoted
 from svrbench.threads import in_threads
 from svrbench.wording import counted, joined
 
@@ -143,4 +143,4 @@ def _fault(text: str, schema: ColumnSchema) -> str:
 
 def _as_gaps(texts: Sequence[str]) -> str:
     """The advice to take these texts for missing values, if they are few."""
-    return f"; or give --na-values {shlex.quote(joined(texts))}" * (len(texts) <= _MOST_STRAYS)
+    return f"; or give --na-values {quoted(joined(texts))}" * (len(texts) <= _MOST_STRAYS)

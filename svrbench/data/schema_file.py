@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 from svrbench.api.parameters import parameters_of
 from svrbench.data.schema import ColumnSchema, Layout, Schema
 from svrbench.errors import InputError, unknown
+from svrbench.toml_file import read_toml
 
 FORMAT = 1
 _LISTS = {"skip_rows": int, "missing": str, "not_missing": str, "zero": str}
@@ -40,7 +40,7 @@ def read_overrides(given: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """
     try:
         if not isinstance(given, Mapping | None):
-            given = tomllib.loads(Path(given).expanduser().read_text("utf-8-sig"))
+            given = read_toml(Path(given).expanduser())
     except (OSError, ValueError, TypeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(

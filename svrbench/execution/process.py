@@ -32,7 +32,10 @@ _THREAD_VARIABLES = (
     *("NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"),
 )
 _SET_PARENT_DEATH_SIGNAL = 1
-_KILLED_EXIT_CODES = (-1, -9, -15, None)  # SIGHUP, SIGKILL, SIGTERM, or reaped by another thread
+if sys.platform == "win32":
+    _KILLED_EXIT_CODES = (1, 15, 2**32 - 1, None)  # by taskkill, psutil, or Stop-Process
+else:
+    _KILLED_EXIT_CODES = (-1, -9, -15, None)  # SIGHUP, SIGKILL, SIGTERM; reaped by another thread
 
 
 class WorkerDiedError(Exception):
@@ -171,9 +174,11 @@ def _serve(pipe: Connection, parent: int) -> None:
 
     Until then, it sends a `GapReport` on any long fit about once a second.
     """
-    if sys.platform != "win32":
-        # A solver would catch Ctrl-C, and its half answer be kept. SIGCONT still resumes a process
-        # that blocks it, and then stays pending as a record of the pause.
+    # Ctrl-C is for the parent. A solver would catch it, and its half answer be kept.
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+    else:
+        # SIGCONT still resumes a process that blocks it, and stays pending to record the pause.
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGCONT})
     if sys.platform == "linux":  # the kernel's own way works even while a solver holds the GIL
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import reprlib
-import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from svrbench.planning.choices import keys_for
 from svrbench.planning.options import PLUGIN_LISTS, Grid, Spec, flag_of
 from svrbench.planning.spec import passed_classes
 from svrbench.registry import installed
+from svrbench.shell import command_line
 from svrbench.wording import joined
 
 # These change no result, and an address may hold a password.
@@ -31,7 +31,7 @@ def command_of(spec: Spec) -> str:
         lists = {name: getattr(grid, name) or getattr(spec, name) for name in PLUGIN_LISTS}
         one = dataclasses.replace(spec, **lists, params={**spec.params, **grid.params})
         lines += [f"# {step}" for step in _preparations(one)]
-        lines.append(shlex.join(["svrbench", spec.command, *_arguments(one)]))
+        lines.append(command_line(["svrbench", spec.command, *_arguments(one)]))
     return "\n".join(dict.fromkeys(lines))
 
 

@@ -1,13 +1,12 @@
 """Find features that give the target away exactly."""
 
-import shlex
-
 import numpy as np
 
 from svrbench.arrays import Array
 from svrbench.data.table import Table
 from svrbench.errors import InputError, listed
 from svrbench.keywords import protected
+from svrbench.shell import quoted
 from svrbench.wording import joined
 
 _SAMPLED_ROWS = 2_000
@@ -39,7 +38,7 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
         return None
     names, target = [columns[j].name for j in leaking], protected(table.target)
     they = "they are" if len(names) > 1 else "it is"
-    drop = f"--drop {shlex.quote(joined(names))}"
+    drop = f"--drop {quoted(joined(names))}"
     if _is_sorted(y) and not _leaking(x, y, by_order=False):
         return (
             f"{target} moves in step with {listed(names)} down the rows. That is usual for a trend "

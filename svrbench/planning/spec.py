@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import reprlib
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -25,6 +24,7 @@ from svrbench.planning.tuples import read_tuples
 from svrbench.planning.values import GivenTuple, Range, read_params
 from svrbench.registry import installed
 from svrbench.registry.plugin_files import add_plugin_files
+from svrbench.toml_file import read_toml
 from svrbench.writing import WRITERS
 
 FORMAT = 1
@@ -139,7 +139,7 @@ def _without(params: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
 
 def _read_file(cls: type, path: Path) -> dict[str, Any]:
     try:
-        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        options = read_toml(path)
     except OSError as error:
         raise InputError(
             f"Cannot read the spec {path}: {error.strerror}. For a data set, use --data."

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from svrbench.tracking.location import full_uri, is_database, local_folder, sqlite_file
+from svrbench.tracking.location import file_uri, full_uri, is_database, local_folder, sqlite_file
 from svrbench.tracking.runs import USED_TAG
 
 # MLflow's column for a run's artifacts has 200 characters, which only SQLite does not enforce.
@@ -29,8 +29,8 @@ def artifact_root(uri: str | None) -> str | None:
     if not is_database(full_uri(uri)):
         return None
     file = sqlite_file(uri)
-    root = ((_folder_of(file) if file else local_folder()) / "artifacts").as_uri()
-    return root if has_room_for_runs(uri, root) else (Path.home() / ".svrbench/artifacts").as_uri()
+    root = file_uri((_folder_of(file) if file else local_folder()) / "artifacts")
+    return root if has_room_for_runs(uri, root) else file_uri(Path.home() / ".svrbench/artifacts")
 
 
 def has_room_for_runs(uri: str | None, root: str) -> bool:
@@ -69,7 +69,7 @@ def _present_place(location: str, database: Path, *, is_used: bool) -> str:
         has_moved = location.startswith("file:") and (is_gone or here == database.parent)
     else:  # as MLflow names it, for an experiment that it created
         has_moved = is_used and is_gone and here.is_dir()
-    return (here / name).as_uri() if has_moved else location
+    return file_uri(here / name) if has_moved else location
 
 
 def _replace_prefix(db: sqlite3.Connection, old: str, new: str) -> None:

@@ -24,6 +24,7 @@ from svrbench.files import atomic, remove_drafts
 from svrbench.secrets import shown_address
 from svrbench.tracking.artifacts import artifact_root, follow_move
 from svrbench.tracking.location import (
+    file_uri,
     full_uri,
     local_folder,
     mlflow_command,
@@ -33,7 +34,7 @@ from svrbench.tracking.location import (
 
 _CONNECT_SECONDS = 10
 _DRIVER_PACKAGES = {
-    "psycopg": "'psycopg[binary]'",
+    "psycopg": '"psycopg[binary]"',
     "psycopg2": "psycopg2-binary",
     "MySQLdb": "mysqlclient",
     "mysql": "mysql-connector-python",
@@ -190,7 +191,7 @@ def _is_ours(file: Path) -> bool:
 
     Its name is no evidence, since people also give MLflow itself `mlruns/mlflow.db`.
     """
-    with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True, timeout=60)) as db:
+    with closing(sqlite3.connect(f"{file_uri(file)}?mode=ro", uri=True, timeout=60)) as db:
         query = "SELECT 1 FROM experiments WHERE artifact_location LIKE 'file:%/mlruns/artifacts/0'"
         has_log = db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         return has_log and db.execute(query).fetchone() is not None

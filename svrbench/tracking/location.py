@@ -2,12 +2,12 @@
 
 import os
 import re
-import shlex
 import sys
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import quote, unquote
 
 from svrbench.secrets import HIDDEN, shown_address
+from svrbench.shell import Variable, with_environment
 
 _SQLITE_PATH = re.compile(r"sqlite(?:\+\w+)?:///(?!:memory:)(?:file:)?([^?]+)")
 
@@ -25,6 +25,16 @@ def default_database() -> Path:
 def sqlite_uri(path: Path) -> str:
     """The tracking URI of a SQLite file."""
     return f"sqlite:///{quote(path.as_posix(), safe='/:')}"
+
+
+def file_uri(path: PurePath) -> str:
+    r"""Return the `file:` URI of an absolute path, in a form that MLflow and SQLite both take.
+
+    Both refuse `file://server/share`, the usual form of a Windows path `\\server\share`. Nor
+    will `file:////server/share` do: Python 3.11's `urlunparse`, which MLflow passes it through,
+    turns it into the first. So the path's second backslash is kept as an escape.
+    """
+    return re.sub("^file://(?!/)", "file:///%5C", path.as_uri())
 
 
 def chosen_uri(tracking_uri: str | None) -> str | None:
@@ -60,7 +70,7 @@ def full_uri(uri: str | None) -> str:
     return sqlite_uri(file) + "".join(uri.partition("?")[1:])
 
 
-def shell_word(uri: str | None) -> str:
+def shell_word(uri: str | None) -> str | Variable:
     """Return the store's URI as one word of a shell command, without its secrets.
 
     A URI with secrets that came from the environment is taken from there again.
@@ -68,19 +78,19 @@ def shell_word(uri: str | None) -> str:
     address = full_uri(uri)
     shown = shown_address(address)
     if shown != address and uri == os.environ.get("MLFLOW_TRACKING_URI"):
-        return '"$MLFLOW_TRACKING_URI"'
-    return shlex.quote(shown)
+        return Variable("MLFLOW_TRACKING_URI")
+    return shown
 
 
 def mlflow_command(uri: str | None, *arguments: str) -> str:
     """Return, in words for a message, a shell command that runs this MLflow on the store.
 
-    The interpreter is named because the `mlflow` on the PATH may be another version, or absent.
+    It runs this interpreter because the `mlflow` on the PATH may be another version, or absent.
     The argument "URI" stands for the store, which otherwise goes in the environment.
     """
     shown = shell_word(uri)
-    note = f", with your credentials in place of {HIDDEN}" if HIDDEN in shown else ""
-    words = [] if "URI" in arguments else [f"MLFLOW_TRACKING_URI={shown}"]
-    for word in sys.executable, "-m", "mlflow", *arguments:
-        words.append(shown if word == "URI" else shlex.quote(word))
-    return f"`{' '.join(words)}`{note}"
+    note = f", with your credentials in place of {HIDDEN}" if HIDDEN in str(shown) else ""
+    python = Path(sys.executable)
+    words = [python.name, "-m", "mlflow", *(shown if word == "URI" else word for word in arguments)]
+    variables = {} if "URI" in arguments else {"MLFLOW_TRACKING_URI": shown}
+    return f"`{with_environment(words, variables, str(python.parent))}`{note}"

@@ -1,6 +1,5 @@
 """Log a saved model as an MLflow model, which can be served where svrbench is not installed."""
 
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -14,6 +13,7 @@ import numpy as np
 from svrbench.data.sniff import PREDICTION
 from svrbench.saved.model import SavedModel
 from svrbench.secrets import shown_address
+from svrbench.shell import IS_WINDOWS, with_environment
 from svrbench.tracking.client import explained
 from svrbench.tracking.location import full_uri, shell_word
 from svrbench.tracking.runs import text_values
@@ -41,12 +41,12 @@ class LoggedModel:
         MLflow looks on the PATH for uv, which builds that environment, and uv looks there for the
         Python that this one was made from. The command adds both, so nothing need be activated.
         """
-        scripts = shlex.quote(sysconfig.get_path("scripts"))
-        python = shlex.quote(sysconfig.get_path("scripts", vars={"base": sys.base_prefix}))
-        store = shell_word(self.tracking_uri)
-        return (
-            f'PATH={scripts}:"$PATH":{python} MLFLOW_TRACKING_URI={store} '
-            f"mlflow models serve -m {self.uri} --env-manager uv --port {_SERVING_PORT}"
+        serve = f"mlflow models serve -m {self.uri} --env-manager uv --port {_SERVING_PORT}"
+        return with_environment(
+            serve.split(),
+            {"MLFLOW_TRACKING_URI": shell_word(self.tracking_uri)},
+            path_before=sysconfig.get_path("scripts"),
+            path_after=str(Path(sys.base_prefix, "" if IS_WINDOWS else "bin")),
         )
 
 

@@ -9,6 +9,7 @@ import runpy
 import sys
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 from typing import Any
 
@@ -35,8 +36,20 @@ def stop(processes: Collection[psutil.Process]) -> None:
             process.kill()
 
 
-def _end_with_caller() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _take_standard_input() -> int:
+    """Return standard input under a descriptor of its own, and put the null device in its place.
+
+    On Windows, while one thread waits on a pipe, all else that looks at that pipe waits too. A
+    library that loads and a child process that starts both look at standard input.
+    """
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return pipe
+
+
+def _end_with_caller(pipe: int) -> None:
+    os.read(pipe, 1)
     stop(family_of(psutil.Process()))
     os._exit(0)
 
@@ -54,6 +67,6 @@ def _serve_our_app() -> None:
 
 
 if __name__ == "__main__":
-    Thread(target=_end_with_caller, daemon=True).start()
+    Thread(target=_end_with_caller, args=(_take_standard_input(),), daemon=True).start()
     _serve_our_app()
     runpy.run_module("mlflow", run_name="__main__")

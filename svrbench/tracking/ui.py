@@ -17,7 +17,7 @@ from svrbench.secrets import HIDDEN, shown_address
 from svrbench.tracking.client import ENVIRONMENT_DEFAULTS, cleaned, connect, explained, search
 from svrbench.tracking.experiment import Experiment
 from svrbench.tracking.listing import listing_of
-from svrbench.tracking.location import is_server, local_folder
+from svrbench.tracking.location import file_uri, is_server, local_folder
 from svrbench.tracking.runs import KEY_TAG
 from svrbench.tracking.server import family_of, stop
 from svrbench.tracking.view import addresses, write_views
@@ -83,7 +83,7 @@ def mlflow_server(
     # One worker and no job runner: MLflow's defaults start 16 processes.
     command = [sys.executable, "-P", "-m", "svrbench.tracking.server", "server", "--workers=1"]
     command += [f"--host={_HOST}", f"--port={port}"]
-    command += [f"--artifacts-destination={(local_folder() / 'artifacts').as_uri()}"]
+    command += [f"--artifacts-destination={file_uri(local_folder() / 'artifacts')}"]
     environment = {
         **ENVIRONMENT_DEFAULTS,
         **os.environ,
