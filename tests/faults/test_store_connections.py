@@ -148,7 +148,7 @@ def postgresql():
     initdb = shutil.which("initdb", path=os.pathsep.join([*debian, os.environ["PATH"]]))
     if initdb is None:
         pytest.skip("needs PostgreSQL's initdb")
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+    user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None  # it refuses root
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
@@ -205,13 +205,13 @@ def test_an_unencoded_or_wrong_password_is_explained(postgresql, password, no_re
     assert "Zq" not in result.output
 
 
-@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["SIGHUP", "SIGKILL"] if os.name == "posix" else ["SIGTERM"])
 def test_the_ui_server_ends_with_the_command(ending):
     sweep(**SMALL)
     with start("ui") as process:
         assert process.stdout.readline().startswith("Table")
         server = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(ending)
+        process.send_signal(signal.Signals[ending])
 
     def living():
         return [p for p in psutil.wait_procs(server, 0)[1] if p.status() != psutil.STATUS_ZOMBIE]

@@ -65,6 +65,7 @@ class Wine:
             "WINEDEBUG": "-all",
             # Microsoft's own C runtime, which comes with this Python; no .NET and no browser.
             "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=",
+            "NUMBA_CACHE_DIR": windows_path(self._folder / "compiled"),  # outlasts a reinstall
             "LOCPATH": str(self._locales),
             "LC_ALL": f"{LANGUAGES[code_page]}.UTF-8",
         }
