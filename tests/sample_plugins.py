@@ -1,6 +1,7 @@
 """Plugins as a stranger would write them, some of them broken on purpose."""
 
 import ctypes
+import faulthandler
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,12 +81,13 @@ class Hangs(svrbench.Backend):
 
     def solve(self, problem, *, tol, start=None):
         Path("hanging.pid").write_text(str(os.getpid()))
+        sleep = ctypes.PyDLL("kernel32").Sleep if os.name == "nt" else ctypes.PyDLL(None).sleep
         while True:
-            ctypes.PyDLL(None).sleep(60)  # in native code, holding the GIL
+            sleep(2**30)  # in native code, holding the GIL
 
 
 class Segfaults(svrbench.Backend):
     name = "segfaults"
 
     def solve(self, problem, *, tol, start=None):
-        ctypes.string_at(0)
+        faulthandler._sigsegv()  # on Windows, ctypes would turn a bad read into an exception

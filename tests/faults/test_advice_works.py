@@ -14,6 +14,7 @@ import pytest
 
 import svrbench
 from commands import SMALL, SMALL_FLAGS, call, stored_runs
+from posix_only import needs_bash
 from svrbench import InputError
 from svrbench.registry import installed
 
@@ -92,6 +93,7 @@ def test_a_python_caller_can_paste_the_keyword_that_ends_a_leak(names):
     assert svrbench.fit(**options, **eval(f"dict({advice[0]})")).features == ["x"]
 
 
+@needs_bash
 def test_a_shell_reads_back_the_flag_for_a_name_that_was_spelt_out():
     leaking("a\x1bb", "c'd").to_parquet("t.parquet")
     line = "sweep --dry-run --data t.parquet --target y"

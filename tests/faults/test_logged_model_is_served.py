@@ -22,6 +22,7 @@ from mlflow.pyfunc import scoring_server
 
 import svrbench
 from commands import SVRBENCH, call
+from posix_only import needs_bash
 
 FIT = "fit --data houses.csv --target price --save houses.svr"
 KERNEL = """
@@ -214,6 +215,7 @@ def test_a_model_of_unnamed_columns_takes_arrays_and_counts_their_columns():
     assert "takes 3" in post(logged, {"inputs": [[1, 2]]})[1]["message"]
 
 
+@needs_bash
 def test_the_printed_address_and_command_name_the_store(tmp_path, monkeypatch):
     (folder := tmp_path / "ann's $work").mkdir()
     monkeypatch.chdir(folder)

@@ -18,6 +18,7 @@ from mlflow.store.tracking.dbmodels.initial_models import Base
 
 import svrbench
 from commands import SMALL, SMALL_FLAGS, SVRBENCH, call, client, stored_runs
+from posix_only import moves_open_files, needs_chmod
 from svrbench import TrackingError, sweep, tune
 from svrbench.workflows.run_logger import RunLogger
 
@@ -118,6 +119,7 @@ def test_the_printed_command_restores_a_deleted_experiment():
 
 
 @pytest.mark.parametrize("file", [None, "outside.db"])
+@moves_open_files
 def test_a_sweep_says_that_mlruns_was_deleted(file, tmp_path, monkeypatch):
     uri = file and f"sqlite:///{tmp_path / file}"
     add = RunLogger.add
@@ -133,10 +135,11 @@ def test_a_sweep_says_that_mlruns_was_deleted(file, tmp_path, monkeypatch):
     assert result.exit_code == 2
     assert f"{'mlruns' if uri else 'mlflow.db'} was deleted" in result.stderr
     assert uri is None or len(stored_runs(uri)) == 2
-    assert len(Path("table.csv").read_text().splitlines()) == 3
+    assert len(Path("table.csv").read_text("utf-8").splitlines()) == 3
 
 
 @pytest.mark.parametrize("store", [None, "team.db"])
+@moves_open_files
 def test_models_and_artifacts_follow_a_moved_folder(store, tmp_path, monkeypatch):
     old, new = tmp_path / "old", tmp_path / "new"
     old.mkdir()
@@ -173,6 +176,7 @@ def test_the_old_address_of_a_moved_store_does_not_make_its_folder_again(tmp_pat
     assert not Path("old").exists()
 
 
+@needs_chmod
 def test_a_read_only_store_gives_the_report_without_logging_it():
     """Root obeys file permissions once it has given up the capability to override them."""
     obedient = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
@@ -188,7 +192,7 @@ def test_a_read_only_store_gives_the_report_without_logging_it():
     finally:
         subprocess.run(["chmod", "-R", "u+w", "mlruns"], check=True)
     assert result.returncode == 0, result.stderr
-    assert "l1" in Path("report.html").read_text()
+    assert "l1" in Path("report.html").read_text("utf-8")
     assert "The report was not logged" in result.stderr
     assert not re.search("Traceback|INSERT", result.stderr)
     assert sorted(Path().rglob("*")) == [Path("mlruns"), *files, Path("report.html")]

@@ -65,7 +65,7 @@ def test_a_windows_path_in_double_quotes_is_explained(path):
 
 def test_backslashes_that_toml_reads_as_meant_are_left_alone():
     lines = [r"a = 'C:\t.csv'", r'b = "C:\\t.csv"', r'c = "caf\u00e9.csv"', r'# d = "C:\t.csv"']
-    Path("spec.toml").write_text("\n".join([*lines, r'"x\ny.kg" = "\t"']))
+    Path("spec.toml").write_text("\n".join([*lines, r'"x\ny.kg" = "\t"']), "utf-8")
     read = read_toml(Path("spec.toml"))
     assert read == {"a": r"C:\t.csv", "b": r"C:\t.csv", "c": "café.csv", "x\ny.kg": "\t"}
 

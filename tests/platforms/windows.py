@@ -120,6 +120,17 @@ class Trial:
         statuses = {row["backend"]: row["status"] for row in rows}
         assert statuses == {"stuck": "timeout", "native": "optimal"}, statuses
 
+    def share(self) -> None:
+        """In a UNC folder, a sweep makes its store and `report` logs to it."""
+        (folder := self._work / "shared").mkdir()
+        there = "import os, sys; os.chdir(sys.argv.pop(1)); from svrbench import __main__"
+        svrbench = partial(self._run, "python", "-c", there, self._wine.share(folder))
+        svrbench(
+            "sweep", "--data", "sinc", "--model", "l1", "--kernel", "rbf", "--backend", "native"
+        )
+        svrbench("report")
+        assert list(folder.glob("mlruns/artifacts/*/artifacts/report.html"))
+
     def tests(self, arguments: list[str]) -> None:
         """The tests pass against the installed wheel, which -P puts before the checkout."""
         printed = self._run("python", "-P", "-m", "pytest", "-q", *arguments, folder=self._checkout)
@@ -159,7 +170,8 @@ def main(folder: Path, pytest_arguments: list[str]) -> bool:
     trial = Trial(wine, folder)
     steps = {"sweep": trial.sweep, "tune-and-predict": trial.tune_and_predict}
     steps |= {f"redirect-{page}": partial(trial.redirect, page) for page in LANGUAGES}
-    steps |= {"time-out": trial.time_out, "tests": partial(trial.tests, pytest_arguments)}
+    steps |= {"time-out": trial.time_out, "share": trial.share}
+    steps |= {"tests": partial(trial.tests, pytest_arguments)}
     outcomes = [trial.passes(name, step) for name, step in steps.items()]
     return all(outcomes)
 

@@ -80,6 +80,14 @@ class Wine:
             stderr=subprocess.STDOUT,
         )
 
+    def share(self, folder: Path) -> str:
+        """Return a UNC path for a local folder. Wine follows a link there, and uses no network."""
+        link = self._prefix / "dosdevices/unc/server.invalid/share"
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder)
+        return r"\\server.invalid\share"
+
     def _make_locales(self) -> None:
         self._locales.mkdir(parents=True, exist_ok=True)
         for language in LANGUAGES.values():

@@ -12,7 +12,7 @@ from commands import call
 from released.new_rows import NEW_ROWS
 
 HERE = Path(__file__).parent
-RELEASED = json.loads((HERE / "predictions.json").read_text())
+RELEASED = json.loads((HERE / "predictions.json").read_text("utf-8"))
 INPUTS = [(name, key) for name, inputs in NEW_ROWS.items() for key in inputs]
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # of new categories, for example

@@ -34,7 +34,7 @@ def assert_has_the_released_rows(table):
     released = pd.read_json("table.json", orient="table")
     kept = table[table.run_id.isin(released.run_id)].reset_index(drop=True)
     as_json = kept[released.columns].to_json(orient="records", double_precision=15)
-    assert json.loads(as_json) == json.loads(Path("table.json").read_text())["data"]
+    assert json.loads(as_json) == json.loads(Path("table.json").read_text("utf-8"))["data"]
 
 
 def table_cells(path):
@@ -54,7 +54,9 @@ def test_the_report_and_the_results_table_are_the_same():
     report = svrbench.report("now.md")
     assert_has_the_released_rows(report.table)
     assert set(report.table.status) == {"optimal", "skipped", "failed"}
-    leaders = [text for text in json.loads(Path("findings.json").read_text()) if text[:3] == "On "]
+    leaders = [
+        text for text in json.loads(Path("findings.json").read_text("utf-8")) if text[:3] == "On "
+    ]
     assert [text for text in report.findings if "the most accurate of" in text] == leaders
     assert sum("there is no verdict" in text for text in report.findings) == 2
     assert report.table.level_with_best.isna().all()
@@ -114,5 +116,5 @@ def test_the_logged_model_loads_and_predicts_the_same(monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path.cwd()}/mlruns/mlflow.db")
     (logged,) = client().search_logged_models([stored_runs()[0].info.experiment_id])
     predictions = mlflow.pyfunc.load_model(logged.model_uri).predict(NEW_ROWS["tuned"]["frame"])
-    released = json.loads((HERE / "predictions.json").read_text())["tuned"]["predictions"]
+    released = json.loads((HERE / "predictions.json").read_text("utf-8"))["tuned"]["predictions"]
     np.testing.assert_allclose(predictions, released["frame"], rtol=1e-9)

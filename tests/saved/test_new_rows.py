@@ -129,15 +129,17 @@ def test_the_output_changes_no_value():
     for out in "out.csv", "out.json":
         assert call("predict m.svr", new(text), "--out", out, "--decimal", ",").exit_code == 0
     assert [
-        line.rpartition(";")[0] for line in Path("out.csv").read_text().splitlines()
+        line.rpartition(";")[0] for line in Path("out.csv").read_text("utf-8").splitlines()
     ] == text.splitlines()
-    first = json.loads(Path("out.json").read_text())[0]
+    first = json.loads(Path("out.json").read_text("utf-8"))[0]
     assert list(first.values()) == [1041, 1.5, 1200, "1.10", 'so; "hi"', close(135)]
 
     ids = pd.DataFrame({"id": pd.array([2**53 + 1, None], "UInt64"), "a": 1.0, "b": 500.5})
     ids.to_parquet("new.parquet")
     call("predict m.svr new.parquet --out out.csv")
-    assert Path("out.csv").read_text().splitlines()[1].startswith("9007199254740993,1,500.5,")
+    assert (
+        Path("out.csv").read_text("utf-8").splitlines()[1].startswith("9007199254740993,1,500.5,")
+    )
 
 
 def test_a_percentage_is_refused_where_training_had_the_bare_number():
@@ -163,4 +165,4 @@ def test_columns_of_one_name_are_refused_before_the_fit():
 def test_a_negative_amount_is_written_as_it_was_read():
     trained(FRAME)
     assert call("predict m.svr --out out.csv", new("a,b\n-$5,500\n")).exit_code == 0
-    assert Path("out.csv").read_text().splitlines()[1].startswith("-$5,500,")
+    assert Path("out.csv").read_text("utf-8").splitlines()[1].startswith("-$5,500,")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from commands import SMALL, SMALL_FLAGS, call, client, start, stored_runs
+from posix_only import moves_open_files
 from svrbench import TrackingError, sweep, tune
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.journal import Journal
@@ -151,6 +152,7 @@ def test_the_first_of_1001_runs_is_found_again():
     assert write(GOOD) == first
 
 
+@moves_open_files
 def test_artifacts_follow_a_folder_that_was_moved(monkeypatch, tmp_path):
     (tmp_path / "old").mkdir()
     monkeypatch.chdir(tmp_path / "old")

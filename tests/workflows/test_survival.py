@@ -23,6 +23,7 @@ from commands import (
     wait_for,
 )
 from interruptions import AlwaysCrashes, AlwaysKilled, calls
+from posix_only import moves_open_files
 from sample_plugins import Hangs, Raises
 from svrbench import TrackingError, sweep
 from svrbench.evaluation.results import Result, Status
@@ -132,6 +133,7 @@ def test_four_copies_of_one_sweep_leave_one_run_each():
     assert [run.info.status for run in stored_runs()] == ["FINISHED"] * 12
 
 
+@moves_open_files
 def test_a_store_that_was_deleted_is_made_again_in_the_same_process():
     sweep(**SMALL)
     Path("mlruns").rename("discarded")
