@@ -28,7 +28,7 @@ _VALUES = {
     "timing-repeats": _NUMBER,
     **dict.fromkeys(("data", "test-data", "target", "time", "group", "sheet", *_LISTS), _TEXT),
     **dict.fromkeys(("encoding", "plugin", "scheduler", "out", "save", "figures"), _TEXT),
-    **dict.fromkeys(("tracking-uri", "experiment", "schema"), _TEXT),
+    **dict.fromkeys(("tracking-uri", "experiment", "tables", "schema"), _TEXT),
     **dict.fromkeys(("score", "weights", "fold-column", "predictions"), _TEXT),
     **dict.fromkeys(("horizon", "lags", "gap", "known"), _TEXT),
     "param": r"[\w.-]+=\S*[^\s.,;)]",

@@ -15,7 +15,8 @@ _OUTPUT = [
         "[report.html]",
     ),
     flag("--figures", "FOLDER", "Also save each chart there."),
-    flag("--figure-format", "svg|pdf", "[svg]"),
+    flag("--figure-format", "svg|pdf", "The format of the files that --figures saves. [svg]"),
+    flag("--tables", "FOLDER", "Also save each table there, as a LaTeX file of its own."),
 ]
 _FILTERS = [
     flag("--model", "NAMES", "Only these models.", multiple=True),
@@ -36,7 +37,7 @@ def report(out: str | None, model: tuple[str, ...], kernel: tuple[str, ...], **f
     Examples:
       svrbench report
       svrbench report --latest --model l1,l2 --out table.md
-      svrbench report --out tables.tex --figures figures --figure-format pdf
+      svrbench report --tables paper --figures paper --figure-format pdf
     """
     from svrbench.cli.terminal import say
     from svrbench.workflows.report import publish, usual_file
@@ -46,8 +47,9 @@ def report(out: str | None, model: tuple[str, ...], kernel: tuple[str, ...], **f
     made, problems = publish(out, **{k: v for k, v in flags.items() if v is not None})
     for finding in made.findings:
         say(f"- {finding}")
-    say(
-        f"\nWrote {out}" + (f", and the charts to {flags['figures']}." if flags["figures"] else ".")
-    )
+    folders = [
+        f", and the {kind} to {flags[kind]}" for kind in ("tables", "figures") if flags[kind]
+    ]
+    say(f"\nWrote {out}{''.join(folders)}.")
     for problem in problems:
         say(f"Warning: {problem}", error=True)

@@ -36,7 +36,10 @@ class Chart:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, and what stands under it. `terms` are words with their meanings."""
+    """A heading, and what stands under it.
+
+    `terms` are words with their meanings. `subject` stands for a long title in the names of files.
+    """
 
     title: str
     sentences: Sequence[str] = ()
@@ -44,6 +47,7 @@ class Section:
     charts: Sequence[Chart] = ()
     commands: Sequence[str] = ()
     terms: Mapping[str, str] = field(default_factory=dict)
+    subject: str = ""
 
 
 @dataclass(frozen=True)

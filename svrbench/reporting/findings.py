@@ -87,6 +87,15 @@ def across(ranking: Ranking) -> Iterator[str]:
             f"{sets} data sets are too few for Nemenyi's test to tell any entry from it. With "
             f"these mean ranks, telling the last from the first would take about {needed:,}."
         )
+    omitted = []
+    if unshared := ranking.n_unshared:
+        entries = "1 entry" if unshared == 1 else f"{unshared:,} entries"
+        omitted.append(f"{entries} that not all those data sets have")
+    if ranking.left_out:
+        names = _data_sets(one.runs[0] for one in ranking.left_out)
+        omitted.append(f"{names}, where other entries were fitted")
+    if omitted:
+        yield f"The mean ranks leave out {', and '.join(omitted)}."
 
 
 def speed(race: BackendComparison) -> str:

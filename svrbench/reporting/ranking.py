@@ -1,8 +1,10 @@
 """Rank the entries that several data sets have in common."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
 from statistics import mode
 
 import numpy as np
@@ -24,6 +26,8 @@ class Ranking:
         Each one's place in each comparison, and its mean score there: (entries, data sets).
     p_value
         Of Friedman's test, where it applies.
+    left_out
+        The data sets that take no part, since they have under two of the entries.
     """
 
     comparisons: Sequence[Comparison]
@@ -31,6 +35,13 @@ class Ranking:
     ranks: Array
     scores: Array
     p_value: float | None
+    left_out: Sequence[Comparison] = ()
+
+    @property
+    def n_unshared(self) -> int:
+        """How many entries are not ranked, since one of the data sets lacks them."""
+        keys = {run.problem_key for one in self.comparisons for run in one.runs}
+        return len(keys) - len(self.ranks)
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -61,22 +72,49 @@ class Ranking:
 
 
 def across_data_sets(found: Sequence[Comparison]) -> Ranking | None:
-    """Each data set counts once, whatever its samples and splits, by its widest comparison."""
+    """Return the ranking, if at least two data sets have two entries in common."""
+    candidates = _one_for_each_data_set(found)
+    used, keys = _with_shared_entries(candidates)
+    if len(used) < 2:
+        return None
+    known = [{run.problem_key: i for i, run in enumerate(one.runs)} for one in used]
+    shared = [key for key in known[0] if key in keys]
+    places = np.array([[own[key] for own in known] for key in shared])
+    scores = np.column_stack([one.means[own] for one, own in zip(used, places.T, strict=True)])
+    ranks, p_value = mean_ranks(used[0].sign * scores)
+    order = np.argsort(ranks, kind="stable")
+    left_out = [one for one in candidates if one not in used]
+    return Ranking(used, places[order], ranks[order], scores[order], p_value, left_out)
+
+
+def _one_for_each_data_set(found: Sequence[Comparison]) -> list[Comparison]:
+    """Of each data set's comparisons by the commonest score, that with the most rows and entries.
+
+    Rows come first, so that a pilot on a sample never stands for the whole table.
+    """
     score = mode(one.score for one in found) if found else None
     sources: dict[str, list[Comparison]] = {}
     for one in found:
         if one.score == score and len(one.runs) > 1:
             sources.setdefault(one.runs[0].data.origin, []).append(one)
-    used = [
-        max(own, key=lambda one: (len(one.runs), one.runs[0].data.n_rows, one.n_splits))
+    return [
+        max(own, key=lambda one: (one.runs[0].data.n_rows, len(one.runs), one.n_splits))
         for own in sources.values()
     ]
-    known = [{run.problem_key: i for i, run in enumerate(one.runs)} for one in used]
-    shared = [key for key in known[0] if all(key in own for own in known)] if used else []
-    if len(used) < 2 or len(shared) < 2:
-        return None
-    places = np.array([[own[key] for own in known] for key in shared])
-    scores = np.column_stack([one.means[own] for one, own in zip(used, places.T, strict=True)])
-    ranks, p_value = mean_ranks(used[0].sign * scores)
-    order = np.argsort(ranks, kind="stable")
-    return Ranking(used, places[order], ranks[order], scores[order], p_value)
+
+
+def _with_shared_entries(found: Sequence[Comparison]) -> tuple[list[Comparison], set[Hashable]]:
+    """Return the comparisons that have at least two entries in common, and those entries' keys.
+
+    Those with the commonest entries are taken first, so an unrelated sweep spoils nothing.
+    """
+    keys: dict[Comparison, set[Hashable]] = {
+        one: {run.problem_key for run in one.runs} for one in found
+    }
+    uses = Counter(key for own in keys.values() for key in own)
+    shared, used = set(uses), set()
+    for one in sorted(found, key=lambda one: nlargest(2, map(uses.__getitem__, keys[one])))[::-1]:
+        if len(shared & keys[one]) > 1:
+            shared &= keys[one]
+            used.add(one)
+    return [one for one in found if one in used], shared

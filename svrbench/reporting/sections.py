@@ -83,6 +83,7 @@ def _accuracy(comparison: Comparison, palette: Palette, *, charted: bool) -> Sec
         verdict_findings.findings(comparison),
         [accuracy_tables.leaderboard(comparison)],
         charts,
+        subject=comparison.name,
     )
 
 

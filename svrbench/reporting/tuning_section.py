@@ -20,7 +20,8 @@ def tuning_section(comparison: Comparison) -> Iterator[Section]:
         "chooses the winner, and so flatters it. The test score is from rows that it never saw."
     )
     tables = [_winners(comparison, searches), *_widths(comparison, searches)]
-    yield Section(f"What tuning chose for {comparison.heading}", [text], tables)
+    title = f"What tuning chose for {comparison.heading}"
+    yield Section(title, [text], tables, subject=f"tuning {comparison.name}")
 
 
 def winning_settings(run: Run) -> str:

@@ -19,8 +19,10 @@ from svrbench.reporting.accuracy import comparisons, current, level_with_best
 from svrbench.reporting.charts.style import render
 from svrbench.reporting.document import Document
 from svrbench.reporting.evidence import Evidence
+from svrbench.reporting.formats import latex
 from svrbench.reporting.sections import document
 from svrbench.reporting.selection import Selection
+from svrbench.reporting.short_names import named_charts
 from svrbench.tracking.experiment import Experiment
 from svrbench.tracking.files import timing_rows, trace_rows
 from svrbench.tracking.table import detail_table, results_table
@@ -69,14 +71,18 @@ class Report(Publication):
         return detail_table(self._runs[::-1], timing_rows)
 
     def write_figures(self, folder: str | Path, figure_format: str = "svg") -> None:
-        """Save each chart as "svg" or "pdf", numbered by its section and its place there."""
+        """Save each chart as "svg" or "pdf", under a name such as "diabetes-leaderboard.pdf"."""
         _check_figures(folder, figure_format)
-        for number, section in enumerate(self._document.sections, start=1):
-            for place, chart in enumerate(section.charts, start=1):
-                with writing(
-                    Path(folder, f"{number}-{place}-{chart.name}.{figure_format}")
-                ) as file:
-                    file.write_bytes(render(chart, figure_format))
+        for name, chart in named_charts(self._document).items():
+            with writing(Path(folder, f"{name}.{figure_format}")) as file:
+                file.write_bytes(render(chart, figure_format))
+
+    def write_tables(self, folder: str | Path) -> None:
+        """Save each table in LaTeX, under a name such as "diabetes-table.tex"."""
+        _make_folder(folder)
+        for name, text in latex.floats(self._document).items():
+            with writing(Path(folder, f"{name}.tex")) as file:
+                file.write_text(text, encoding="utf-8")
 
 
 def report(
@@ -86,6 +92,7 @@ def report(
     tracking_uri: str | None = None,
     figures: str | Path | None = None,
     figure_format: str = "svg",
+    tables: str | Path | None = None,
     score: Any = None,
     models: Sequence[str] | str | None = None,
     kernels: Sequence[str] | str | None = None,
@@ -102,6 +109,8 @@ def report(
         By default, the experiment with the latest run, in the store that a sweep would use.
     figures, figure_format
         A folder for the charts, as "svg" or "pdf".
+    tables
+        A folder for the tables, each as a LaTeX file of its own.
     score
         A name or a function, as in `sweep`. Every run is then ranked by it, from its predictions.
     models, kernels, data
@@ -111,7 +120,7 @@ def report(
     """
     filters = {"models": models, "kernels": kernels, "data": data, "latest": latest}
     made, problems = publish(
-        out, experiment, tracking_uri, figures, figure_format, score, **filters
+        out, experiment, tracking_uri, figures, figure_format, tables, score, **filters
     )
     for problem in problems:
         warn(problem, stacklevel=2)
@@ -124,6 +133,7 @@ def publish(
     tracking_uri: str | None = None,
     figures: str | Path | None = None,
     figure_format: str = "svg",
+    tables: str | Path | None = None,
     score: Any = None,
     **filters: Any,
 ) -> tuple[Report, list[str]]:
@@ -135,6 +145,8 @@ def publish(
         check_publication(out)
     if figures is not None:
         _check_figures(figures, figure_format)
+    if tables is not None:
+        _make_folder(tables)
     chosen = None if score is None else score_of(score)
     selection = Selection.given(**filters)
     source = Experiment(tracking_uri, experiment)
@@ -152,6 +164,8 @@ def publish(
         made.write(out)
     if figures is not None:
         made.write_figures(figures, figure_format)
+    if tables is not None:
+        made.write_tables(tables)
     unread = source.files.error
     problems = [f"Some runs' files could not be read. {unread}"] if unread else []
     with TemporaryDirectory() as folder:
@@ -174,6 +188,10 @@ def usual_file() -> str:
 def _check_figures(folder: str | Path, figure_format: str) -> None:
     if figure_format not in ("svg", "pdf"):
         raise InputError(f"The format of figures is svg or pdf, not {figure_format!r}.")
+    _make_folder(folder)
+
+
+def _make_folder(folder: str | Path) -> None:
     try:
         Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -32,9 +32,12 @@ def test_a_full_report_opens_offline_and_is_logged_once(page):
     sweep(**options, backends="native,clarabel", params=params)
     for _ in range(2):
         assert call("report --figures charts --figure-format pdf").exit_code == 0
-    kinds = {path.stem.split("-", 2)[2] for path in Path("charts").glob("*.pdf")}
-    accuracy = {"leaderboard", "heat-map", "sparsity", "predictions", "curve"}
-    assert kinds == accuracy | {"critical-difference", "profile", "scaling", "gaps"}
+    accuracy = "leaderboard", "heat-map", "sparsity", "predictions", "c-curve"
+    assert {path.stem for path in Path("charts").glob("*.pdf")} == {
+        *(f"sinc-n-samples-{rows}-{kind}" for rows in (60, 120) for kind in accuracy),
+        *(f"across-data-sets-{kind}" for kind in ("critical-difference", "n-samples-curve")),
+        *(f"backends-{kind}" for kind in ("profile", "scaling", "gaps")),
+    }
     assert open_and_inspect(page) == len(list(Path("charts").iterdir()))
     assert "the most accurate of 12 is" in page.inner_text("#findings")
     (logged,) = [run for run in stored_runs() if run.info.run_name == "report"]
@@ -188,6 +191,17 @@ def test_samples_of_one_table_are_one_data_set():
     assert ("quadratic rows=60" in text, "mean rank" in text) == (True, False)
 
 
+def test_neither_a_pilot_on_a_sample_nor_an_unrelated_sweep_spoils_the_mean_ranks():
+    sweep(**SMALL | {"data": "sinc", "models": "l1,l2,ls,glmm"}, max_rows=50)
+    sweep(**SMALL | {"data": ["quadratic", "sinc"], "models": "l1,l2"})
+    sweep(**SMALL | {"models": "ls"})
+    sweep(**SMALL | {"data": "friedman1"}, params={"C": [2, 3, 4]}, max_rows=50)
+    text = said(report(tables="paper"))
+    assert "leave out 1 entry that not all those data sets have, and friedman1," in text
+    rows = re.findall("^(.*?) &", Path("paper/across-data-sets-table.tex").read_text(), re.M)
+    assert rows == ["Data set", "sinc rows=500", "quadratic", "Mean rank"]
+
+
 def test_one_small_extra_sweep_leaves_the_findings_standing():
     options = SMALL | {"models": "l1,l2", "backends": "native,libsvm"}
     sweep(**options | {"data": ["quadratic", "sinc"]}, params={"l1.C": 3})
@@ -210,12 +224,22 @@ def test_the_tables_compile_with_any_european_name():
     name = "ΔT [°C] ≥ 5 µm², €é |`*--<\\~^_#"
     x, y = oracle.wave()
     sweep(**SMALL | {"data": (x, pd.Series(y, name=name)), "models": "l1,l2"}, repeats=2)
-    report("tables.tex")
+    pd.DataFrame(x).assign(y=-y).to_csv("Größe_#1 %.csv", index=False)
+    sweep(**SMALL | {"data": "Größe_#1 %.csv", "target": "y", "models": "l1,l2"})
+    report("tables.tex", tables="each")
+    names = [path.stem for path in Path("each").iterdir()]
+    assert {"größe-1-table", "across-data-sets-table"} < set(names)
+    whole = Path("tables.tex").read_text("utf-8")
+    assert r"\textbf" in whole
+    assert all(Path(f"each/{name}.tex").read_text("utf-8") in whole for name in names)
     Path("paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}"
-        r"\begin{document}\input{tables}\end{document}"
+        r"\begin{document}\input{tables}\ref{tab:größe-1-table}\end{document}",
+        "utf-8",
     )
-    subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "paper.tex"], check=True)
+    for _ in range(2):  # the second pass reads the labels
+        subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "paper.tex"], check=True)
+    assert "undefined" not in Path("paper.log").read_text("latin-1")
 
 
 def test_a_backend_that_failed_has_no_ratio_and_agrees_with_nobody():

@@ -37,7 +37,7 @@ def test_a_small_version_of_the_example_has_curves_profiles_and_intervals():
 
     Path("mlruns/journal.db").unlink()
     made = report(figures="charts")
-    kinds = [path.stem.split("-", 2)[2] for path in Path("charts").iterdir()]
+    kinds = [path.stem.split("-")[-1] for path in Path("charts").iterdir()]
     assert [kinds.count(kind) for kind in ("convergence", "tolerance", "profile")] == [1, 1, 2]
     assert " ".join(made.findings).count("the only entry") == 3
     for tol, timings in made.timings.groupby("tol"):

@@ -68,7 +68,7 @@ def _charts(
         if lines:
             cut = f" The best {MOST_SERIES} are shown." * (len(lines) > MOST_SERIES)
             draw = partial(_draw, dict(list(lines.items())[:MOST_SERIES]), looks, parameter, score)
-            yield Chart("curve", f"{score} against {parameter}. {note}{cut}", draw)
+            yield Chart(f"{parameter}-curve", f"{score} against {parameter}. {note}{cut}", draw)
 
 
 def _draw(

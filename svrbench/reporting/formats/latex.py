@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
 from svrbench.reporting.document import Bold, Document, Table
+from svrbench.reporting.short_names import named_tables
 
 _OWN = {
     "|": r"\textbar{}",
@@ -26,20 +27,27 @@ _LONG_CELL = 40  # a column with longer text than this wraps
 
 def page(document: Document) -> str:
     """One float for each table."""
-    tables = [_table(s.title, table) for s in document.sections for table in s.tables]
-    return "\n\n".join([r"% These tables need \usepackage{booktabs,graphicx}.", *tables]) + "\n"
+    return "\n".join(floats(document).values())
 
 
-def _table(title: str, table: Table) -> str:
+def floats(document: Document) -> dict[str, str]:
+    """Return each table as a float, by its name. Its label is "tab:" and that name."""
+    named = named_tables(document).items()
+    return {name: _table(name, section.title, table) for name, (section, table) in named}
+
+
+def _table(name: str, title: str, table: Table) -> str:
     wide = [i for i in table.text if any(len(row[i]) > _LONG_CELL for row in table.rows)]
     wrapped = f"p{{{0.5 / max(len(wide), 1):.2f}\\linewidth}}"
     columns = "".join(
         wrapped if i in wide else "l" if i in table.text else "r" for i in range(len(table.header))
     )
     lines = [
+        r"% This table needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_text(title)}. {_text(table.caption)}}}",
+        rf"\label{{tab:{name}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
@@ -50,7 +58,7 @@ def _table(title: str, table: Table) -> str:
         r"\end{tabular}}",
         r"\end{table}",
     ]
-    return "\n".join(lines)
+    return "\n".join(lines) + "\n"
 
 
 def _row(cells: Sequence[str]) -> str:
