@@ -38,7 +38,7 @@ TASKS: dict[str, dict[str, Any]] = {
 
 
 def errors(path: Path) -> pd.DataFrame:
-    """The test errors of the SVR that `tune` would save, and of each reference."""
+    """The test errors of the SVR that `tune` would save, and of each baseline."""
     with TemporaryDirectory() as folder, chdir(folder):
         table = svrbench.tune(data=path, **TASKS[path.name], progress=False)
     is_svr = table.kernel != "none"

@@ -37,10 +37,10 @@ def mixed(rows: int) -> pd.DataFrame:
 
 
 def prepare(path: Path) -> None:
-    case = plan(
+    combination = plan(
         build_spec(Spec, data=path, target="y", models="l1", kernels="rbf", backends="native")
     )[0]
-    preparation.prepare(case.source.table, case.splitter, 0)
+    preparation.prepare(combination.source.table, combination.splitter, 0)
 
 
 def main() -> None:

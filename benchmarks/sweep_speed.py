@@ -57,8 +57,8 @@ def plain(folder: str, split: Split) -> tuple[float, pd.Series]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    case = plan(build_spec(Spec, **OPTIONS))[0]
-    split = preparation.prepare(case.source.table, case.splitter, 0)
+    combination = plan(build_spec(Spec, **OPTIONS))[0]
+    split = preparation.prepare(combination.source.table, combination.splitter, 0)
     times = {ours: [], plain: []}
     for _ in range(parser.parse_args().rounds):
         for side in times:

@@ -27,7 +27,7 @@ class InputError(SvrbenchError, ValueError):
 
 
 class NotApplicableError(InputError):
-    """The plugins cannot be used together on this data. A sweep skips the case."""
+    """The plugins cannot be used together on this data. A sweep skips the combination."""
 
 
 class FitError(SvrbenchError, RuntimeError):

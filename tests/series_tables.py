@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tables import case_of
+from tables import combination_of
 
 ONE = {"models": "l2", "kernels": "rbf", "backends": "native", "jobs": 1, "progress": False}
 
@@ -23,7 +23,7 @@ def shops(seed=0, days=60, freq="D", missing=0.0, count=3):
 
 def features(frame, **options):
     """The features that svrbench derives, with the index of the rows that they are for."""
-    table = case_of(frame, target="y", **options).source.table
+    table = combination_of(frame, target="y", **options).source.table
     columns = {column.name: column.values for column in table.columns}
     return pd.DataFrame(columns, frame.index[table.positions])
 
@@ -36,6 +36,6 @@ def lagged(frame, lag, **options):
 
 def sides(frame, index=0, **options):
     """The training rows and the test rows of one split."""
-    case = case_of(frame, target="y", **options)
-    table = case.source.table
-    return [frame.iloc[table.positions[side]] for side in case.splitter.rows(table, index)]
+    combination = combination_of(frame, target="y", **options)
+    table = combination.source.table
+    return [frame.iloc[table.positions[side]] for side in combination.splitter.rows(table, index)]

@@ -22,7 +22,7 @@ def as_text(rows=ROWS, separator=",", end="\n"):
     return "".join(separator.join(row) + end for row in rows)
 
 
-def case_of(data, **options):
+def combination_of(data, **options):
     if isinstance(data, str | bytes):
         Path("t.csv").write_bytes(data.encode() if isinstance(data, str) else data)
         data = Path("t.csv")
@@ -32,7 +32,7 @@ def case_of(data, **options):
 
 
 def table_of(data, target="price", **options):
-    return case_of(data, target=target, **options).source.table
+    return combination_of(data, target=target, **options).source.table
 
 
 def column_of(*cells, **options):

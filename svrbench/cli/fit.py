@@ -35,9 +35,9 @@ def fit(spec: str | None, save: str, **given: Any) -> None:
     from svrbench.workflows.fit import fit_and_save, plan_fit
 
     built = build_spec(FitSpec, spec, save=save, **given)
-    cases = plan_fit(built)
-    print_plan.print_data(cases)
-    saved = fit_and_save(built, cases, progress=True)
+    combinations = plan_fit(built)
+    print_plan.print_data(combinations)
+    saved = fit_and_save(built, combinations, progress=True)
     for summary in saved.test_summaries():
         say(f"\n{summary}")
     print_saved.print_saved(save, saved)

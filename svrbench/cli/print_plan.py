@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from svrbench.cli.terminal import print_faults, print_table, say
-from svrbench.planning.cases import Case, varied
+from svrbench.planning.combination import Combination, varied
 from svrbench.planning.options import Spec, TuneSpec
 from svrbench.planning.sources import Source
 from svrbench.wording import counted, settings
@@ -12,11 +12,11 @@ from svrbench.workflows.estimates import sweep_estimate
 _MOST_PLANNED = 500
 
 
-def print_data(cases: Sequence[Case]) -> None:
+def print_data(combinations: Sequence[Combination]) -> None:
     """Each table's size, and what was decided in reading it."""
     print_faults()
-    shown = varied(cases)
-    for source in dict.fromkeys(case.source for case in cases):
+    shown = varied(combinations)
+    for source in dict.fromkeys(combination.source for combination in combinations):
         table = source.table
         rows = counted(len(table.y) - table.test_rows, "row")
         size = f"{rows}, {counted(len(table.features), 'feature')}"
@@ -25,35 +25,41 @@ def print_data(cases: Sequence[Case]) -> None:
             say(f"- {note}")
         if source.leak:
             say(f"Warning: {source.leak}")
-    unscaled = (case.names["kernel"] for case in cases if "unscaled_features" in case.kernel_facts)
+    unscaled = (
+        combination.names["kernel"]
+        for combination in combinations
+        if "unscaled_features" in combination.kernel_facts
+    )
     if names := dict.fromkeys(unscaled):
         say(f"The features are left unscaled for {', '.join(names)}.")
 
 
-def print_plan(spec: Spec, cases: list[Case], *, in_full: bool) -> None:
+def print_plan(spec: Spec, combinations: list[Combination], *, in_full: bool) -> None:
     """How much a sweep has to do; with `in_full`, each combination."""
-    print_data(cases)
+    print_data(combinations)
     if in_full:
-        header, shown = [*cases[0].names, "parameters", "skipped"], varied(cases)
+        header, shown = [*combinations[0].names, "parameters", "skipped"], varied(combinations)
         rows = [
             [
-                *case.names.values(),
-                settings({**case.params, "tol": case.backend and case.tol}, shown),
-                case.skip,
+                *combination.names.values(),
+                settings(
+                    {**combination.params, "tol": combination.backend and combination.tol}, shown
+                ),
+                combination.skip,
             ]
-            for case in cases[:_MOST_PLANNED]
+            for combination in combinations[:_MOST_PLANNED]
         ]
         print_table(header, rows, wrapped={"dataset", "parameters", "skipped"})
-        if len(cases) > _MOST_PLANNED:
-            say(f"… and {len(cases) - _MOST_PLANNED:,} more")
-    skipped = sum(bool(case.skip) for case in cases)
+        if len(combinations) > _MOST_PLANNED:
+            say(f"… and {len(combinations) - _MOST_PLANNED:,} more")
+    skipped = sum(bool(combination.skip) for combination in combinations)
     say(
-        f"{counted(len(cases), 'combination')} on {_splits(cases)}: "
-        f"{counted(sum(case.n_fits for case in cases if not case.skip), 'fit')}"
+        f"{counted(len(combinations), 'combination')} on {_splits(combinations)}: "
+        f"{counted(sum(own.n_fits for own in combinations if not own.skip), 'fit')}"
         + f", counting {spec.timing_repeats} timings of each" * (spec.timing_repeats > 1)
         + (f" ({counted(skipped, 'combination')} skipped)" if skipped else "")
     )
-    print_estimate(sweep_estimate(spec, cases))
+    print_estimate(sweep_estimate(spec, combinations))
 
 
 def print_estimate(estimate: str) -> None:
@@ -62,32 +68,36 @@ def print_estimate(estimate: str) -> None:
         say(estimate)
 
 
-def print_searches(spec: TuneSpec, cases: list[Case]) -> None:
+def print_searches(spec: TuneSpec, combinations: list[Combination]) -> None:
     """The ranges that a tuning will search, and how much it has to do."""
     from svrbench.planning.space import axes
     from svrbench.workflows.tune import inner_folds, most_fits, tuning_estimate
 
-    print_data(cases)
-    fits = f"{inner_folds(spec, cases[0])} folds: up to {counted(most_fits(spec, cases), 'fit')}"
+    print_data(combinations)
+    most = counted(most_fits(spec, combinations), "fit")
+    fits = f"{inner_folds(spec, combinations[0])} folds: up to {most}"
     if spec.is_race:
-        names = dict.fromkeys(case.name.rpartition("-")[0].removesuffix("-none") for case in cases)
+        names = dict.fromkeys(
+            combination.name.rpartition("-")[0].removesuffix("-none")
+            for combination in combinations
+        )
         say(f"Candidates: {', '.join(names)}. The most promising get the most trials.")
-        say(f"{counted(len(cases), 'combination')} on {_splits(cases)}, with {fits}")
-        print_estimate(tuning_estimate(spec, cases))
+        say(f"{counted(len(combinations), 'combination')} on {_splits(combinations)}, with {fits}")
+        print_estimate(tuning_estimate(spec, combinations))
         return
     searched: dict[str, Mapping[str, object]] = {
         choice.name: axes(choice)
-        for case in cases
-        for choice in (case.model, case.kernel)
+        for combination in combinations
+        for choice in (combination.model, combination.kernel)
         if choice and choice.values
     }
     for name, ranges in searched.items():
         say(f"{name}: {settings(ranges, ranges) or 'nothing to search; --param gives a range'}")
     say(
-        f"{counted(len(cases), 'combination')} on {_splits(cases)}, each with "
+        f"{counted(len(combinations), 'combination')} on {_splits(combinations)}, each with "
         f"{counted(spec.trials, 'trial')} of {fits}"
     )
-    print_estimate(tuning_estimate(spec, cases))
+    print_estimate(tuning_estimate(spec, combinations))
 
 
 def title(source: Source, shown: Sequence[str]) -> str:
@@ -96,6 +106,6 @@ def title(source: Source, shown: Sequence[str]) -> str:
     return f"{source.table.name} {own}".strip()
 
 
-def _splits(cases: Sequence[Case]) -> str:
-    counts = {case.n_splits for case in cases}
+def _splits(combinations: Sequence[Combination]) -> str:
+    counts = {combination.n_splits for combination in combinations}
     return "up to " * (len(counts) > 1) + counted(max(counts), "split")

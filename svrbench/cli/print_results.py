@@ -11,12 +11,12 @@ from svrbench.cli.terminal import print_table, say
 from svrbench.evaluation.ranking import winning_search
 from svrbench.evaluation.results import Status
 from svrbench.evaluation.run import Run
-from svrbench.planning.cases import varied
+from svrbench.planning.combination import varied
 from svrbench.planning.options import DEFAULT_EXPERIMENT, Spec, TuneSpec
 from svrbench.secrets import HIDDEN, shown_address
 from svrbench.shell import command_line
 from svrbench.wording import counted, more_splits, settings
-from svrbench.workflows.references import against_references
+from svrbench.workflows.baselines import against_baselines
 from svrbench.workflows.run_logger import SweepResult
 
 _MOST_ENTRIES = 24
@@ -68,7 +68,7 @@ def print_outcome(spec: Spec, outcome: SweepResult) -> None:
         if spec.warm_start:
             say("Times are those of warm starts, and cannot be compared with cold ones.")
     if is_tuning:
-        for sentence in against_references(outcome):
+        for sentence in against_baselines(outcome):
             say(sentence)
     if _has_one_split(outcome):
         say("This rests on one split, so small differences may be chance.")
@@ -97,12 +97,14 @@ def print_next(spec: Spec, outcome: SweepResult) -> None:
     say(f"Compare them:     {command_line(['svrbench', 'report', *store])}", wrap=False)
     if _has_one_split(outcome) and spec.test_data is None and spec.cv is None:
         say(f"Be surer:         add {more_splits(next(iter(outcome.runs)).splitter.kind)}")
-    cases = list(outcome.runs)
+    combinations = list(outcome.runs)
     if not isinstance(spec, TuneSpec):
         # `tune` brings its own models, so only the data can stand in its way.
-        if is_one_table(cases) and any(can_save([case]) for case in cases):
+        if is_one_table(combinations) and any(
+            can_save([combination]) for combination in combinations
+        ):
             say("Tune and keep:    svrbench tune --save MODEL, with the same data flags")
-    elif not spec.save and can_save(cases) and winners_of(outcome):
+    elif not spec.save and can_save(combinations) and winners_of(outcome):
         say("Keep the winner:  add --save MODEL, which reuses these fits and tests its intervals")
 
 
@@ -115,7 +117,7 @@ def end(outcome: SweepResult) -> None:
 
 
 def _has_one_split(outcome: SweepResult) -> bool:
-    return all(case.n_splits == 1 for case in outcome.runs)
+    return all(combination.n_splits == 1 for combination in outcome.runs)
 
 
 def _print_board(runs: list[Run], shown: list[str], is_tuning: bool) -> None:
@@ -144,14 +146,17 @@ def _print_backends(outcome: SweepResult) -> None:
     from svrbench.reporting.solver_table import backend_table
     from svrbench.reporting.solvers import backend_comparisons
 
-    races = backend_comparisons(list(outcome.runs.values()))
-    for race in sorted(races, key=lambda race: race.tol):
-        table = backend_table(race)
-        say(f"\nBackends on {race.conditions}")
+    comparisons = backend_comparisons(list(outcome.runs.values()))
+    for comparison in sorted(comparisons, key=lambda comparison: comparison.tol):
+        table = backend_table(comparison)
+        say(f"\nBackends on {comparison.conditions}")
         kept = [i for i, name in enumerate(table.header) if name not in _ONLY_IN_REPORTS]
         header, *rows = ([row[i] for i in kept] for row in (table.header, *table.rows))
         print_table(header, rows, wrapped=header[:1], right=header[1:])
-        if any(race.certified(backend) < race.times.shape[1] for backend in race.shared):
+        if any(
+            comparison.certified(backend) < comparison.times.shape[1]
+            for backend in comparison.shared
+        ):
             say("An answer that is not certified counts as the time limit.")
 
 

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from svrbench.api.combined import classes_in
 from svrbench.cli.terminal import say
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 from svrbench.registry import installed
 from svrbench.saved.model import KernelModel
 from svrbench.secrets import HIDDEN
@@ -18,8 +18,8 @@ _MOST_WIDTHS = 8
 
 def print_saved(path: str, saved: Saved, coverages: Sequence[str] = ()) -> None:
     """Print what was saved, with any sentence on each target's intervals, and how to use it."""
-    for case, fitted, coverage in zip_longest(saved.cases, saved.fits, coverages):
-        _print_fit(path, case, fitted.model)
+    for combination, fitted, coverage in zip_longest(saved.combinations, saved.fits, coverages):
+        _print_fit(path, combination, fitted.model)
         if coverage:
             say(coverage)
         if fitted.warning:
@@ -38,18 +38,23 @@ def print_saved(path: str, saved: Saved, coverages: Sequence[str] = ()) -> None:
         say(f"Put your credentials in place of {HIDDEN}.")
 
 
-def _print_fit(path: str, case: Case, model: KernelModel) -> None:
-    own = [case.column(c, name) for c in (case.model, case.kernel) if c for name in c.values]
+def _print_fit(path: str, combination: Combination, model: KernelModel) -> None:
+    own = [
+        combination.column(c, name)
+        for c in (combination.model, combination.kernel)
+        if c
+        for name in c.values
+    ]
     count = len(model.coefficients)
     kept = f"keeps {count:,} of them"
     if model.cells:
         kept = f"has {counted(count, 'support vector')} in {model.cells.tree.count:,} cells"
-    of = f"for {model.target} " * bool(case.source.one_target_of)
+    of = f"for {model.target} " * bool(combination.source.one_target_of)
     say(
-        f"\nSaved {case.name} {settings(case.params, own)} {of}to {path}. It was fitted on "
-        f"{counted(model.about['n_train'], 'row')}, and {kept}."
+        f"\nSaved {combination.name} {settings(combination.params, own)} {of}to {path}. "
+        f"It was fitted on {counted(model.about['n_train'], 'row')}, and {kept}."
     )
-    if case.options.widths == "learned":
+    if combination.options.widths == "learned":
         widths = model.widths_by_name
         narrowest = sorted(widths, key=widths.__getitem__)[:_MOST_WIDTHS]
         parts = (f"{name} {widths[name]:.2g}" for name in narrowest)

@@ -39,11 +39,11 @@ def sweep(spec: str | None, dry_run: bool, **given: Any) -> None:
     from svrbench.workflows.sweep import run_sweep
 
     built = build_spec(Spec, spec, **given)
-    cases = plan(built)
-    print_plan.print_plan(built, cases, in_full=dry_run)
+    combinations = plan(built)
+    print_plan.print_plan(built, combinations, in_full=dry_run)
     if not dry_run:
         with print_results.resumable():
-            outcome = run_sweep(built, cases, progress=True)
+            outcome = run_sweep(built, combinations, progress=True)
         print_results.print_outcome(built, outcome)
         print_results.print_next(built, outcome)
         print_results.end(outcome)

@@ -43,13 +43,13 @@ def tune(spec: str | None, dry_run: bool, **given: Any) -> None:
     from svrbench.workflows.winner import coverages, save_winner
 
     built = build_spec(TuneSpec, spec, **given)
-    cases = plan_searches(built)
-    print_plan.print_searches(built, cases)
-    for sentence in cell_notes(cases, built):
+    combinations = plan_searches(built)
+    print_plan.print_searches(built, combinations)
+    for sentence in cell_notes(combinations, built):
         say(sentence)
     if not dry_run:
         with print_results.resumable():
-            outcome = run_searches(built, cases, progress=True)
+            outcome = run_searches(built, combinations, progress=True)
         print_results.print_outcome(built, outcome)
         if built.save:
             saved = save_winner(built, outcome, progress=True)

@@ -131,13 +131,13 @@ def _from_table(path: Path) -> Array:
         ColumnSchema(column.name, "ignore", "number", decimal=mark, invalid="missing")
         for column in schema.columns
     )
-    sheet = read(source, replace(schema, columns=columns, doubts=()), named[has_labels:]).checked()
-    values = np.array([column.values for column in sheet.columns.values()], ndmin=2).T
+    parsed = read(source, replace(schema, columns=columns, doubts=()), named[has_labels:]).checked()
+    values = np.array([column.values for column in parsed.columns.values()], ndmin=2).T
     # Labels that only count cannot be told from numbers, except by the shape that they give.
     rows, width = values.shape
     has_corner = rows == width > 1 and np.isnan(values[0, 0])
     for row, column in np.argwhere(np.isnan(values))[int(has_corner) :][:1]:
-        cell = sheet.cell(named[has_labels + column], row)
+        cell = parsed.cell(named[has_labels + column], row)
         raise InputError(f"{cell} is not a number. A kernel matrix needs one in every cell.")
     if (rows == width + 1 or has_corner) and _counts_up(values[0, int(has_corner) :]):
         values = values[1:]

@@ -11,7 +11,7 @@ from svrbench.data import notes
 from svrbench.data.keys import read_groups, read_weights
 from svrbench.data.options import ReadOptions
 from svrbench.data.raw import check_size
-from svrbench.data.read import Sheet, read
+from svrbench.data.read import ParsedTable, read
 from svrbench.data.schema import Layout, Schema
 from svrbench.data.series.clock import chosen_time, evident_time, read_clock
 from svrbench.data.series.timeline import Clock
@@ -25,8 +25,8 @@ _FEWEST_ROWS = 3  # two to train on, one to test
 _LARGEST_SHARE = 2  # beside larger plain numbers, 5% may well be their 5, and not 0.05
 
 
-Framer = Callable[[Sheet, list[str]], Any]
-"""Gives the named columns of a sheet as the user has them, for `Table.frame`."""
+Framer = Callable[[ParsedTable, list[str]], Any]
+"""Gives the named columns of a table as the user has them, for `Table.frame`."""
 
 
 def load(
@@ -44,44 +44,44 @@ def load(
         raise InputError(f"{title} has only one column. If it should have more, give --separator.")
     if not schema.named("target"):
         raise InputError(f"Name the column of {title} to predict with --target: {listed(names)}.")
-    sheet = read(source, schema).checked()
-    if (count := len(sheet.kept)) < _FEWEST_ROWS:
+    parsed = read(source, schema).checked()
+    if (count := len(parsed.kept)) < _FEWEST_ROWS:
         raise InputError(f"{title} has a target in {count} rows. A sweep needs {_FEWEST_ROWS}.")
-    told = [*notes.layout_notes(sheet), *notes.row_notes(sheet)]
-    told += notes.column_notes(sheet, options)
+    told = [*notes.layout_notes(parsed), *notes.row_notes(parsed)]
+    told += notes.column_notes(parsed, options)
     if needs_features and not schema.named("feature") and not options.is_forecast:
         raise InputError(f"{title} has no column left to predict from. {'; '.join(told)}")
     groups = None
     if options.split_kind == "group":
-        groups = read_groups(sheet, str(options.group_column))
+        groups = read_groups(parsed, str(options.group_column))
         told.append(f"split by group, on {groups.name}")
-    origin = hash_of(sheet.with_role("target")[0].values)
+    origin = hash_of(parsed.with_role("target")[0].values)
     told += [f"each row weighted by {protected(str(options.weights))}"] * bool(options.weights)
-    if options.is_forecast and count < len(sheet.raw.rows):  # their other values are history too
-        sheet = read(source, schema, every_row=True).checked()
-    (y,) = sheet.with_role("target")
+    if options.is_forecast and count < len(parsed.raw.rows):  # their other values are history too
+        parsed = read(source, schema, every_row=True).checked()
+    (y,) = parsed.with_role("target")
     is_chosen = options.time or options.split_kind == "time"
-    time = chosen_time(sheet, options) if is_chosen else evident_time(sheet)
+    time = chosen_time(parsed, options) if is_chosen else evident_time(parsed)
     table = Table(
         name,
-        tuple(sheet.with_role("feature")),
-        *(y.values, y.name, schema, origin, sheet.kept),
+        tuple(parsed.with_role("feature")),
+        *(y.values, y.name, schema, origin, parsed.kept),
         keys=groups.values if groups else None,
         notes=tuple(told),
-        weights=read_weights(sheet, options.weights) if options.weights else None,
-        frame=framer(sheet, schema.named("feature")) if framer else None,
+        weights=read_weights(parsed, options.weights) if options.weights else None,
+        frame=framer(parsed, schema.named("feature")) if framer else None,
         split_kind="group" if groups else "random",
-        clock=_clock(sheet, time, options) if is_chosen or time else None,
+        clock=_clock(parsed, time, options) if is_chosen or time else None,
     )
     check_size(name, count, table.width)
     return table
 
 
-def _clock(sheet: Sheet, time: tuple[str, ...], options: ReadOptions) -> Clock:
+def _clock(parsed: ParsedTable, time: tuple[str, ...], options: ReadOptions) -> Clock:
     """The rows' times. If the options ask for a split by time, each row with a target needs one."""
     if options.split_kind != "time":
-        return read_clock(sheet, time, None, needed=False)
-    return read_clock(sheet, time, options.group, ~np.isnan(sheet.with_role("target")[0].values))
+        return read_clock(parsed, time, None, needed=False)
+    return read_clock(parsed, time, options.group, ~np.isnan(parsed.with_role("target")[0].values))
 
 
 def read_like(
@@ -92,7 +92,7 @@ def read_like(
     categories: Collection[str] = (),
     *,
     every_row: bool = False,
-) -> Sheet:
+) -> ParsedTable:
     """Read the `needed` columns as in training, where each had values up to the given size."""
     schema, title = sniff(source, options, training, categories), source.title
     if absent := [name for name in needed if not schema.names.find(name)]:
@@ -104,18 +104,18 @@ def read_like(
     columns = [
         c if at in wanted else replace(c, role="ignore") for at, c in enumerate(schema.columns)
     ]
-    sheet = read(source, replace(schema, columns=tuple(columns)), every_row=every_row)
+    parsed = read(source, replace(schema, columns=tuple(columns)), every_row=every_row)
     for at, name in wanted.items():
         had_unit = training.columns[training.names.find(name)[0]].unit
         if (
-            at in sheet.columns
+            at in parsed.columns
             and columns[at].unit == "%"
             and not had_unit
             and needed[name] > _LARGEST_SHARE
         ):
-            cell = sheet.cell(at, int(np.isnan(sheet.columns[at].values).argmin()))
-            sheet.problems.append(f"{cell} is a percentage. Write it as the training rows were.")
-    return sheet.checked()
+            cell = parsed.cell(at, int(np.isnan(parsed.columns[at].values).argmin()))
+            parsed.problems.append(f"{cell} is a percentage. Write it as the training rows were.")
+    return parsed.checked()
 
 
 def followed_by(
@@ -127,28 +127,28 @@ def followed_by(
     # These options describe the training file, and reach the test rows through its schema.
     options = replace(options, schema=None, categorical=())
     categories = {label for column in table.columns for label in column.labels}
-    sheet = read_like(
+    parsed = read_like(
         test, options, table.schema, largest, categories, every_row=options.is_forecast
     )
-    if np.isnan(sheet.column(table.target).values).all():
+    if np.isnan(parsed.column(table.target).values).all():
         raise InputError(f"{test.title} has no row with a target, so there is nothing to test on.")
-    count = len(sheet.kept)
-    columns = tuple(own.followed_by(sheet.column(own.name)) for own in table.columns)
-    y = np.append(table.y, sheet.column(table.target).values)
-    told = [f"testing on the {count:,} rows of {test.title}", *notes.layout_notes(sheet)]
-    note = "; ".join([*told, *notes.row_notes(sheet)])
+    count = len(parsed.kept)
+    columns = tuple(own.followed_by(parsed.column(own.name)) for own in table.columns)
+    y = np.append(table.y, parsed.column(table.target).values)
+    told = [f"testing on the {count:,} rows of {test.title}", *notes.layout_notes(parsed)]
+    note = "; ".join([*told, *notes.row_notes(parsed)])
     if options.weights and table.weights is not None:
-        weights = np.append(table.weights, read_weights(sheet, options.weights))
+        weights = np.append(table.weights, read_weights(parsed, options.weights))
         table = replace(table, weights=weights)
     if framer:
-        frames = table.frame, framer(sheet, list(table.features))
+        frames = table.frame, framer(parsed, list(table.features))
         is_array = isinstance(table.frame, np.ndarray)
         table = replace(table, frame=np.vstack(frames) if is_array else pd.concat(frames))
     if clock := table.clock:
-        table = replace(table, clock=clock.followed_by(_clock(sheet, clock.names, options)))
-    table = replace(table, positions=np.append(table.positions, sheet.kept))
+        table = replace(table, clock=clock.followed_by(_clock(parsed, clock.names, options)))
+    table = replace(table, positions=np.append(table.positions, parsed.kept))
     table = replace(table, columns=columns, y=y, test_rows=count, notes=(*table.notes, note))
-    return table, sheet.schema.layout
+    return table, parsed.schema.layout
 
 
 def sampled(table: Table, options: ReadOptions) -> Table:

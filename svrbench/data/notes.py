@@ -6,7 +6,7 @@ import numpy as np
 
 from svrbench.data.columns import Column
 from svrbench.data.options import ReadOptions
-from svrbench.data.read import Sheet
+from svrbench.data.read import ParsedTable
 from svrbench.data.schema import ColumnSchema, Layout, simplified
 from svrbench.data.table import Table
 from svrbench.errors import itemised
@@ -16,9 +16,9 @@ _MOST_FEATURES = 100
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
-def layout_notes(sheet: Sheet) -> list[str]:
+def layout_notes(parsed: ParsedTable) -> list[str]:
     """The file's encoding and separator, or its sheet."""
-    layout = sheet.schema.layout
+    layout = parsed.schema.layout
     if layout.separator:
         separator = _SEPARATORS.get(layout.separator, repr(layout.separator))
         return [f"text in {layout.encoding}, separated by {separator}"]
@@ -27,14 +27,14 @@ def layout_notes(sheet: Sheet) -> list[str]:
     return itemised({"sheet": [layout.sheet] if layout.sheet else []})
 
 
-def row_notes(sheet: Sheet) -> list[str]:
+def row_notes(parsed: ParsedTable) -> list[str]:
     """Where the header is, if not in the first row, and which rows were left out."""
-    layout, notes = sheet.schema.layout, []
+    layout, notes = parsed.schema.layout, []
     header = layout.header if isinstance(layout.header, int) else 0
     if layout.header == "none":
         notes.append("no header, so the columns go by their place")
     notes += [f"header in row {header}"] * (header > 1)
-    lacking = len(sheet.raw.rows) - len(sheet.kept)
+    lacking = len(parsed.raw.rows) - len(parsed.kept)
     return [
         *notes,
         *skipped_rows(layout),
@@ -52,11 +52,11 @@ def skipped_rows(layout: Layout) -> list[str]:
     )
 
 
-def column_notes(sheet: Sheet, options: ReadOptions) -> list[str]:
+def column_notes(parsed: ParsedTable, options: ReadOptions) -> list[str]:
     """The features, whatever changed their values or the target's, and the columns left out."""
-    schemas = sheet.schema.columns
+    schemas = parsed.schema.columns
     keys = {*map(simplified, [*options.time, options.group or ""])}  # other notes tell of these
-    used = [(schemas[at], column) for at, column in sheet.columns.items()]
+    used = [(schemas[at], column) for at, column in parsed.columns.items()]
 
     def left_out(*kinds: str, role: str = "ignore") -> list[str]:
         own = (c.name for c in schemas if c.name and c.role == role and c.kind in kinds)
@@ -71,15 +71,15 @@ def column_notes(sheet: Sheet, options: ReadOptions) -> list[str]:
         "K, M and B, multiplied out": [s.name for s, _ in used if s.multipliers],
         "read as 0": [_noting(s, ", ".join(map(repr, s.zero))) for s, _ in used if s.zero],
         f"missing values, set to {'the last one or ' * options.is_forecast}the median": gaps(
-            sheet.with_role("feature")
+            parsed.with_role("feature")
         ),
         "left out as row labels": left_out("number", "category", "text", role="index"),
         "left out as identifiers or free text": left_out("text"),
         "left out as empty": left_out("empty"),
         "left out": left_out("number", "date", "category"),
     }
-    features = sheet.schema.named("feature")
-    is_array = sheet.schema.layout.format == "frame" and features == [
+    features = parsed.schema.named("feature")
+    is_array = parsed.schema.layout.format == "frame" and features == [
         *map(str, range(len(features)))
     ]
     return itemised({"features": [] if is_array else features}, _MOST_FEATURES) + itemised(lists)

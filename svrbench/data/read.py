@@ -29,7 +29,7 @@ _CHOICES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class ParsedTable:
     """The `columns` that were read, by their position, and the `problems` that they have.
 
     `kept` holds the positions in `raw` of their rows: with a target, those that have one.
@@ -43,7 +43,7 @@ class Sheet:
     problems: list[str] = field(default_factory=list)
 
     def checked(self) -> Self:
-        """The sheet, if it has no problem. Otherwise one error names them all."""
+        """The table, if it has no problem. Otherwise one error names them all."""
         refuse_all(self.title, self.problems)
         return self
 
@@ -81,7 +81,7 @@ def read(
     positions: Iterable[int] | None = None,
     *,
     every_row: bool = False,
-) -> Sheet:
+) -> ParsedTable:
     """Read the columns at `positions`, or else the target and the features.
 
     Rows with an empty target are left out, unless `every_row` is wanted, as it is for a forecast.
@@ -94,14 +94,14 @@ def read(
     if "target" in roles and not every_row:
         y, invalid = read_cells(raw.columns[at := roles.index("target")], schema.columns[at])
         kept = np.flatnonzero(~np.isnan(y.values) | invalid)
-    sheet = Sheet(source.title, schema, raw, kept, {}, problems)
+    parsed = ParsedTable(source.title, schema, raw, kept, {}, problems)
     used = [at for at, role in enumerate(roles) if role in ("target", "feature")]
     wanted = used if positions is None else [*positions]
-    found = in_threads(lambda at: sheet.read_column(at, schema.columns[at]), wanted, len(kept))
+    found = in_threads(lambda at: parsed.read_column(at, schema.columns[at]), wanted, len(kept))
     for at, (column, own) in zip(wanted, found, strict=True):
-        sheet.columns[at] = column
-        sheet.problems.extend(own)
-    return sheet
+        parsed.columns[at] = column
+        parsed.problems.extend(own)
+    return parsed
 
 
 def _uneven(raw: RawTable) -> list[str]:
@@ -115,9 +115,9 @@ def _uneven(raw: RawTable) -> list[str]:
     ]
 
 
-def _explain(sheet: Sheet, at: int, schema: ColumnSchema, rows: Index) -> list[str]:
+def _explain(parsed: ParsedTable, at: int, schema: ColumnSchema, rows: Index) -> list[str]:
     """For each reason that the cells in these rows do not fit the schema, a way out."""
-    words, problems = sheet.raw.columns[at].take(sheet.kept[rows]).words, []
+    words, problems = parsed.raw.columns[at].take(parsed.kept[rows]).words, []
     faults = np.array([_fault(text, schema) for text in words.texts], object)
     for fault in dict.fromkeys(faults):
         own = rows[words.spread(faults == fault, False)]
@@ -125,10 +125,10 @@ def _explain(sheet: Sheet, at: int, schema: ColumnSchema, rows: Index) -> list[s
         advice += _as_gaps([*compress(words.texts, faults == fault)])
         if fault == _TWO_WAYS:
             advice = f"Give {_CHOICES[schema.kind]}, or set it for this column in a schema"
-        elif len(own) == len(sheet.kept):
+        elif len(own) == len(parsed.kept):
             advice = f"The column must hold {schema.kind}s"
         more = f", and the same holds for {counted(len(own) - 1, 'more cell')}" * (len(own) > 1)
-        problems.append(f"{sheet.cell(at, own[0])} {fault}{more}. {advice}.")
+        problems.append(f"{parsed.cell(at, own[0])} {fault}{more}. {advice}.")
     return problems
 
 

@@ -22,16 +22,16 @@ class CvScore:
 
 
 def rank(runs: Iterable[Run]) -> list[Run]:
-    """One run for each problem, best first. The runs must share their data, splits and score.
+    """One run for each entry, best first. The runs must share their data, splits and score.
 
     Searches among themselves are ranked by their inner scores, so that the test score of the first
     is a fair one. Ties do not depend on the order in which the runs come.
     """
-    problems: dict[str, list[Run]] = {}
+    by_entry: dict[str, list[Run]] = {}
     for run in runs:
         if run.is_scored:
-            problems.setdefault(run.problem_key, []).append(run)
-    entries = [_best_answer(problems[key]) for key in sorted(problems)]
+            by_entry.setdefault(run.entry_key, []).append(run)
+    entries = [_best_answer(by_entry[key]) for key in sorted(by_entry)]
     if not is_ranked_by_inner_score(entries):
         return sorted(entries, key=lambda run: -run.score.sign * (run.mean(run.score.name) or 0))
     entries.sort(key=lambda run: -run.score.sign * (run.mean("inner_score") or 0))
@@ -76,7 +76,7 @@ def _inner_score(run: Run) -> CvScore | None:
 
 
 def _best_answer(answers: Sequence[Run]) -> Run:
-    """Of the answers to one problem, those at the tightest tolerance; and of these, the fastest
+    """Of the runs of one entry, those at the tightest tolerance; and of these, the fastest
     certified one on the usual hardware, or else the one with the smallest gap.
     """
 

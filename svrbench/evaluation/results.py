@@ -114,7 +114,7 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False)
-class CaseResults:
+class CombinationResults:
     """One combination's result on each split."""
 
     results: Sequence[Result]
@@ -126,7 +126,7 @@ class CaseResults:
 
     @cached_property
     def metrics(self) -> dict[str, list[float]]:
-        """Each split's value of the figures that every split has."""
+        """Each split's value of the metrics that every split has."""
         return {
             name: [result.metrics[name] for result in self.results]
             for name in self.results[0].metrics

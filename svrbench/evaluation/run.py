@@ -8,7 +8,7 @@ from typing import Any
 
 from svrbench.api.training_options import is_default_option
 from svrbench.data.splits import Splitter
-from svrbench.evaluation.results import CaseResults, Result
+from svrbench.evaluation.results import CombinationResults, Result
 
 KINDS = ("model", "kernel", "backend", "dataset")
 
@@ -65,7 +65,7 @@ class ScoreLabel:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Run(CaseResults):
+class Run(CombinationResults):
     """One combination and its result on each split.
 
     Attributes
@@ -125,8 +125,8 @@ class Run(CaseResults):
         return first.machine
 
     @cached_property
-    def problem_key(self) -> str:
-        """The same for runs that solve the same problem, or would on the same data."""
+    def entry_key(self) -> str:
+        """The same for the runs of one entry, and for that entry's runs on other tables."""
         plugins = [(plugin.name, plugin.own_values) for plugin in (self.model, self.kernel)]
         return json.dumps([plugins, self.search, self.splitter.scale], sort_keys=True, default=repr)
 

@@ -18,14 +18,15 @@ def effective_count(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
-def mean_ranks(merits: Array) -> tuple[Array, float | None]:
-    """Each entry's mean rank (1 is best) and Friedman's p, for `merits` of (entries, data sets).
+def mean_ranks(signed_scores: Array) -> tuple[Array, float | None]:
+    """Each entry's mean rank (1 is best) and Friedman's p.
 
+    `signed_scores` has shape (entries, data sets), and higher is better.
     The test needs three entries, and some data set on which they differ.
     """
-    ranks = stats.rankdata(-merits, axis=0).mean(axis=1)
-    can_test = len(merits) >= 3 and np.ptp(merits, axis=0).any()
-    return ranks, float(stats.friedmanchisquare(*merits).pvalue) if can_test else None
+    ranks = stats.rankdata(-signed_scores, axis=0).mean(axis=1)
+    can_test = len(signed_scores) >= 3 and np.ptp(signed_scores, axis=0).any()
+    return ranks, float(stats.friedmanchisquare(*signed_scores).pvalue) if can_test else None
 
 
 def critical_difference(entries: int, data_sets: int) -> float:
@@ -58,10 +59,10 @@ def timing_factor(*rounds: Array) -> float:
     return float(np.exp(stats.t.isf(LEVEL / 2, freedom) * np.sqrt(variances.sum())))
 
 
-def pareto_front(costs: Array, merits: Array) -> list[int]:
+def pareto_front(costs: Array, signed_scores: Array) -> list[int]:
     """The points that no other beats in both, from the cheapest up."""
     front: list[int] = []
-    for index in np.lexsort((-merits, costs)):
-        if not front or merits[index] > merits[front[-1]]:
+    for index in np.lexsort((-signed_scores, costs)):
+        if not front or signed_scores[index] > signed_scores[front[-1]]:
             front.append(int(index))
     return front

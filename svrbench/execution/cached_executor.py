@@ -1,4 +1,4 @@
-"""Give each task a result: from the journal where one still stands, and else from a lane."""
+"""Give each task a result: from the journal where one still stands, and else from a worker."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -12,7 +12,7 @@ from svrbench.execution.environment import Environment
 from svrbench.execution.journal import Journal
 from svrbench.execution.machine import Supply, this_machine
 from svrbench.execution.schedule import Schedule, Task
-from svrbench.planning.cases import Case, digest
+from svrbench.planning.combination import Combination, digest
 from svrbench.planning.least_time import sure_timeout
 from svrbench.planning.options import Spec
 from svrbench.tracking.location import local_folder
@@ -27,7 +27,7 @@ class Observer(Protocol):
     def spared(self) -> None:
         """A fit that the plan did not skip turns out not to run."""
 
-    def gap(self, lane: Hashable, name: str, gap: float | None) -> None:
+    def gap(self, worker: Hashable, name: str, gap: float | None) -> None:
         """A long fit has reached `gap`, or has ended if that is None."""
 
 
@@ -62,10 +62,12 @@ class CachedExecutor:
             first, repeats = self._repeated.pop(task, (task, []))
             repeats.append(result)
             if not result.status.is_sound:
-                for _ in range(0 if task.case.skip else task.case.n_timings - len(repeats)):
+                for _ in range(
+                    0 if task.combination.skip else task.combination.n_timings - len(repeats)
+                ):
                     self._observer.spared()
-            elif len(repeats) < task.case.n_timings:
-                again = Task(task.case, task.split, repeat=len(repeats))
+            elif len(repeats) < task.combination.n_timings:
+                again = Task(task.combination, task.split, repeat=len(repeats))
                 self._repeated[again] = first, repeats
                 continue
             yield first, joined_repeats(repeats)
@@ -82,13 +84,13 @@ class CachedExecutor:
 
     def _recall(self, task: Task, environments: Sequence[Environment]) -> Result | None:
         """The task's result, if it needs no fit in these environments."""
-        if task.case.skip:
-            return Result(Status.SKIPPED, task.case.skip)
+        if task.combination.skip:
+            return Result(Status.SKIPPED, task.combination.skip)
         if result := self._from_journal(task, environments):
             self.reused += 1
         elif environments:
             threads = max(environment.threads for environment in environments)
-            if reason := sure_timeout(task.case, task.split, threads, self._spec.timeout):
+            if reason := sure_timeout(task.combination, task.split, threads, self._spec.timeout):
                 result = Result(Status.SKIPPED, reason)
         if result:
             self._observer.spared()
@@ -99,7 +101,7 @@ class CachedExecutor:
         if result.status is Status.SKIPPED:
             self._observer.spared()
         else:
-            self._observer.fitted(task.case.name)
+            self._observer.fitted(task.combination.name)
 
     def _from_journal(self, task: Task, environments: Sequence[Environment]) -> Result | None:
         """The task's result, if one from these environments still stands."""
@@ -107,7 +109,7 @@ class CachedExecutor:
             return None
         keys = {_key(task, environment) for environment in environments}
         for result in filter(None, map(self._journal.latest, sorted(keys))):
-            if task.case.is_traced and result.trace is None:
+            if task.combination.is_traced and result.trace is None:
                 continue
             if result.status.has_answer or (
                 result.status is Status.TIMEOUT and result.seconds >= self._spec.timeout
@@ -117,9 +119,15 @@ class CachedExecutor:
 
 
 @contextmanager
-def fitting(spec: Spec, cases: Sequence[Case], observer: Observer) -> Iterator[CachedExecutor]:
-    """Fits with the plugins of `cases`. They go on while the block does other things."""
-    plugins = list(dict.fromkeys(p for case in cases if not case.skip for p in case.plugins))
+def fitting(
+    spec: Spec, combinations: Sequence[Combination], observer: Observer
+) -> Iterator[CachedExecutor]:
+    """Fits with the plugins of `combinations`. They go on while the block does other things."""
+    plugins = list(
+        dict.fromkeys(
+            p for combination in combinations if not combination.skip for p in combination.plugins
+        )
+    )
     machines = (
         cluster(spec.scheduler, plugins, spec.jobs, spec.timeout, observer.gap)
         if spec.scheduler
@@ -133,4 +141,6 @@ def fitting(spec: Spec, cases: Sequence[Case], observer: Observer) -> Iterator[C
 
 def _key(task: Task, environment: Environment) -> str:
     repeat = [task.repeat] if task.repeat else []  # the first timing is the fit of a plain sweep
-    return digest(task.case.key, task.split, environment.signature(task.case.plugins), *repeat)
+    return digest(
+        task.combination.key, task.split, environment.signature(task.combination.plugins), *repeat
+    )

@@ -1,7 +1,7 @@
-"""Lanes on the workers of a Dask cluster.
+"""Run workers on a Dask cluster.
 
 Dask cannot end a task that hangs, and retries one that crashes. So each Dask worker only hosts
-ordinary lanes, and a task is one call on one of them.
+svrbench's own workers, and a task is one call on one of them.
 """
 
 import multiprocessing
@@ -25,23 +25,23 @@ from svrbench.errors import InputError, describe
 from svrbench.evaluation.results import Result
 from svrbench.execution.environment import Environment
 from svrbench.execution.job import Job
-from svrbench.execution.lane import Lane, OnGap
-from svrbench.execution.machine import LaneLostError, Machine, Supply
+from svrbench.execution.local_worker import LocalWorker, OnGap
+from svrbench.execution.machine import Machine, Supply, WorkerLostError
 from svrbench.execution.time_limit import TimeLimit
 from svrbench.secrets import shown_address, without_secrets_of
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
 _GAP_TOPIC = "svrbench-gaps"
-_MOST_LIVES = 5  # in a row with no answer at one address, so that a broken worker is given up
-_IDLE_SECONDS = 120  # then a hosted lane ends by itself, in case its sweep was killed
+_MOST_LIVES = 5  # in a row with no answer at one address, so that a broken Dask worker is given up
+_IDLE_SECONDS = 120  # then a hosted worker ends by itself, in case its sweep was killed
 
 
 @contextmanager
 def cluster(
     address: str, plugins: Sequence[type[Any]], jobs: int | None, timeout: float, on_gap: OnGap
 ) -> Iterator[Supply]:
-    """Supply each worker of the scheduler at `address`, including those that join later."""
+    """Supply each Dask worker of the scheduler at `address`, including those that join later."""
     try:
         from distributed import Client
     except ImportError as error:
@@ -61,13 +61,13 @@ def cluster(
 
     def supply() -> list[Machine]:
         machines = []
-        for worker, cores in _workers(client).items():
-            lives = hosts.setdefault(worker, [])  # it may restart at its old address
+        for host_address, cores in _dask_workers(client).items():
+            lives = hosts.setdefault(host_address, [])  # it may restart at its old address
             if lives and lives[-1].has_answered:
                 del lives[:-1]
             if len(lives) < _MOST_LIVES and all(host.is_over for host in lives):
-                lives.append(_Host(client, worker, gaps))
-                with suppress(LaneLostError):
+                lives.append(_Host(client, host_address, gaps))
+                with suppress(WorkerLostError):
                     machines.append(lives[-1].machine(plugins, cores, jobs, timeout))
         return machines
 
@@ -76,8 +76,8 @@ def cluster(
         yield supply
 
 
-def _workers(client: Any) -> dict[str, int]:
-    """Each worker's address and cores. With the scheduler gone, there are none."""
+def _dask_workers(client: Any) -> dict[str, int]:
+    """Each Dask worker's address and cores. With the scheduler gone, there are none."""
     if client.status == "running":
         with suppress(OSError, RuntimeError, AttributeError):
             return dict(client.nthreads())
@@ -85,29 +85,29 @@ def _workers(client: Any) -> dict[str, int]:
 
 
 class _GapRelay:
-    """Passes on the gaps that this sweep's hosted lanes publish as Dask events."""
+    """Passes on the gaps that this sweep's hosted workers publish as Dask events."""
 
     def __init__(self, on_gap: OnGap) -> None:
         self._on_gap, self._lock = on_gap, Lock()
         self._busy: set[str] = set()
 
     @contextmanager
-    def during_fit(self, lane: str) -> Iterator[None]:
-        """Listen to `lane` until the block ends. An event may arrive after its fit's result."""
-        self._busy.add(lane)
+    def during_fit(self, worker: str) -> Iterator[None]:
+        """Listen to `worker` until the block ends. An event may arrive after its fit's result."""
+        self._busy.add(worker)
         try:
             yield
         finally:
             with self._lock:
-                self._busy.remove(lane)
-                self._on_gap(lane, "", None)
+                self._busy.remove(worker)
+                self._on_gap(worker, "", None)
 
     def receive(self, event: tuple[float, Any]) -> None:
         """Handle one event, which is its time and what `_publish_gap` sent."""
-        lane, name, gap = event[1]
+        worker, name, gap = event[1]
         with self._lock:
-            if lane in self._busy:
-                self._on_gap(lane, name, gap)
+            if worker in self._busy:
+                self._on_gap(worker, name, gap)
 
 
 class _Host:
@@ -124,14 +124,14 @@ class _Host:
 
     @property
     def is_over(self) -> bool:
-        """Whether it is lost, and none of its fits can still be using the worker."""
+        """Whether it is lost, and none of its fits can still be using the Dask worker."""
         return self._is_lost and not self._calls
 
     def machine(
         self, plugins: Sequence[type[Any]], cores: int, jobs: int | None, timeout: float
     ) -> Machine:
         def survey(payload: bytes, dask_worker: Any) -> Any:
-            # Local, so that it travels by value and can answer from a worker without svrbench.
+            # Local, so that it travels by value and can answer from a Dask worker without svrbench.
             import pickle
 
             import psutil
@@ -150,16 +150,18 @@ class _Host:
         if isinstance(answer, str):
             raise InputError(
                 f"The Dask worker at {self.address} cannot run this sweep ({answer}). Install "
-                "svrbench and the sweep's plugins on every worker."
+                "svrbench and the sweep's plugins on every Dask worker."
             )
         environment, memory = answer
-        lanes = [_RemoteLane(self, environment.threads, timeout) for _ in range(environment.jobs)]
-        return Machine(environment, lanes, memory)
+        workers = [
+            _RemoteWorker(self, environment.threads, timeout) for _ in range(environment.jobs)
+        ]
+        return Machine(environment, workers, memory)
 
     def call(
         self, function: Any, table: Table, matrix: KernelMatrix | None, *arguments: Any
     ) -> Any:
-        """`function(table, matrix, *arguments)` on the worker."""
+        """`function(table, matrix, *arguments)` on the Dask worker."""
         with self._watched():
             data = self._on_worker(table), matrix and self._on_worker(matrix)
             future = self.client.submit(
@@ -170,8 +172,8 @@ class _Host:
                     value = future.result(_POLL_SECONDS)
                     self.has_answered, self._last_seen = True, time.monotonic()
                     return value
-                if self.address not in _workers(self.client):  # the task would wait for ever
-                    raise LaneLostError(during_fit=True)
+                if self.address not in _dask_workers(self.client):  # the task would wait for ever
+                    raise WorkerLostError(during_fit=True)
 
     def _on_worker(self, data: Table | KernelMatrix) -> Any:
         """The future that stands for `data`, which is sent only once."""
@@ -187,24 +189,24 @@ class _Host:
         from distributed import KilledWorker
 
         was_idle = time.monotonic() - self._last_seen > _POLL_SECONDS
-        if was_idle and self.address not in _workers(self.client):
+        if was_idle and self.address not in _dask_workers(self.client):
             self._is_lost = True
-        if self._is_lost:  # its lanes all end, since a new host will bring as many
-            raise LaneLostError(during_fit=False)
+        if self._is_lost:  # its workers all end, since a new host will bring as many
+            raise WorkerLostError(during_fit=False)
         self._calls.add(call := object())
         try:
             yield
         except Exception as error:
-            is_loss = isinstance(error, OSError | CancelledError | KilledWorker | LaneLostError)
-            if not is_loss and self.address in _workers(self.client):
+            is_loss = isinstance(error, OSError | CancelledError | KilledWorker | WorkerLostError)
+            if not is_loss and self.address in _dask_workers(self.client):
                 raise
             self._is_lost = True
-            raise LaneLostError(during_fit=True) from error
+            raise WorkerLostError(during_fit=True) from error
         finally:
             self._calls.remove(call)
 
 
-class _RemoteLane:
+class _RemoteWorker:
     def __init__(self, host: _Host, threads: int, timeout: float) -> None:
         self._host, self._settings = host, (uuid.uuid4().hex, threads, timeout)
 
@@ -223,7 +225,7 @@ class _RemoteLane:
         return result
 
     def stop(self) -> None:
-        if self._host.address in _workers(self._host.client):
+        if self._host.address in _dask_workers(self._host.client):
             with suppress(OSError):
                 self._host.client.run(_retire, self._settings[0], workers=[self._host.address])
 
@@ -236,9 +238,9 @@ class _RemoteLane:
 
 @dataclass(frozen=True)
 class _Lease:
-    """One fit's use of a hosted lane. `ended` is set when the next fit takes over, or none will."""
+    """One fit's use of a hosted worker. `ended` is set when the next takes over, or none will."""
 
-    lane: Lane
+    worker: LocalWorker
     ended: Event = field(default_factory=Event)
 
 
@@ -255,25 +257,25 @@ def _fit(
     split: int,
 ) -> Result:
     name, threads, timeout = settings
-    # A nanny's worker is a daemon, which may have no children. Ours end with their parent anyway.
+    # Under a nanny, a Dask worker is a daemon and may have no children. Ours end with it anyway.
     multiprocessing.current_process().daemon = False
     os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # the nanny's, which slows a fit by up to half
     with _leasing:
         if last := _leases.get(name):
             last.ended.set()
-        lane = last.lane if last else Lane(threads, timeout, partial(_publish_gap, name))
-        lease = _leases[name] = _Lease(lane)
+        worker = last.worker if last else LocalWorker(threads, timeout, partial(_publish_gap, name))
+        lease = _leases[name] = _Lease(worker)
     try:
-        return lease.lane.fit(cloudpickle.loads(job), table, splitter, split, matrix)
+        return lease.worker.fit(cloudpickle.loads(job), table, splitter, split, matrix)
     finally:
         Thread(target=_retire_when_idle, args=(name, lease), daemon=True).start()
 
 
-def _publish_gap(lane: str, _: Hashable, name: str, gap: float | None) -> None:
+def _publish_gap(worker: str, _: Hashable, name: str, gap: float | None) -> None:
     from distributed import get_worker
 
     if gap is not None:
-        get_worker().log_event(_GAP_TOPIC, [lane, name, gap])
+        get_worker().log_event(_GAP_TOPIC, [worker, name, gap])
 
 
 def _retire_when_idle(name: str, lease: _Lease) -> None:
@@ -282,12 +284,12 @@ def _retire_when_idle(name: str, lease: _Lease) -> None:
 
 
 def _retire(name: str, only: _Lease | None = None) -> None:
-    """End a hosted lane. With `only`, leave it alone if a later fit has taken it over."""
+    """End a hosted worker. With `only`, leave it alone if a later fit has taken it over."""
     with _leasing:
         lease = _leases.get(name)
         if lease is None or (only and only is not lease):
             return
         del _leases[name]
     lease.ended.set()
-    lease.lane.stop()
-    lease.lane.join()
+    lease.worker.stop()
+    lease.worker.join()

@@ -1,4 +1,4 @@
-"""Everything besides the case that decides a result: code, libraries and hardware."""
+"""Everything besides the combination that decides a result: code, libraries and hardware."""
 
 import platform
 from collections.abc import Iterable, Mapping, Sequence
@@ -33,7 +33,7 @@ class Environment:
 
     @classmethod
     def here(cls, plugins: Iterable[type[Any]], cores: int, jobs: int | None) -> Self:
-        """This machine, with its `cores` shared among `jobs` lanes (one each, by default)."""
+        """This machine, with its `cores` shared among `jobs` workers (one each, by default)."""
         from llvmlite.binding import get_host_cpu_name
 
         hasher = CodeHasher()

@@ -1,4 +1,4 @@
-"""One fit, as a lane receives it."""
+"""One fit, as a worker receives it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

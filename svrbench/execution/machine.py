@@ -1,4 +1,4 @@
-"""A machine: some lanes that share its cores and its memory."""
+"""A machine: some workers that share its cores and its memory."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,22 +13,22 @@ from svrbench.data.table import Table
 from svrbench.evaluation.results import Result
 from svrbench.execution.environment import Environment
 from svrbench.execution.job import Job
-from svrbench.execution.lane import Lane, OnGap
+from svrbench.execution.local_worker import LocalWorker, OnGap
 from svrbench.memory import total_memory
 
-_IDLE_LANE_BYTES = 3e8  # a worker with its libraries
+_IDLE_WORKER_BYTES = 3e8  # a worker with its libraries
 
 
-class LaneLostError(Exception):
-    """The lane's machine has gone. `during_fit` says whether the fit may have been the cause."""
+class WorkerLostError(Exception):
+    """The worker's machine has gone. `during_fit` says whether the fit may have been the cause."""
 
     def __init__(self, *, during_fit: bool) -> None:
         super().__init__()
         self.during_fit = during_fit
 
 
-class AnyLane(Protocol):
-    """What a local and a remote lane both do. See `Lane`."""
+class Worker(Protocol):
+    """What a local and a remote worker both do. See `LocalWorker`."""
 
     def fit(
         self,
@@ -43,11 +43,11 @@ class AnyLane(Protocol):
 
 
 class Machine:
-    """Lanes, and the `memory` in bytes that their fits have between them."""
+    """Workers, and the `memory` in bytes that their fits have between them."""
 
-    def __init__(self, environment: Environment, lanes: Sequence[AnyLane], total: float) -> None:
-        self.environment, self.lanes = environment, lanes
-        self.memory = max(0.9 * total - len(lanes) * _IDLE_LANE_BYTES, total / 4)
+    def __init__(self, environment: Environment, workers: Sequence[Worker], total: float) -> None:
+        self.environment, self.workers = environment, workers
+        self.memory = max(0.9 * total - len(workers) * _IDLE_WORKER_BYTES, total / 4)
         self._reservations: list[float] = []
         self._freed = Condition()
 
@@ -75,6 +75,6 @@ def this_machine(
 ) -> Iterator[Supply]:
     """Supply the machine that we are on. Its workers start when they are first needed."""
     environment = Environment.here(plugins, cpu_count(), jobs)
-    lanes = [Lane(environment.threads, timeout, on_gap) for _ in range(environment.jobs)]
-    waiting = [Machine(environment, lanes, total_memory())]
+    workers = [LocalWorker(environment.threads, timeout, on_gap) for _ in range(environment.jobs)]
+    waiting = [Machine(environment, workers, total_memory())]
     yield lambda: [waiting.pop()] if waiting else []

@@ -1,4 +1,4 @@
-"""A `Worker` in a child process, whose methods are called through a pipe.
+"""A `FitRunner` in a child process, whose methods are called through a pipe.
 
 The child imports this file first, so it must load no numerical library: those start threads when
 they are imported, which would not inherit the signal mask that is set here.
@@ -113,7 +113,7 @@ class WorkerProcess:
         *arguments: Any,
         on_gap: Callable[[GapReport], None] = lambda report: None,
     ) -> Reply:
-        """Run a method of the `Worker`, and pass the reports of a long fit to `on_gap`.
+        """Run a method of the `FitRunner`, and pass the reports of a long fit to `on_gap`.
 
         Raises
         ------
@@ -197,21 +197,21 @@ def _run(request: bytes, pipe: Connection) -> Reply | str:
     try:
         from svrbench.dual.gap_watch import watching_gap
 
-        worker, (method, arguments) = _worker(), cloudpickle.loads(request)
+        runner, (method, arguments) = _runner(), cloudpickle.loads(request)
         with watching_gap(send_gap) as watch:
             _take_pending_sigcont()
             began = time.perf_counter()
-            value = getattr(worker, method)(*arguments)
+            value = getattr(runner, method)(*arguments)
             return Reply(value, time.perf_counter() - began, _take_pending_sigcont())
     except BaseException as error:  # a plugin may even call sys.exit
         return describe(error)
 
 
 @cache
-def _worker() -> object:
-    from svrbench.execution.worker import Worker
+def _runner() -> object:
+    from svrbench.execution.fit_runner import FitRunner
 
-    return Worker()
+    return FitRunner()
 
 
 def _take_pending_sigcont() -> bool:

@@ -1,4 +1,4 @@
-"""Keep every lane busy, and keep the fits that share a Gram matrix on one lane."""
+"""Keep every worker busy, and keep the fits that share a Gram matrix on one worker."""
 
 import math
 import time
@@ -15,34 +15,34 @@ from svrbench.errors import InputError, NotApplicableError
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.environment import Environment
 from svrbench.execution.job import Job
-from svrbench.execution.machine import AnyLane, LaneLostError, Machine, Supply
+from svrbench.execution.machine import Machine, Supply, Worker, WorkerLostError
 from svrbench.execution.parts import Assembly
 from svrbench.execution.time_limit import TimeLimit
 from svrbench.memory import require_memory
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 
 _SUPPLY_SECONDS = 2
 _MOST_LOST_MACHINES = 4  # while they ran one task, which is then taken for the cause
-_LOOK_AHEAD = 64  # groups, among which a lane looks for rows that it has had
+_LOOK_AHEAD = 64  # groups, among which a worker looks for rows that it has had
 
 OUT_OF_TIME = Result(Status.SKIPPED, "The time budget ran out.")
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One case on one split.
+    """One combination on one split.
 
     Attributes
     ----------
     deadline
-        By `time.monotonic`. If no lane has started on it by then, its result is `OUT_OF_TIME`.
+        By `time.monotonic`. If no worker has started on it by then, its result is `OUT_OF_TIME`.
     whole, part
         For some of the cells of a task: that task, and the part of its plan.
     repeat
         How many timings of the same fit came before it.
     """
 
-    case: Case
+    combination: Combination
     split: int
     deadline: float = math.inf
     whole: "Task | None" = None
@@ -52,15 +52,20 @@ class Task:
     @property
     def rows_key(self) -> Hashable:
         """The same for tasks with the same prepared rows, which share any learned widths."""
-        return self.case.source.table.digest, self.split, self.case.options
+        return self.combination.source.table.digest, self.split, self.combination.options
 
     @property
     def gram_key(self) -> Hashable:
         """The same for tasks with the same Gram matrix."""
-        case, rows = self.case, self.rows_key
-        if case.source.one_target_of and case.options.widths == "equal":
-            rows = case.source.one_target_of, case.train_rows, self.split, case.options
-        return rows, repr(case.kernel and case.kernel.instance)
+        combination, rows = self.combination, self.rows_key
+        if combination.source.one_target_of and combination.options.widths == "equal":
+            rows = (
+                combination.source.one_target_of,
+                combination.train_rows,
+                self.split,
+                combination.options,
+            )
+        return rows, repr(combination.kernel and combination.kernel.instance)
 
 
 class Backlog:
@@ -69,7 +74,7 @@ class Backlog:
     def __init__(self) -> None:
         self._unclaimed: deque[deque[Task]] = deque()
         self._claimed: dict[object, deque[Task]] = {}
-        self._first_lane: dict[Hashable, object] = {}
+        self._first_worker: dict[Hashable, object] = {}
         self._changed = Condition()
         self.closed = False
 
@@ -82,26 +87,26 @@ class Backlog:
             self._unclaimed.extend(groups.values())
             self._changed.notify_all()
 
-    def take(self, lane: object) -> Task | None:
-        """The next task for `lane`. With none left it waits, for more or for `close`."""
+    def take(self, worker: object) -> Task | None:
+        """The next task for `worker`. With none left it waits, for more or for `close`."""
         with self._changed:
             self._changed.wait_for(
                 lambda: self.closed or self._unclaimed or any(self._claimed.values())
             )
             if self.closed:
                 return None
-            if not self._claimed.get(lane):
-                self._claimed[lane] = self._claim(lane) if self._unclaimed else self._share()
-            return self._claimed[lane].popleft()
+            if not self._claimed.get(worker):
+                self._claimed[worker] = self._claim(worker) if self._unclaimed else self._share()
+            return self._claimed[worker].popleft()
 
-    def give_back(self, lane: object, task: Task) -> None:
-        """Return the task and the group of a lane that is lost."""
+    def give_back(self, worker: object, task: Task) -> None:
+        """Return the task and the group of a worker that is lost."""
         with self._changed:
-            self._unclaimed.appendleft(deque([task, *self._claimed.pop(lane, ())]))
+            self._unclaimed.appendleft(deque([task, *self._claimed.pop(worker, ())]))
             self._changed.notify_all()
 
     def drain(self) -> list[Task]:
-        """Remove and return every task that no lane has started."""
+        """Remove and return every task that no worker has started."""
         with self._changed:
             groups = [*self._claimed.values(), *self._unclaimed]
             self._claimed.clear()
@@ -114,15 +119,15 @@ class Backlog:
             self.closed = True
             self._changed.notify_all()
 
-    def _claim(self, lane: object) -> deque[Task]:
-        """The first group whose rows no other lane has had before, or else the very first."""
+    def _claim(self, worker: object) -> deque[Task]:
+        """The first group whose rows no other worker has had before, or else the very first."""
         keys = (group[0].rows_key for group in islice(self._unclaimed, _LOOK_AHEAD))
         place = next(
-            (at for at, key in enumerate(keys) if self._first_lane.get(key, lane) is lane), 0
+            (at for at, key in enumerate(keys) if self._first_worker.get(key, worker) is worker), 0
         )
         group = self._unclaimed[place]
         del self._unclaimed[place]
-        self._first_lane.setdefault(group[0].rows_key, lane)
+        self._first_worker.setdefault(group[0].rows_key, worker)
         return group
 
     def _share(self) -> deque[Task]:
@@ -132,7 +137,7 @@ class Backlog:
 
 
 class Schedule:
-    """Runs tasks on the lanes of each machine that is supplied, with a thread for each lane.
+    """Runs tasks on the workers of each machine that is supplied, with a thread for each worker.
 
     Machines may join at any time, and `patience` seconds with none is an error.
 
@@ -142,7 +147,7 @@ class Schedule:
         Returns the result that a task already has for one of the given environments, if any. A
         waiting task is looked up again whenever a machine with a new environment joins.
     record
-        Is called on each new result at once, from its lane's thread.
+        Is called on each new result at once, from its worker's thread.
     """
 
     def __init__(
@@ -156,7 +161,7 @@ class Schedule:
         self._patience = patience
         self._backlog = Backlog()
         self._finished: SimpleQueue[tuple[Task, Result] | BaseException] = SimpleQueue()
-        self._drivers: dict[AnyLane, Thread] = {}
+        self._drivers: dict[Worker, Thread] = {}
         self._environments: list[Environment] = []
         self._lost_machines: Counter[Task] = Counter()
         self._assemblies: dict[Task, Assembly] = {}
@@ -173,10 +178,10 @@ class Schedule:
             yield
         finally:
             self._backlog.close()
-            for lane in self._drivers:
-                lane.stop()
-            for lane in self._drivers:
-                lane.join()
+            for worker in self._drivers:
+                worker.stop()
+            for worker in self._drivers:
+                worker.join()
 
     def add(self, tasks: Sequence[Task]) -> None:
         """Queue more work."""
@@ -187,8 +192,8 @@ class Schedule:
         """Wait for one of the remaining tasks."""
         while True:
             self._recruit_when_due()
-            if self._finished.empty() and not self._has_lanes():
-                self._wait_for_lanes()
+            if self._finished.empty() and not self._has_workers():
+                self._wait_for_workers()
             with suppress(Empty):
                 if isinstance(item := self._finished.get(timeout=_SUPPLY_SECONDS), BaseException):
                     raise item
@@ -204,19 +209,19 @@ class Schedule:
                 waiting.append(task)
         self._backlog.add(waiting)
 
-    def _has_lanes(self) -> bool:
+    def _has_workers(self) -> bool:
         return any(driver.is_alive() for driver in self._drivers.values())
 
-    def _wait_for_lanes(self) -> None:
-        def has_lanes_after(seconds: float) -> bool:
+    def _wait_for_workers(self) -> None:
+        def has_workers_after(seconds: float) -> bool:
             time.sleep(seconds)
             self._recruit_when_due()
-            return self._has_lanes() or not self._finished.empty()
+            return self._has_workers() or not self._finished.empty()
 
         patience = TimeLimit(max(self._patience, 2 * _SUPPLY_SECONDS))  # ask at least once
-        if not patience.wait(has_lanes_after):
+        if not patience.wait(has_workers_after):
             raise InputError(
-                f"The cluster has had no worker for {self._patience:g} s. Start some with "
+                f"The cluster has had no Dask worker for {self._patience:g} s. Start some with "
                 "`dask worker`, and run the same command again: its finished fits are kept."
             )
 
@@ -233,20 +238,22 @@ class Schedule:
                 self._environments.append(machine.environment)
                 self._recall_or_queue(self._backlog.drain())
         for machine in machines:
-            for lane in machine.lanes:
-                self._drivers[lane] = Thread(target=self._drive, args=(machine, lane), daemon=True)
-                self._drivers[lane].start()
+            for worker in machine.workers:
+                self._drivers[worker] = Thread(
+                    target=self._drive, args=(machine, worker), daemon=True
+                )
+                self._drivers[worker].start()
         self._asked = time.monotonic()
 
-    def _drive(self, machine: Machine, lane: AnyLane) -> None:
+    def _drive(self, machine: Machine, worker: Worker) -> None:
         try:
-            while task := self._backlog.take(lane):
+            while task := self._backlog.take(worker):
                 try:
-                    result = _fit(machine, lane, task)
-                except LaneLostError as error:
+                    result = _fit(machine, worker, task)
+                except WorkerLostError as error:
                     self._lost_machines[task] += error.during_fit
                     if self._lost_machines[task] < _MOST_LOST_MACHINES:
-                        self._backlog.give_back(lane, task)
+                        self._backlog.give_back(worker, task)
                         return
                     result = Result(
                         Status.FAILED,
@@ -267,7 +274,7 @@ class Schedule:
             self._assemblies[task], whole = Assembly(result), None
             self._backlog.add(
                 [
-                    Task(task.case, task.split, whole=task, part=part)
+                    Task(task.combination, task.split, whole=task, part=part)
                     for part in result.remainder.parts
                 ]
             )
@@ -282,27 +289,29 @@ class Schedule:
             self._finished.put((task, whole))
 
 
-def _fit(machine: Machine, lane: AnyLane, task: Task) -> Result:
-    case = task.case
+def _fit(machine: Machine, worker: Worker, task: Task) -> Result:
+    combination = task.combination
     if time.monotonic() > task.deadline:
         return OUT_OF_TIME
     try:
-        require_memory(case.memory, case.train_rows, "This", machine.memory)
+        require_memory(combination.memory, combination.train_rows, "This", machine.memory)
     except NotApplicableError as error:
         return Result(Status.SKIPPED, str(error))
-    plugins = {choice.plugin.kind: choice.instance for choice in case.choices}
+    plugins = {choice.plugin.kind: choice.instance for choice in combination.choices}
     job = Job(
         plugins,
-        case.tol,
-        case.warm,
-        case.is_trial,
-        case.options,
+        combination.tol,
+        combination.warm,
+        combination.is_trial,
+        combination.options,
         task.part,
-        case.is_traced,
+        combination.is_traced,
         task.repeat,
-        matrix=case.matrix.digest if case.matrix else None,
-        matrix_rows=case.source.table.matrix_rows if case.matrix else None,
+        matrix=combination.matrix.digest if combination.matrix else None,
+        matrix_rows=combination.source.table.matrix_rows if combination.matrix else None,
     )
-    with machine.reserved(case.memory):
-        result = lane.fit(job, case.source.table, case.splitter, task.split, case.matrix)
-    return replace(result, machine=machine.environment.description(case.plugins))
+    with machine.reserved(combination.memory):
+        result = worker.fit(
+            job, combination.source.table, combination.splitter, task.split, combination.matrix
+        )
+    return replace(result, machine=machine.environment.description(combination.plugins))

@@ -7,8 +7,8 @@ from typing import Any
 from svrbench.api.scores import score_of
 from svrbench.api.training_options import USUAL_CELL_SIZE, options_of
 from svrbench.keywords import protected
-from svrbench.planning.cases import Case
 from svrbench.planning.choices import Chooser, keys_for, select
+from svrbench.planning.combination import Combination
 from svrbench.planning.cost import is_quadratic
 from svrbench.planning.options import Grid, TuneSpec
 from svrbench.planning.plan import plan
@@ -59,8 +59,8 @@ def with_candidates(spec: TuneSpec) -> TuneSpec:
     return replace(spec, grids=tuple(grids))
 
 
-def plan_with_naive(spec: TuneSpec, chooser: Chooser) -> list[Case]:
-    """The spec's cases, and the naive forecast for each table that is split by time.
+def plan_with_naive(spec: TuneSpec, chooser: Chooser) -> list[Combination]:
+    """The spec's combinations, and the naive forecast for each table that is split by time.
 
     It is scored as the first other model on its table is, so that the two are ranked together.
     """
@@ -68,46 +68,52 @@ def plan_with_naive(spec: TuneSpec, chooser: Chooser) -> list[Case]:
     models = (model for grid in grids for model in select("model", grid.models or spec.models))
     is_named = any(model.name == "naive" for model in models)
     added = () if is_named else (Grid(models=(full_name("naive"),)),)
-    cases = plan(replace(spec, grids=(*grids, *added)), chooser)
-    scores = {case.source: case.score for case in reversed(cases) if not takes_history(case)}
+    combinations = plan(replace(spec, grids=(*grids, *added)), chooser)
+    scores = {
+        combination.source: combination.score
+        for combination in reversed(combinations)
+        if not takes_history(combination)
+    }
     return [
-        replace(case, chosen_score=scores.get(case.source, case.score))
-        if takes_history(case)
-        else case
-        for case in cases
-        if is_named or not (case.skip and case.model.name == "naive")
+        replace(combination, chosen_score=scores.get(combination.source, combination.score))
+        if takes_history(combination)
+        else combination
+        for combination in combinations
+        if is_named or not (combination.skip and combination.model.name == "naive")
     ]
 
 
-def takes_history(case: Case) -> bool:
+def takes_history(combination: Combination) -> bool:
     """Whether its model forecasts from the target's past alone."""
-    return bool(getattr(case.model.plugin, "takes_history", False))
+    return bool(getattr(combination.model.plugin, "takes_history", False))
 
 
-def with_cells(case: Case, spec: TuneSpec) -> Case:
-    """The case with local models if an exact fit would be too slow, and the user has not chosen."""
-    model = case.model
+def with_cells(combination: Combination, spec: TuneSpec) -> Combination:
+    """Give it local models if an exact fit would be too slow, and the user has not chosen."""
+    model = combination.model
     is_open = "cell_size" in options_of(model.plugin) and "cell_size" not in model.values
-    rows = len(case.source.whole.y) - case.source.whole.test_rows
+    rows = len(combination.source.whole.y) - combination.source.whole.test_rows
     most = _MOST_EXACT_ROWS_IN_A_RACE if spec.is_race else _MOST_EXACT_ROWS
-    if not (is_open and is_quadratic(case) and rows > most):
-        return case
+    if not (is_open and is_quadratic(combination) and rows > most):
+        return combination
     return replace(
-        case, model=replace(model, values={**model.values, "cell_size": USUAL_CELL_SIZE})
+        combination, model=replace(model, values={**model.values, "cell_size": USUAL_CELL_SIZE})
     )
 
 
-def cell_notes(cases: Sequence[Case], spec: TuneSpec) -> list[str]:
-    """Say so, if `with_cells` has changed any of these cases."""
+def cell_notes(combinations: Sequence[Combination], spec: TuneSpec) -> list[str]:
+    """Say so, if `with_cells` has changed any of these combinations."""
     params = [spec.params, *(grid.params for grid in spec.grids)]
     chosen = (
-        case
-        for case in cases
-        if "cell_size" in case.model.options
-        and not any("cell_size" in keys_for(case.model.plugin, own) for own in params)
+        combination
+        for combination in combinations
+        if "cell_size" in combination.model.options
+        and not any("cell_size" in keys_for(combination.model.plugin, own) for own in params)
     )
     return [
         f"{name} has too many rows for exact fits, so they are made in cells of "
         f"{USUAL_CELL_SIZE:,} rows. For exact ones, add --param cell_size=none."
-        for name in dict.fromkeys(protected(case.source.table.name) for case in chosen)
+        for name in dict.fromkeys(
+            protected(combination.source.table.name) for combination in chosen
+        )
     ]

@@ -9,7 +9,7 @@ from svrbench.api.combined import CombinedKernel
 from svrbench.api.kernel import FeatureKernel, Kernel, ProfileKernel, terms_of
 from svrbench.api.precomputed import Precomputed
 from svrbench.api.training_options import BROAD_CELLS, CELL_OVERLAP
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 from svrbench.training.sparse_rows import is_very_sparse
 
 # In seconds of one core.
@@ -30,42 +30,46 @@ _BUNDLE_AS_FEATURES = 2  # a category takes as long to compare as this many numb
 _WITH_RESIDUALS = 1.4  # times the cells' fits, since the broad model must predict every row
 
 
-def fit_seconds(case: Case, rows: int) -> float:
-    """Return roughly the seconds that one core takes to fit `case` on `rows` training rows."""
-    if size := cell_size(case, rows):
-        cells = rows / size * _exact_seconds(case, int(CELL_OVERLAP * size))
-        return _WITH_RESIDUALS * cells + _exact_seconds(case, min(BROAD_CELLS * size, rows // 2))
-    return _exact_seconds(case, rows)
+def fit_seconds(combination: Combination, rows: int) -> float:
+    """Return roughly the seconds that one core takes for one fit on `rows` training rows."""
+    if size := cell_size(combination, rows):
+        cells = rows / size * _exact_seconds(combination, int(CELL_OVERLAP * size))
+        return _WITH_RESIDUALS * cells + _exact_seconds(
+            combination, min(BROAD_CELLS * size, rows // 2)
+        )
+    return _exact_seconds(combination, rows)
 
 
-def cell_size(case: Case, rows: int) -> int | None:
-    """Return the rows of each local model, or None if `case` is one exact fit on `rows`."""
-    size = case.model.options.get("cell_size")
+def cell_size(combination: Combination, rows: int) -> int | None:
+    """Return the rows of each local model, or None if `combination` is one exact fit on `rows`."""
+    size = combination.model.options.get("cell_size")
     return size if isinstance(size, int) and size < rows else None
 
 
-def is_quadratic(case: Case) -> bool:
+def is_quadratic(combination: Combination) -> bool:
     """Whether an exact fit takes time in the square of the rows, or worse."""
-    return case.kernel is not None and not issubclass(case.kernel.plugin, FeatureKernel)
+    return combination.kernel is not None and not issubclass(
+        combination.kernel.plugin, FeatureKernel
+    )
 
 
-def _exact_seconds(case: Case, rows: int) -> float:
-    columns, features = len(case.source.table.columns), case.source.table.width
-    if case.kernel is None:
-        is_narrowed = getattr(case.model.plugin, "takes_sparse", False) and is_very_sparse(
+def _exact_seconds(combination: Combination, rows: int) -> float:
+    columns, features = len(combination.source.table.columns), combination.source.table.width
+    if combination.kernel is None:
+        is_narrowed = getattr(combination.model.plugin, "takes_sparse", False) and is_very_sparse(
             columns, features
         )
         return _BASELINE_VALUE * rows * (columns if is_narrowed else features)
-    if case.backend and not is_quadratic(case):
+    if combination.backend and not is_quadratic(combination):
         pairs = min(features, _MOST_LINEAR_FEATURES) ** 2
         return rows * (_LINEAR_ROW + _LINEAR_FEATURE_PAIR * pairs)
-    if case.backend and (practical := case.backend.plugin.practical_rows):
+    if combination.backend and (practical := combination.backend.plugin.practical_rows):
         return float(_AT_PRACTICAL_ROWS * (rows / practical) ** _GROWTH_OF_BACKENDS)
     bundled = min(features, _BUNDLE_AS_FEATURES * columns)
-    kernel = case.kernel.instance
+    kernel = combination.kernel.instance
     parts = kernel.parts if isinstance(kernel, CombinedKernel) else [kernel]
     entry = sum(_entry_seconds(term, features, bundled) for p in parts for _, term in terms_of(p))
-    return rows**2 * entry * _passes(case) * (1 if case.backend else _KERNEL_BASELINE)
+    return rows**2 * entry * _passes(combination) * (1 if combination.backend else _KERNEL_BASELINE)
 
 
 def _entry_seconds(kernel: Kernel, features: int, bundled: int) -> float:
@@ -79,12 +83,12 @@ def _entry_seconds(kernel: Kernel, features: int, bundled: int) -> float:
     return _PLAIN_ENTRY + _ENTRY_FEATURE * features
 
 
-def _passes(case: Case) -> float:
+def _passes(combination: Combination) -> float:
     """How many times over a fit computes K, or does as much work."""
-    value = case.model.values.get("C", 1)
+    value = combination.model.values.get("C", 1)
     c = value if isinstance(value, int | float) else _SEARCHED_C
     try:
-        has_box = math.isfinite(case.model.instance.penalty().box)
+        has_box = math.isfinite(combination.model.instance.penalty().box)
     except Exception:  # a model may have no one penalty, and its fault is its fit's to report
         has_box = True
     return float(_PASSES * min(max(c, 1), 1e4) ** _GROWTH_WITH_C * (1 if has_box else _WITHOUT_BOX))

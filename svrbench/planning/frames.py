@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from svrbench.arrays import Array
-from svrbench.data.read import Sheet
+from svrbench.data.read import ParsedTable
 from svrbench.data.table import Table
 
 
-def series_of(sheet: Sheet, position: int) -> "pd.Series[Any]":
+def series_of(parsed: ParsedTable, position: int) -> "pd.Series[Any]":
     """One column that was read: as numbers, timestamps, categories in their spelling, or text."""
-    column, values = sheet.columns[position], sheet.columns[position].values
+    column, values = parsed.columns[position], parsed.columns[position].values
     found: Any = values
     if column.kind in ("text", "category"):
-        found = sheet.raw.columns[position].take(sheet.kept).array.to_pandas()
+        found = parsed.raw.columns[position].take(parsed.kept).array.to_pandas()
     if column.labels:
         found = _categories(found.astype("string").str.strip(), values)
     elif column.kind == "date":
@@ -25,16 +25,16 @@ def series_of(sheet: Sheet, position: int) -> "pd.Series[Any]":
     return pd.Series(found, name=column.name)
 
 
-def own_columns(data: Any, sheet: Sheet, names: Sequence[str]) -> Any:
-    """The named columns of the sheet that was read from `data`. From Python, they are untouched."""
-    positions = [sheet.schema.names.position(name, sheet.title) for name in names]
+def own_columns(data: Any, parsed: ParsedTable, names: Sequence[str]) -> Any:
+    """The named columns of the table that was read from `data`. From Python, they are untouched."""
+    positions = [parsed.schema.names.position(name, parsed.title) for name in names]
     x = data[0] if isinstance(data, tuple) else data
     if isinstance(x, pd.DataFrame):
-        return x.iloc[sheet.kept, positions]
+        return x.iloc[parsed.kept, positions]
     if isinstance(data, tuple):
         dense = x.toarray() if hasattr(x, "toarray") else np.asarray(x)
-        return dense.reshape(len(dense), -1)[sheet.kept][:, positions]
-    return pd.concat([series_of(sheet, at) for at in positions], axis=1, keys=names)
+        return dense.reshape(len(dense), -1)[parsed.kept][:, positions]
+    return pd.concat([series_of(parsed, at) for at in positions], axis=1, keys=names)
 
 
 def with_lagged_frame(table: Table) -> Table:

@@ -11,7 +11,7 @@ import numpy as np
 from svrbench.api.training_options import USUAL_CELL_SIZE, TrainingOptions
 from svrbench.arrays import Array, Rows
 from svrbench.data.splits import Splitter
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 from svrbench.planning.cost import cell_size, is_quadratic
 from svrbench.planning.sources import Source
 from svrbench.training.preparation import prepare
@@ -25,24 +25,32 @@ _LEAST_WIDENING = 1.3  # of the radius; with less, noise cannot be told from cur
 _MOST_FEATURES = 100
 
 
-def sure_timeout(case: Case, split: int, threads: int, timeout: float) -> str:
+def sure_timeout(combination: Combination, split: int, threads: int, timeout: float) -> str:
     """Return why this fit cannot finish in `timeout` seconds, with advice; or "" if it may."""
-    if case.backend is None or not is_quadratic(case) or cell_size(case, case.train_rows):
+    if (
+        combination.backend is None
+        or not is_quadratic(combination)
+        or cell_size(combination, combination.train_rows)
+    ):
         return ""  # the limit of a fit in cells is for each of its parts
-    if case.kernel and (case.matrix or case.kernel.instance.unscaled_features):
+    if combination.kernel and (combination.matrix or combination.kernel.instance.unscaled_features):
         return ""  # stored entries, and rows of bits, take less time than the bound allows
-    entry = (_ENTRY_SECONDS + _COLUMN_SECONDS * len(case.source.table.columns)) / threads
+    entry = (_ENTRY_SECONDS + _COLUMN_SECONDS * len(combination.source.table.columns)) / threads
 
     def product_seconds(rows: int) -> float:
         return _MARGIN * rows**2 * entry
 
-    if product_seconds(case.train_rows) <= timeout:  # this settles nearly all fits, at no cost
+    if (
+        product_seconds(combination.train_rows) <= timeout
+    ):  # this settles nearly all fits, at no cost
         return ""
     try:
-        if (penalty := getattr(case.model.instance, "fixed_penalty", None)) is None:
+        if (penalty := getattr(combination.model.instance, "fixed_penalty", None)) is None:
             return ""  # its tube is not known beforehand
         tube = float(penalty.tube)
-        rows, varied, noise = _survey(case.source, case.splitter, split, case.options)
+        rows, varied, noise = _survey(
+            combination.source, combination.splitter, split, combination.options
+        )
     except Exception:  # the fit will meet the same fault, and report it
         return ""
     # A row outside the tube is a support vector, and no model can follow noise.

@@ -11,7 +11,6 @@ from svrbench.api.model import Baseline, CvxpyModel
 from svrbench.api.plugin import Plugin
 from svrbench.api.scores import score_of
 from svrbench.evaluation.chosen_score import chosen_score
-from svrbench.planning.cases import Case
 from svrbench.planning.choices import (
     Chooser,
     check_distinct,
@@ -21,6 +20,7 @@ from svrbench.planning.choices import (
     named,
     select,
 )
+from svrbench.planning.combination import Combination
 from svrbench.planning.matrices import Matrices
 from svrbench.planning.obstacles import check_options, check_score, obstacle
 from svrbench.planning.options import Grid, SavingSpec, Spec
@@ -29,7 +29,7 @@ from svrbench.planning.spec import check_outputs
 from svrbench.planning.splitting import splitter_for
 
 
-def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
+def plan(spec: Spec, chooser: Chooser | None = None) -> list[Combination]:
     """Every combination of the spec, once."""
     check_outputs(spec)
     score = None if spec.score is None else score_of(spec.score)
@@ -42,19 +42,19 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
     check_size(spec.repeats * sum(grid.size() for grid in grids))
 
     chooser = chooser or Chooser()
-    cases: dict[str, Case] = {}
+    combinations: dict[str, Combination] = {}
     matrices = Matrices()
     for grid in grids:
-        combinations = list(grid.combinations(chooser))
+        choices = list(grid.choices(chooser))
         datasets = chooser.expand(sources.plugins, grid.params)
         for source in [*sources.tables, *map(sources.load, datasets)]:
             splitter, splits = splitter_for(source.table, spec)
             # The last split is the first to run out of rows, and the first is the largest.
             rows = max(splitter.train_rows(source.table, i) for i in {0, splits - 1})
-            with_backend = sum(backend is not None for *_, backend in combinations)
-            check_size(splits * (len(combinations) + with_backend * (len(spec.tol) - 1)))
-            for model, kernel, backend in combinations:
-                case = Case(
+            with_backend = sum(backend is not None for *_, backend in choices)
+            check_size(splits * (len(choices) + with_backend * (len(spec.tol) - 1)))
+            for model, kernel, backend in choices:
+                combination = Combination(
                     source,
                     model,
                     kernel,
@@ -69,24 +69,26 @@ def plan(spec: Spec, chooser: Chooser | None = None) -> list[Case]:
                     timing_repeats=spec.timing_repeats,
                     matrix=matrices.of(kernel, source),
                 )
-                case = replace(case, skip=obstacle(case, grid.insisted))
-                for each in _at_each_tolerance(case, spec.tol):
-                    if each.key not in cases or cases[each.key].skip:
-                        cases[each.key] = each
+                combination = replace(combination, skip=obstacle(combination, grid.insisted))
+                for each in _at_each_tolerance(combination, spec.tol):
+                    if each.key not in combinations or combinations[each.key].skip:
+                        combinations[each.key] = each
     chooser.check_values()
-    check_size(sum(case.n_fits for case in cases.values()))
-    for case in {(c.source, c.score.title): c for c in cases.values() if not c.skip}.values():
-        check_score(case, is_search=spec.command == "tune")
-    for case in cases.values():
-        check_options(case)
-    return list(cases.values())
+    check_size(sum(combination.n_fits for combination in combinations.values()))
+    for combination in {
+        (c.source, c.score.title): c for c in combinations.values() if not c.skip
+    }.values():
+        check_score(combination, is_search=spec.command == "tune")
+    for combination in combinations.values():
+        check_options(combination)
+    return list(combinations.values())
 
 
-def _at_each_tolerance(case: Case, tolerances: Sequence[float]) -> list[Case]:
-    """A case for each. A baseline has no use for them, and stays the one case that it is."""
-    if case.backend is None or len(tolerances) == 1:
-        return [case]
-    return [replace(case, tol=tol, is_tol_swept=True) for tol in tolerances]
+def _at_each_tolerance(combination: Combination, tolerances: Sequence[float]) -> list[Combination]:
+    """Return a combination for each tolerance, or just one for a baseline, which has none."""
+    if combination.backend is None or len(tolerances) == 1:
+        return [combination]
+    return [replace(combination, tol=tol, is_tol_swept=True) for tol in tolerances]
 
 
 class _Selection:
@@ -111,14 +113,14 @@ class _Selection:
         check_names(grid.params, self.plugins)
 
     def size(self) -> int:
-        """How many cases there will be."""
+        """How many combinations there will be."""
         tables = len(self._sources.tables) + count(self._sources.plugins, self.params)
         return tables * sum(
             math.prod(count(plugins, self.params) or 1 for plugins in self._parts(model))
             for model in self._models
         )
 
-    def combinations(self, chooser: Chooser) -> Iterator[tuple[Any, ...]]:
+    def choices(self, chooser: Chooser) -> Iterator[tuple[Any, ...]]:
         """Each (model, kernel, backend), with None for a part that the model does without."""
         for model in self._models:
             parts = (chooser.expand(plugins, self.params) for plugins in self._parts(model))

@@ -12,8 +12,8 @@ from svrbench.api.plugin import Plugin
 from svrbench.api.precomputed import Precomputed
 from svrbench.api.training_options import TRANSFORMS, options_of, settable
 from svrbench.errors import InputError
-from svrbench.planning.cases import Case
 from svrbench.planning.choices import Choice, Chooser, Params, choice_of, keys_for
+from svrbench.planning.combination import Combination
 from svrbench.planning.values import Range
 
 
@@ -99,16 +99,16 @@ def axes(choice: Choice | None) -> dict[str, Axis]:
     return {name: value for name, value in values.items() if isinstance(value, Axis)}
 
 
-def settled(case: Case, chosen: Mapping[str, Any]) -> Case:
-    """An ordinary case, with the value that is `chosen` under its column in place of each axis."""
+def settled(combination: Combination, chosen: Mapping[str, Any]) -> Combination:
+    """Return the combination with each axis replaced by the value `chosen` under its column."""
 
     def at_point(choice: Choice) -> Choice:
-        values = {name: chosen[case.column(choice, name)] for name in axes(choice)}
+        values = {name: chosen[combination.column(choice, name)] for name in axes(choice)}
         return choice_of(choice.plugin, {**choice.values, **values})
 
-    model, kernel = at_point(case.model), case.kernel and at_point(case.kernel)
+    model, kernel = at_point(combination.model), combination.kernel and at_point(combination.kernel)
     skip = model.refusal or (kernel.refusal if kernel else "")
-    return replace(case, model=model, kernel=kernel, skip=skip, search={})
+    return replace(combination, model=model, kernel=kernel, skip=skip, search={})
 
 
 class Searcher(Chooser):

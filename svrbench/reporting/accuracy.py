@@ -1,4 +1,4 @@
-"""Compare the problems that were solved on the same data and splits."""
+"""Compare the entries that were fitted on the same data and splits."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -25,7 +25,7 @@ _UNEVEN = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """One run for each problem, best first, all on the same splits and with the same score.
+    """One run for each entry, best first, all on the same splits and with the same score.
 
     Attributes
     ----------
@@ -59,7 +59,7 @@ class Comparison:
     @cached_property
     def labels(self) -> list[str]:
         """What each entry is called."""
-        return labels.problem_labels(self.runs)
+        return labels.entry_labels(self.runs)
 
     @property
     def n_splits(self) -> int:
@@ -82,7 +82,7 @@ class Comparison:
         return np.array([run.mean(run.score.name) for run in self.runs], float)
 
     @cached_property
-    def baseline(self) -> float:
+    def constant_score(self) -> float:
         """The mean score of the constant that does best on the training rows.
 
         It is NaN for a score, such as a correlation, that a constant does not have.
@@ -90,17 +90,17 @@ class Comparison:
         return float(np.mean(self.runs[0].by_split("constant_score") or [np.nan]))
 
     @cached_property
-    def has_baseline(self) -> bool:
+    def has_constant_score(self) -> bool:
         """Whether a constant has a score."""
-        return bool(np.isfinite(self.baseline))
+        return bool(np.isfinite(self.constant_score))
 
     @cached_property
     def has_learnt(self) -> Any:
         """For each entry, False if the constant does as well."""
-        return ~(self.sign * (self.means - self.baseline) <= 0)
+        return ~(self.sign * (self.means - self.constant_score) <= 0)
 
     @property
-    def baseline_name(self) -> str:
+    def constant_name(self) -> str:
         """What that constant is called."""
         score = self.runs[0].score
         is_mean = score.constant_is_mean or score.name in ("r2", "mse", "rmse")
@@ -196,12 +196,12 @@ def comparisons(runs: Sequence[Run], evidence: Evidence | None = None) -> list[C
 
 
 def level_with_best(found: Sequence[Comparison]) -> dict[Run, bool | None]:
-    """Each run's verdict, which is that of its problem in the comparison on all its splits."""
+    """Each run's verdict, which is that of its entry in the comparison on all its splits."""
     marks: dict[Run, bool | None] = {}
     answers = {Mark.LEVEL: True, Mark.WORSE: False}
     for one in found:
-        places = {run.problem_key: place for place, run in enumerate(one.runs)}
-        marks |= {run: answers.get(one.mark(places[run.problem_key])) for run in one.members}
+        places = {run.entry_key: place for place, run in enumerate(one.runs)}
+        marks |= {run: answers.get(one.mark(places[run.entry_key])) for run in one.members}
     return marks
 
 
@@ -215,11 +215,11 @@ def _entries(runs: Sequence[Run], count: int) -> list[Run]:
 
 
 def current(runs: Sequence[Run]) -> list[Run]:
-    """Less those whose model or kernel was edited before a later run of the same problem."""
+    """Less those whose model or kernel was edited before a later run of the same entry."""
     newest: dict[Hashable, str] = {}
     return [
         run
         for run in runs
         if (code := run.machine.get("code")) is None
-        or newest.setdefault((run.data.data_hash, run.problem_key), code) == code
+        or newest.setdefault((run.data.data_hash, run.entry_key), code) == code
     ]

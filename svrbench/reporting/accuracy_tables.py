@@ -17,7 +17,7 @@ _METHODS_IN_A_TABLE = 6
 def leaderboard(comparison: Comparison) -> Table:
     """The leading entries, each with its verdict."""
     shown, verdict = comparison.runs[:MOST_ROWS], comparison.verdict
-    decimals = _decimals(np.nanmax(np.abs([comparison.means[0], comparison.baseline])))
+    decimals = _decimals(np.nanmax(np.abs([comparison.means[0], comparison.constant_score])))
     errors = {"rmse": "RMSE", "mae": "MAE", "coverage": "Coverage"}
     errors.pop(shown[0].score.name, None)
     rows = [
@@ -32,8 +32,8 @@ def leaderboard(comparison: Comparison) -> Table:
         ]
         for i, run in enumerate(shown)
     ]
-    if comparison.has_baseline:
-        rows.append(["", comparison.baseline_name, _fixed(comparison.baseline, decimals)])
+    if comparison.has_constant_score:
+        rows.append(["", comparison.constant_name, _fixed(comparison.constant_score, decimals)])
     header = ["#", "Entry", comparison.score, "Level with the best", "Behind the best by"]
     header += [*errors.values(), "SVs", "Tube"]
     return compact_table(_caption(comparison), header, rows, text=["Entry"])
@@ -68,7 +68,7 @@ def _caption(comparison: Comparison) -> str:
         caption += (
             "SVs are support vectors, and the tube is the largest error that training ignores. "
         )
-    caption += "A problem counts once, however many backends solved it."
+    caption += "An entry counts once, however many backends fitted it."
     if any(run.status is Status.INACCURATE for run in comparison.runs[:MOST_ROWS]):
         caption += " * No backend reached the tolerance."
     return caption
@@ -109,7 +109,7 @@ def _cells(ranking: Ranking, column: int, count: int) -> list[str]:
 
 
 def _decimals(size: float) -> int:
-    """How many give a figure of this size four digits."""
+    """How many give a number of this size four digits."""
     return int(np.clip(3 - np.floor(np.log10(size or 1)), 0, 12))
 
 

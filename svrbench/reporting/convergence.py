@@ -27,19 +27,21 @@ class Study:
     """The comparisons that differ only in their tolerance, the tightest first."""
 
     terms: Terms
-    races: Sequence[BackendComparison]
+    comparisons: Sequence[BackendComparison]
 
     @cached_property
     def backends(self) -> list[str]:
         """All of them, with the fastest at the tightest tolerance first."""
-        return list(dict.fromkeys(b for r in self.races for b in [*r.mean_times, *r.attempts]))
+        return list(
+            dict.fromkeys(b for r in self.comparisons for b in [*r.mean_times, *r.attempts])
+        )
 
     @cached_property
     def _attempts(self) -> dict[Hashable, dict[str, list[Attempt]]]:
         """For each problem, each backend's attempts, the tightest first."""
         found: dict[Hashable, dict[str, list[Attempt]]] = {}
-        for race in self.races:
-            for problem in race.problems:
+        for comparison in self.comparisons:
+            for problem in comparison.problems:
                 for backend, attempt in problem.items():
                     found.setdefault(attempt.problem, {}).setdefault(backend, []).append(attempt)
         return found
@@ -89,19 +91,22 @@ class Study:
             )
             own = sorted(filter(None, traces), key=lambda problem: _first(problem).split)
             firsts: dict[tuple[str, str], dict[str, list[Attempt]]] = {}
-            names = labels.problem_labels([_first(problem).run for problem in own])
+            names = labels.entry_labels([_first(problem).run for problem in own])
             for name, problem in zip(names, own, strict=True):
                 firsts.setdefault((data, name), problem)
             each.append(sorted(firsts.items()))
         return dict(filter(None, chain.from_iterable(zip_longest(*each))))
 
 
-def studies(races: Sequence[BackendComparison]) -> list[Study]:
+def studies(comparisons: Sequence[BackendComparison]) -> list[Study]:
     """The comparisons, gathered by their terms."""
     groups: dict[Terms, list[BackendComparison]] = {}
-    for race in races:
-        groups.setdefault(race.terms, []).append(race)
-    return [Study(terms, sorted(own, key=lambda race: race.tol)) for terms, own in groups.items()]
+    for comparison in comparisons:
+        groups.setdefault(comparison.terms, []).append(comparison)
+    return [
+        Study(terms, sorted(own, key=lambda comparison: comparison.tol))
+        for terms, own in groups.items()
+    ]
 
 
 def _first(problem: dict[str, list[Attempt]]) -> Attempt:

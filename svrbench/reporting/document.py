@@ -69,7 +69,7 @@ def compact_table(caption: str, header: list[str], rows: list[list[str]], text: 
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    """A figure to a few significant digits, or nothing for one that is undefined."""
+    """A number to a few significant digits, or nothing for one that is undefined."""
     if value is None or value != value:
         return ""
     if 10 ** (digits - 1) <= abs(value) < 1e7:

@@ -1,4 +1,4 @@
-"""What a report needs beyond the runs' own figures: their files, and their scores as functions."""
+"""What a report needs beyond the runs' own metrics: their files, and their scores as functions."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -50,8 +50,12 @@ def opening(
             "target of 0, or the run holds no predictions to compute it from."
         )
     if backend_comparisons:
-        alike = [race for race in backend_comparisons if race.terms == backend_comparisons[0].terms]
-        yield from map(speed, sorted(alike[:_MOST_NAMED], key=lambda race: race.tol))
+        alike = [
+            comparison
+            for comparison in backend_comparisons
+            if comparison.terms == backend_comparisons[0].terms
+        ]
+        yield from map(speed, sorted(alike[:_MOST_NAMED], key=lambda comparison: comparison.tol))
     yield failures(runs)
 
 
@@ -98,15 +102,15 @@ def across(ranking: Ranking) -> Iterator[str]:
         yield f"The mean ranks leave out {', and '.join(omitted)}."
 
 
-def speed(race: BackendComparison) -> str:
+def speed(comparison: BackendComparison) -> str:
     """The fastest backend at the comparison's tolerance, counting only certified answers."""
-    (fastest, time), *slower = race.mean_times.items()
-    own = race.shared[fastest]
+    (fastest, time), *slower = comparison.mean_times.items()
+    own = comparison.shared[fastest]
     certified, tol = (
-        race.certified(fastest),
-        f"tol={race.tol:g} on {_data_sets(a.run for a in own)}",
+        comparison.certified(fastest),
+        f"tol={comparison.tol:g} on {_data_sets(a.run for a in own)}",
     )
-    if not np.isfinite(race.times).any():
+    if not np.isfinite(comparison.times).any():
         return f"No backend certified any answer at {tol}, of the problems that they share."
     record = f"it certified {certified:,} of {counted(len(own), 'problem')} at {tol}"
     record += f", in a geometric mean of {number(time, 3)} s" * (certified == len(own))
@@ -116,10 +120,10 @@ def speed(race: BackendComparison) -> str:
     # A time limit that stands in for a failure makes no ratio.
     behind = (
         f"takes {number(next_time / time, 3)} times as long"
-        if certified == race.certified(runner_up) == len(own)
-        else f"certified {race.certified(runner_up):,}"
+        if certified == comparison.certified(runner_up) == len(own)
+        else f"certified {comparison.certified(runner_up):,}"
     )
-    if interval := race.interval(runner_up):
+    if interval := comparison.interval(runner_up):
         behind += f" ({1 - LEVEL:.0%} interval: {interval_text(*interval)})"
         behind += ", so the timings cannot tell the two apart" * (interval[0] <= 1)
     return f"The fastest backend is {fastest}: {record}. {runner_up} is next, and {behind}."

@@ -9,7 +9,7 @@ from svrbench.wording import settings
 _DATA_MARKS = {"target": "target", "n_rows": "rows", "n_columns": "features", "data_hash": "hash"}
 
 
-def problem_settings(run: Run) -> dict[str, Any]:
+def entry_settings(run: Run) -> dict[str, Any]:
     """All that decides its model on given splits. A parameter named like a setting is qualified."""
     general = {**run.search, "scale": run.splitter.scale}
     values = {
@@ -26,11 +26,11 @@ def family(run: Run) -> str:
     return f"{name}, tuned" if run.search else name
 
 
-def problem_labels(runs: Sequence[Run]) -> list[str]:
+def entry_labels(runs: Sequence[Run]) -> list[str]:
     """Each run's model and kernel, with the settings that vary among them."""
     changed = {name for run in runs for name in run.changed} | {"scale"}
-    uneven = changed.intersection(varying(problem_settings(r) for r in runs if not r.search))
-    return _labelled([(family(run), problem_settings(run)) for run in runs], uneven)
+    uneven = changed.intersection(varying(entry_settings(r) for r in runs if not r.search))
+    return _labelled([(family(run), entry_settings(run)) for run in runs], uneven)
 
 
 def backend_labels(runs: Sequence[Run]) -> list[str]:

@@ -16,46 +16,46 @@ from svrbench.reporting.solvers import BackendComparison
 from svrbench.wording import counted
 
 
-def solver_sections(races: Sequence[BackendComparison]) -> Iterator[Section]:
+def solver_sections(comparisons: Sequence[BackendComparison]) -> Iterator[Section]:
     """Those of each set of terms together, with the tightest tolerance first."""
-    found = studies(races)
+    found = studies(comparisons)
     order = sorted({backend for study in found for backend in study.backends})
     for study in found:
         if charts := list(convergence_charts.of(study, order)):
             title = f"Convergence: {study.terms.text()}" if len(found) > 1 else "Convergence"
             yield Section(title, charts=charts)
-        for race in study.races:
-            yield _ranking(race, order, several=len(races) > 1)
+        for comparison in study.comparisons:
+            yield _ranking(comparison, order, several=len(comparisons) > 1)
 
 
-def _ranking(race: BackendComparison, order: Sequence[str], *, several: bool) -> Section:
-    tables, sentences = [backend_table(race)], [findings.speed(race)]
-    if apart := list(_disagreements(race)):
+def _ranking(comparison: BackendComparison, order: Sequence[str], *, several: bool) -> Section:
+    tables, sentences = [backend_table(comparison)], [findings.speed(comparison)]
+    if apart := list(_disagreements(comparison)):
         sentences.append(f"Backends disagree on {counted(len(apart), 'problem')}.")
         caption = (
             "Answers that differ in the objective by over twice the tolerance, in R² by over "
             "0.001, or in the count of support vectors. Repeated rows can explain the last."
         )
-        columns = ["Problem", "Figure", "Lowest", "Highest"]
+        columns = ["Problem", "Metric", "Lowest", "Highest"]
         tables.append(Table(caption, columns, apart[:MOST_ROWS], text=range(4)))
-    elif race.answers:
+    elif comparison.answers:
         sentences.append(
-            f"On the {counted(len(race.answers), 'problem')} with several answers, the backends "
-            "agree on every objective, R² and count of support vectors."
+            f"On the {counted(len(comparison.answers), 'problem')} with several answers, the "
+            "backends agree on every objective, R² and count of support vectors."
         )
-    title = f"Backends: {race.conditions}" if several else "Backends"
-    return Section(title, sentences, tables, list(solver_charts.of(race, order)))
+    title = f"Backends: {comparison.conditions}" if several else "Backends"
+    return Section(title, sentences, tables, list(solver_charts.of(comparison, order)))
 
 
-def _disagreements(race: BackendComparison) -> Iterator[list[str]]:
-    found = list(race.disagreements())
+def _disagreements(comparison: BackendComparison) -> Iterator[list[str]]:
+    found = list(comparison.disagreements())
     firsts = [next(iter(answers.values())) for answers, _ in found]
-    names = labels.problem_labels([attempt.run for attempt in firsts])
-    for (answers, figure), first, name in zip(found, firsts, names, strict=True):
-        values = {backend: a.result.metrics.get(figure, 0.0) for backend, a in answers.items()}
+    names = labels.entry_labels([attempt.run for attempt in firsts])
+    for (answers, metric), first, name in zip(found, firsts, names, strict=True):
+        values = {backend: a.result.metrics.get(metric, 0.0) for backend, a in answers.items()}
         ends = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
         yield [
             f"{name} on {first.run.dataset.name}, split {first.split}",
-            figure,
+            metric,
             *(f"{values[end]:.8g} ({end}, {answers[end].result.status})" for end in ends),
         ]

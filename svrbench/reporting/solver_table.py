@@ -11,25 +11,25 @@ from svrbench.reporting.solvers import BackendComparison
 from svrbench.wording import counted
 
 
-def backend_table(race: BackendComparison) -> Table:
+def backend_table(comparison: BackendComparison) -> Table:
     """Each backend's record, the fastest first."""
     rows = []
-    for backend in dict.fromkeys([*race.mean_times, *race.attempts]):
-        results = [attempt.result for attempt in race.attempts[backend]]
+    for backend in dict.fromkeys([*comparison.mean_times, *comparison.attempts]):
+        results = [attempt.result for attempt in comparison.attempts[backend]]
         certified = sum(result.status is Status.OPTIMAL for result in results)
         gaps, steps, peaks = (
             [result.metrics[name] for result in results if name in result.metrics]
             for name in ("gap", "iterations", "peak_memory")
         )
-        time = race.mean_times.get(backend)
-        interval = time and race.interval(backend)
+        time = comparison.mean_times.get(backend)
+        interval = time and comparison.interval(backend)
         rows.append(
             [
                 backend,
                 f"{certified:,} of {len(results):,}",
                 f"{np.floor(1000 * certified / len(results)) / 10:g}%",
                 number(time, 3),
-                number(time and race.ratio(backend), 3),
+                number(time and comparison.ratio(backend), 3),
                 interval_text(*interval) if interval else "",
                 f"{median(steps):,.0f}" if any(steps) else "",
                 f"{max(peaks):,.1f}" if peaks else "",
@@ -39,11 +39,11 @@ def backend_table(race: BackendComparison) -> Table:
     header = ["Backend", "Certified", "Success", "Time, s", "Ratio", f"{1 - LEVEL:.0%} interval"]
     header += ["Iterations", "Peak MB", "Median gap", "Worst gap"]
     caption = (
-        f"On {race.conditions}. Time is the geometric mean over the "
-        f"{counted(race.times.shape[1], 'problem')} that all tried, with the kernel entries that "
-        "each used, where an answer that is not certified counts as the time limit."
+        f"On {comparison.conditions}. Time is the geometric mean over the "
+        f"{counted(comparison.times.shape[1], 'problem')} that all tried, with the kernel "
+        "entries that each used, where an answer that is not certified counts as the time limit."
     )
-    if any(map(race.interval, race.mean_times)):
+    if any(map(comparison.interval, comparison.mean_times)):
         caption += " The interval is the ratio's, and covers the noise of timing these problems."
     if any(row[header.index("Iterations")] for row in rows):
         caption += " Iterations are a median, in each solver's own unit."

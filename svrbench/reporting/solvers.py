@@ -38,7 +38,7 @@ class Attempt:
     @property
     def problem(self) -> Hashable:
         """The same for attempts on one problem, whatever their backends and tolerances."""
-        return self.run.splits_key, self.run.problem_key, self.split
+        return self.run.splits_key, self.run.entry_key, self.split
 
 
 def rounds_of(attempts: Sequence[Attempt]) -> Array | None:
@@ -139,11 +139,11 @@ class BackendComparison:
     def disagreements(self) -> Iterator[tuple[Mapping[str, Attempt], str]]:
         """The problems whose answers differ by more than the tolerance explains, and in what."""
         for answers in self.answers:
-            for figure in "objective", "r2", "n_support":
-                values = [a.result.metrics.get(figure, 0.0) for a in answers.values()]
+            for metric in "objective", "r2", "n_support":
+                values = [a.result.metrics.get(metric, 0.0) for a in answers.values()]
                 allowed = {"objective": 2 * self.tol * max(map(abs, values)), "r2": _R2_APART}
-                if max(values) - min(values) > allowed.get(figure, 0):
-                    yield answers, figure
+                if max(values) - min(values) > allowed.get(metric, 0):
+                    yield answers, metric
                     break
 
 
@@ -169,4 +169,7 @@ def backend_comparisons(runs: Sequence[Run]) -> list[BackendComparison]:
                 problem = groups.setdefault((terms, run.tol), {}).setdefault(attempt.problem, {})
                 problem.setdefault(backend, attempt)  # the newest run comes first
     found = [BackendComparison(*key, [*each.values()]) for key, each in groups.items()]
-    return sorted(found, key=lambda race: (-len(race.shared), -len(race.problems), race.tol))
+    return sorted(
+        found,
+        key=lambda comparison: (-len(comparison.shared), -len(comparison.problems), comparison.tol),
+    )

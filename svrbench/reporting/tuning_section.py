@@ -42,7 +42,7 @@ def _winners(comparison: Comparison, searches: list[int]) -> Table:
         inner, error = run.mean("inner_score"), run.mean("inner_se")
         rows.append(
             [
-                comparison.labels[index] + " (reference)" * (run.kernel.name == "none"),
+                comparison.labels[index] + " (baseline)" * (run.kernel.name == "none"),
                 winning_settings(run),
                 number(inner) + f" ± {number(error, 2)}" * bool(number(error)),
                 number(comparison.means[index]),

@@ -26,7 +26,7 @@ def findings(comparison: Comparison) -> list[str]:
         found.append(_verdict(comparison))
         if (verdict := comparison.verdict) and comparison.is_judged:
             found += [*_what_would_decide(comparison, verdict), *_sparsest(comparison, verdict)]
-        found += [*_references(comparison), *_fairness(comparison)]
+        found += [*_baselines(comparison), *_fairness(comparison)]
     return found
 
 
@@ -45,11 +45,11 @@ def _leader(comparison: Comparison) -> str:
     interval = ""
     if verdict and math.isfinite(verdict.margins[0]):
         interval = f" (95% interval: {interval_text(*verdict.interval(0, mean))})"
-    against = f", against {number(comparison.baseline)} for {comparison.baseline_name}"
+    against = f", against {number(comparison.constant_score)} for {comparison.constant_name}"
     return (
         f"On {protected(comparison.data)} ({comparison.design}), {role} is {names[0]}: its "
         f"{comparison.score} is {number(mean)}{interval}"
-        f"{against * comparison.has_baseline}."
+        f"{against * comparison.has_constant_score}."
         + f" Its search chose {chosen}." * bool(chosen)
         + ("" if comparison.has_learnt[0] else " So it has learnt nothing.")
         + (" Its fit missed the tolerance." * (comparison.runs[0].status is Status.INACCURATE))
@@ -167,11 +167,11 @@ def _sparsest(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
         )
 
 
-def _references(comparison: Comparison) -> Iterator[str]:
+def _baselines(comparison: Comparison) -> Iterator[str]:
     """How the models that are no SVR did."""
     runs = comparison.runs
-    references = [i for i, run in enumerate(runs) if run.kernel.name == "none"]
-    if not 0 < len(references) < len(runs):
+    baselines = [i for i, run in enumerate(runs) if run.kernel.name == "none"]
+    if not 0 < len(baselines) < len(runs):
         return
     best = next(i for i, run in enumerate(runs) if run.kernel.name != "none")
 
@@ -181,8 +181,8 @@ def _references(comparison: Comparison) -> Iterator[str]:
         return f"{comparison.labels[index]} ({score}{marks.get(comparison.mark(index), '')})"
 
     yield (
-        f"On {comparison.name}, the leading SVR is {described(best)}. The references, which are no "
-        f"SVRs: {named([described(index) for index in references])}."
+        f"On {comparison.name}, the leading SVR is {described(best)}. The baselines, which are no "
+        f"SVRs: {named([described(index) for index in baselines])}."
     )
 
 

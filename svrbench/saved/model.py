@@ -73,7 +73,7 @@ def surprises_of(rows: Sequence[NewRows]) -> list[str]:
 def warnings_of(rows: Sequence[NewRows]) -> list[str]:
     """One warning, if the rows have any values that are unlike those in training."""
     surprises = surprises_of(rows)
-    return [f"In {rows[0].sheet.title}: {'; '.join(surprises)}."] * bool(surprises)
+    return [f"In {rows[0].parsed.title}: {'; '.join(surprises)}."] * bool(surprises)
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,7 +104,7 @@ class FittedModel(RegressorProtocol):
         from svrbench.saved.fitting import Fitter  # predicting has no use for the solver
 
         models, tables, weights = self.model.models, self.model.read(X, {}), None
-        rows, fitter = len(tables[0].sheet.kept), Fitter()
+        rows, fitter = len(tables[0].parsed.kept), Fitter()
         check_values(targets := _per_row(y, "y", rows, len(models)), "y")
         if sample_weight is not None:
             check_weights(weights := _per_row(sample_weight, "sample_weight", rows, 1).ravel())

@@ -23,7 +23,7 @@ class StoredFiles:
     """The files of the runs whose artifacts are at the `places`, which are URIs by run id.
 
     Local files are read where they lie, and others are fetched several at a time. A file that
-    cannot be read counts as absent, since the runs' figures are still worth reporting.
+    cannot be read counts as absent, since the runs' metrics are still worth reporting.
 
     Attributes
     ----------

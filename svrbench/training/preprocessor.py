@@ -15,7 +15,7 @@ from svrbench.data.columns import Column
 from svrbench.data.formats.typed import INDEX, of_new_rows
 from svrbench.data.loading import read_like
 from svrbench.data.options import ReadOptions
-from svrbench.data.read import Sheet
+from svrbench.data.read import ParsedTable
 from svrbench.data.schema import Schema
 from svrbench.data.series.clock import read_clock
 from svrbench.data.series.new_rows import new_columns
@@ -91,22 +91,22 @@ class Preprocessor:
                 largest[name] = max([largest[name], *map(abs, each.span)])
         levels = {label for e in self.encodings for label in e.labels if label}
         given = ReadOptions.of(options)
-        sheet = read_like(source, given, self.schema, largest, levels, every_row=True)
-        own = {name: sheet.column(name) for name in largest if name in self._features}
+        parsed = read_like(source, given, self.schema, largest, levels, every_row=True)
+        own = {name: parsed.column(name) for name in largest if name in self._features}
         columns, warnings = [replace(c, name=name) for name, c in own.items()], list[str]()
         if series:
-            columns, warnings = new_columns(sheet, series, self.schema.named("target")[0], columns)
+            columns, warnings = new_columns(parsed, series, self.schema.named("target")[0], columns)
         named = {column.name: column for column in columns}
         columns = [_respelt(named[e.name], e) for e in self.encodings]
         level = named[str(series.trend)] if series and series.horizon else None
         has_past = None if level is None else ~np.isnan(level.values)
-        return NewRows(sheet, self.encodings, columns, has_past, warnings)
+        return NewRows(parsed, self.encodings, columns, has_past, warnings)
 
     def times(self, rows: "NewRows") -> Array | None:
         """The time of each of these rows, if the model is of a series that has a column for it."""
         if not (self.series and self.series.time and (self.series.horizon or self.series.trend)):
             return None
-        return read_clock(rows.sheet, self.series.time, None, needed=False).ordered_times
+        return read_clock(rows.parsed, self.series.time, None, needed=False).ordered_times
 
     @cached_property
     def _features(self) -> set[str]:
@@ -129,7 +129,7 @@ class NewRows:
     target, and get no prediction.
     """
 
-    sheet: Sheet
+    parsed: ParsedTable
     encodings: Sequence[Encoding]
     columns: Sequence[Column]
     has_past: Mask | None = None
@@ -147,15 +147,15 @@ class NewRows:
 
     def features(self) -> Rows:
         """The prepared rows."""
-        return encode(self.encodings, self.columns, np.arange(len(self.sheet.kept)))
+        return encode(self.encodings, self.columns, np.arange(len(self.parsed.kept)))
 
     def surprises(self) -> list[str]:
         """What was left out, and the values that are unlike any in training."""
-        new, far, raw = [], [], self.sheet.raw
+        new, far, raw = [], [], self.parsed.raw
         for encoding, column in zip(self.encodings, self.columns, strict=True):
             if unseen := sorted(set(column.labels) - encoding.labels):
                 new.append(f"{encoding.name} ({listed(unseen)})")
-            is_lag = column.source and column.source in self.sheet.schema.named("target")
+            is_lag = column.source and column.source in self.parsed.schema.named("target")
             if encoding.span and encoding.span[0] < encoding.span[1] and not is_lag:
                 low, high = encoding.span
                 beyond = np.abs(column.values - (low + high) / 2) > _FAR * (high - low)
@@ -166,7 +166,7 @@ class NewRows:
             "new categories, taken as none of the known ones": new,
             "far outside the training values, so check the units": far,
         }
-        return [*notes.row_notes(self.sheet), *itemised(lists), *self.warnings]
+        return [*notes.row_notes(self.parsed), *itemised(lists), *self.warnings]
 
 
 def _respelt(column: Column, encoding: Encoding) -> Column:

@@ -21,7 +21,7 @@ _WITHIN_REACH = 2  # times the gap at which a backend gave up
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class RoundsResult:
     """The last answer and its problem. Its gap is that of the whole formulation.
 
     `shortfall` says why it is not certified, or is empty if it is.
@@ -55,7 +55,7 @@ class Rounds:
     solver: Solver
     tol: float
 
-    def run(self, penalty: Penalty, start: Array | None) -> Outcome:
+    def run(self, penalty: Penalty, start: Array | None) -> RoundsResult:
         """Go on from the first penalty until the model is done, or its answer has settled.
 
         If the model ends the rounds, each of them must have been certified. If they settle, the
@@ -86,7 +86,7 @@ class Rounds:
             f"{model.name} had not settled after {step.number - 1} rounds: for the next, its "
             f"answer has a gap of {gap:.1e}, and tol={tol:g}. Lower C or raise tol."
         )
-        return Outcome(penalty, problem, replace(raw, gap=gap), message)
+        return RoundsResult(penalty, problem, replace(raw, gap=gap), message)
 
     def _past_solved(self, step: _Step, raw: Certificate, reach: float) -> _Step:
         """The first round from `step` on that the answer `raw` does not solve, or else the last.
@@ -121,9 +121,9 @@ class Rounds:
         intercept = raw.intercept + self.offset if self.data.fit_intercept else 0.0
         return Round(number, penalty, raw.beta[:rows].copy(), intercept, raw.residual[:rows].copy())
 
-    def _outcome(self, penalty: Penalty, problem: Problem, raw: Certificate) -> Outcome:
+    def _outcome(self, penalty: Penalty, problem: Problem, raw: Certificate) -> RoundsResult:
         shortfall = "" if raw.meets(self.tol) else self.solver.shortfall(raw, self.tol)
-        return Outcome(penalty, problem, raw, shortfall)
+        return RoundsResult(penalty, problem, raw, shortfall)
 
 
 def first_penalty(model: Model, data: TrainingData) -> Penalty:

@@ -1,4 +1,4 @@
-"""Keep enough searches under way to fill the lanes."""
+"""Keep enough searches under way to fill the workers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from svrbench.tuning.steps import Steps
 Contest = tuple[list[Task], Steps[list[Result]]]
 """The tasks of one search or of one race, and the steps that return a result for each."""
 
-FEWEST_AT_ONCE = 3  # while one works out its next trial, the others keep lanes busy
+FEWEST_AT_ONCE = 3  # while one works out its next trial, the others keep workers busy
 
 
 @dataclass
@@ -25,8 +25,8 @@ class _Batch:
 
 
 def contests_at_once(fits: CachedExecutor) -> int:
-    """How many contests are kept under way on the lanes that there are now."""
-    return max(FEWEST_AT_ONCE, sum(len(machine.lanes) for machine in fits.schedule.machines))
+    """How many contests are kept under way on the workers that there are now."""
+    return max(FEWEST_AT_ONCE, sum(len(machine.workers) for machine in fits.schedule.machines))
 
 
 class Driver:

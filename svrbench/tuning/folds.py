@@ -10,7 +10,7 @@ from svrbench.arrays import Index
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
 from svrbench.execution.schedule import Task
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +34,8 @@ class Folds:
         """The most training rows that a fold has."""
         return max(self.splitter.train_rows(self.table, fold) for fold in {0, self.count - 1})
 
-    def case(self, outer: Case) -> Case:
-        """The case that is `outer` on these folds."""
+    def combination(self, outer: Combination) -> Combination:
+        """The combination that is `outer` on these folds."""
         source = replace(outer.source, table=self.table)
         own = {"splitter": self.splitter, "train_rows": self.train_rows, "is_trial": True}
         return replace(outer, source=source, **own)  # type: ignore[arg-type]
@@ -59,12 +59,12 @@ class Folds:
 
 def on_sample(task: Task, train_rows: int) -> Task:
     """The task with a sample of its training rows, and all of its test rows."""
-    case = task.case
-    train, test = case.splitter.rows(case.source.table, task.split)
-    table = _with_splits(case.source.table, [(_sample(train, train_rows), test)])
-    splitter = replace(case.splitter, kind="given", folds=None)
-    source = replace(case.source, table=table)
-    return Task(replace(case, source=source, splitter=splitter, train_rows=train_rows), 0)
+    combination = task.combination
+    train, test = combination.splitter.rows(combination.source.table, task.split)
+    table = _with_splits(combination.source.table, [(_sample(train, train_rows), test)])
+    splitter = replace(combination.splitter, kind="given", folds=None)
+    source = replace(combination.source, table=table)
+    return Task(replace(combination, source=source, splitter=splitter, train_rows=train_rows), 0)
 
 
 def _with_splits(table: Table, pairs: list[tuple[Index, Index]]) -> Table:

@@ -47,7 +47,7 @@ class BayesianSearch(RandomSearch):
         if len({merit for merit in merits if merit is not None}) < 2:
             return self.anywhere()
         values = _warped(merits)
-        # BLAS threads gain nothing here, and would spin on the cores that the lanes need.
+        # BLAS threads gain nothing here, and would spin on the cores that the workers need.
         with one_blas_thread(), warnings.catch_warnings(action="ignore"), no_autologging():
             process = self._process(refit=len(points) % _REFIT_EVERY == 0).fit(points, values)
             self._covariance = process.kernel_

@@ -27,10 +27,10 @@ _MOST_VARIANTS = 4
 
 @dataclass(frozen=True, eq=False)
 class Heat:
-    """The race on one outer split: the SVRs' searches, the references, and the finalists' folds."""
+    """The race on one outer split: the SVRs' searches, the baselines, and the finalists' folds."""
 
     searches: Sequence[Search]
-    references: Sequence[Search]
+    baselines: Sequence[Search]
     final: Folds
 
 
@@ -48,7 +48,7 @@ def most_trials(candidates: int, trials: int) -> int:
 
 
 def race(waiting: Iterator[Heat], spec: TuneSpec) -> Steps[list[Result]]:
-    """Run each heat, and return the results of its searches and then of its references.
+    """Run each heat, and return the results of its searches and then of its baselines.
 
     The SVR with the best mean inner score, which will head the leaderboard, is refitted on all
     training rows of every split. With `sparse`, all are, since their sizes decide as well.
@@ -62,7 +62,7 @@ def race(waiting: Iterator[Heat], spec: TuneSpec) -> Steps[list[Result]]:
     for heat in heats:
         for search, total in zip(heat.searches, totals, strict=True):
             conclusions.append(search.conclude(on_all_rows=spec.sparse or total == totals.max()))
-        conclusions += [reference.conclude() for reference in heat.references]
+        conclusions += [baseline.conclude() for baseline in heat.baselines]
     return (yield from together(conclusions))
 
 
@@ -70,8 +70,8 @@ def _run_heat(heat: Heat, trials: int) -> Steps[None]:
     runners = [search for search in heat.searches if search.can_run]
     for search in runners:
         search.start_from(_NARROW_TUBE)
-    # The references keep the lanes busy while few trials of the SVRs can be made at once.
-    beside: list[Steps[Any]] = [reference.explore(1) for reference in heat.references]
+    # The baselines keep the workers busy while few trials of the SVRs can be made at once.
+    beside: list[Steps[Any]] = [baseline.explore(1) for baseline in heat.baselines]
     found = yield from together([*map(_best_transforms, runners[:1]), *beside])
     for search in runners:
         search.fix(found[0])

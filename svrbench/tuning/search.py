@@ -37,7 +37,7 @@ Values = dict[str, Any]
 
 
 class Search:
-    """Tries points for `task`, whose case has an axis for each searched parameter.
+    """Tries points for `task`, whose combination has an axis for each searched parameter.
 
     After the `deadline`, by `time.monotonic`, it starts no trial but its first.
     """
@@ -52,11 +52,11 @@ class Search:
     ) -> None:
         self._deadline, self._ran_out = deadline, False
         self.task, self._spec, self._on_trial, self._folds = task, spec, on_trial, folds
-        self._inner = folds.case(task.case)
+        self._inner = folds.combination(task.combination)
         self._scorer = Scorer(only_ranking=True)
         self._owners: dict[str, tuple[Choice, str]] = {
-            task.case.column(choice, name): (choice, name)
-            for choice in task.case.choices
+            task.combination.column(choice, name): (choice, name)
+            for choice in task.combination.choices
             for name in axes(choice)
         }
         self._axes: dict[str, Axis] = {}
@@ -64,7 +64,9 @@ class Search:
         self._trials: list[Trial] = []
         self._proposer: RandomSearch | None = None
         self._opening: list[Array] = []
-        self._obstacle = Result(Status.SKIPPED, task.case.skip) if task.case.skip else None
+        self._obstacle = (
+            Result(Status.SKIPPED, task.combination.skip) if task.combination.skip else None
+        )
         try:
             if self.can_run:
                 self._settle_axes()
@@ -79,7 +81,7 @@ class Search:
     @property
     def starts_well(self) -> bool:
         """Whether its kernel is a sum with learned weights, whose defaults are near the best."""
-        kernel = self.task.case.kernel
+        kernel = self.task.combination.kernel
         is_sum = kernel is not None and issubclass(kernel.plugin, SumKernel)
         is_learned = kernel is not None and kernel.options.get("widths") == "learned"
         return is_sum and is_learned and not self._spec.sparse  # a sparse model lies elsewhere
@@ -128,17 +130,30 @@ class Search:
         wanted = [self._start | change for change in changes]
         known = {_key(trial.chosen): trial for trial in self._latest}
         new = {key: chosen for chosen in wanted if (key := _key(chosen)) not in known}
-        cases, count = [settled(self._inner, chosen) for chosen in new.values()], self._folds.count
-        deadlines = [self._deadline if at or self._trials else math.inf for at in range(len(cases))]
-        pairs = zip(cases, deadlines, strict=True)
-        tasks = [Task(case, fold, deadline) for case, deadline in pairs for fold in range(count)]
+        combinations, count = (
+            [settled(self._inner, chosen) for chosen in new.values()],
+            self._folds.count,
+        )
+        deadlines = [
+            self._deadline if at or self._trials else math.inf for at in range(len(combinations))
+        ]
+        pairs = zip(combinations, deadlines, strict=True)
+        tasks = [
+            Task(combination, fold, deadline)
+            for combination, deadline in pairs
+            for fold in range(count)
+        ]
         results = (yield tasks) if tasks else []
-        for index, (case, (key, chosen)) in enumerate(zip(cases, new.items(), strict=True)):
+        for index, (combination, (key, chosen)) in enumerate(
+            zip(combinations, new.items(), strict=True)
+        ):
             if any(result is OUT_OF_TIME for result in results[index * count :][:count]):
                 self._ran_out = True
                 continue
-            scored = self._scorer.scored(case, results[index * count :][:count])
-            known[key] = Trial(case, chosen, [replace(own, predicted=None) for own in scored])
+            scored = self._scorer.scored(combination, results[index * count :][:count])
+            known[key] = Trial(
+                combination, chosen, [replace(own, predicted=None) for own in scored]
+            )
             self._trials.append(known[key])
             self._on_trial(known[key])
         return [known.get(_key(chosen)) for chosen in wanted]
@@ -147,7 +162,7 @@ class Search:
         """Score its winner on larger `folds`. If that fails, the earlier score stands."""
         if folds is not self._folds and (winner := self.winner):
             earlier = self._folds, self._inner
-            self._folds, self._inner = folds, folds.case(self.task.case)
+            self._folds, self._inner = folds, folds.combination(self.task.combination)
             yield from self.attempt([dict(winner.chosen)])
             if self.winner is None:
                 self._folds, self._inner = earlier
@@ -163,9 +178,9 @@ class Search:
         records = tuple(trial.record() for trial in self._trials)
         if (winner := self.winner) is None:
             return replace(self._failure(), chosen=nothing, trials=records)
-        task = Task(settled(self.task.case, winner.chosen), self.task.split)
+        task = Task(settled(self.task.combination, winner.chosen), self.task.split)
         rows, remarks = self._folds.sampled_rows, self._remarks(winner)
-        if not on_all_rows and rows and rows < task.case.train_rows:
+        if not on_all_rows and rows and rows < task.combination.train_rows:
             task = on_sample(task, rows)
             remarks = f"It lost the race early, so it was fitted to {rows:,} of the training rows."
             remarks += f" {_CUT_SHORT}" * self._ran_out
@@ -181,7 +196,7 @@ class Search:
     @property
     def _latest(self) -> list[Trial]:
         """The trials on the present folds."""
-        return [trial for trial in self._trials if trial.case.source is self._inner.source]
+        return [trial for trial in self._trials if trial.combination.source is self._inner.source]
 
     @property
     def _comparable(self) -> list[Trial]:

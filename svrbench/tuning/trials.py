@@ -8,15 +8,15 @@ from statistics import fmean, stdev
 from typing import Any
 
 from svrbench.evaluation.ranking import CvScore
-from svrbench.evaluation.results import CaseResults, Result, Status
-from svrbench.planning.cases import Case
+from svrbench.evaluation.results import CombinationResults, Result, Status
+from svrbench.planning.combination import Combination
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     """One point, and its result on each inner fold."""
 
-    case: Case
+    combination: Combination
     chosen: Mapping[str, Any]
     folds: Sequence[Result]
 
@@ -28,7 +28,7 @@ class Trial:
     @cached_property
     def cv_score(self) -> CvScore | None:
         """Its score, pooled over the folds. None unless each has a sound answer."""
-        score, results = self.case.score, CaseResults(self.folds)
+        score, results = self.combination.score, CombinationResults(self.folds)
         value, parts = results.mean(score.name), results.by_split(score.name) or [math.nan]
         if not self.status.is_sound or value is None or not math.isfinite(value + sum(parts)):
             return None
@@ -38,7 +38,7 @@ class Trial:
     @property
     def score(self) -> float | None:
         """Its score, with the sign that it has for the user."""
-        return self.case.score.sign * self.cv_score.value if self.cv_score else None
+        return self.combination.score.sign * self.cv_score.value if self.cv_score else None
 
     @property
     def complaint(self) -> str:
@@ -52,7 +52,7 @@ class Trial:
         """Its row in the table of trials."""
         return {
             **self.chosen,
-            "n_train": self.case.train_rows,
+            "n_train": self.combination.train_rows,
             "status": str(self.status),
             "inner_score": self.score,
             "inner_se": self.cv_score and self.cv_score.error,

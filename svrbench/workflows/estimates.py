@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from loky import cpu_count
 
 from svrbench.api.training_options import USUAL_CELL_SIZE
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 from svrbench.planning.cost import cell_size, fit_seconds, is_quadratic
 from svrbench.planning.options import Spec
 from svrbench.wording import counted
@@ -20,39 +20,43 @@ _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 
 @dataclass(frozen=True, eq=False)
 class Work:
-    """`count` fits of `case`, each on `rows` training rows."""
+    """`count` fits of `combination`, each on `rows` training rows."""
 
-    case: Case
+    combination: Combination
     rows: int
     count: int = 1
 
     @property
     def seconds(self) -> float:
         """Roughly what each fit takes on one core."""
-        return fit_seconds(self.case, self.rows)
+        return fit_seconds(self.combination, self.rows)
 
 
-def sweep_estimate(spec: Spec, cases: Sequence[Case]) -> str:
+def sweep_estimate(spec: Spec, combinations: Sequence[Combination]) -> str:
     """Return the estimate for a sweep, or "" if it is short."""
-    work = [Work(case, case.train_rows, case.n_fits) for case in cases if not case.skip]
+    work = [
+        Work(combination, combination.train_rows, combination.n_fits)
+        for combination in combinations
+        if not combination.skip
+    ]
     fewer = "fewer values in --param"
     if spec.timing_repeats > 1:
         fewer += ", or fewer --timing-repeats"
-    if any(each.case.n_splits > 1 for each in work):
+    if any(each.combination.n_splits > 1 for each in work):
         fewer += f", or fewer {'--folds' if spec.folds else '--repeats'}"
     return estimate(spec, work, fewer, besides=_LOGGING_SECONDS * len(work))
 
 
-def fit_estimate(case: Case, rows: int, *, may_sample: bool = True) -> str:
+def fit_estimate(combination: Combination, rows: int, *, may_sample: bool = True) -> str:
     """Return the estimate for one fit on all cores, or "" if it is short."""
-    work = Work(case, rows)
+    work = Work(combination, rows)
     if (seconds := work.seconds / cpu_count()) <= LONG_SECONDS:
         return ""
     return f"This fit may take roughly {duration(seconds)}. {_advice(work, '', may_sample)}".strip()
 
 
 def estimate(spec: Spec, work: Sequence[Work], fewer: str, *, besides: float = 0.0) -> str:
-    """Return the estimate for fits on lanes, or "" if they are short.
+    """Return the estimate for fits on workers, or "" if they are short.
 
     Parameters
     ----------
@@ -64,13 +68,13 @@ def estimate(spec: Spec, work: Sequence[Work], fewer: str, *, besides: float = 0
     if not work:
         return ""
     cores = cpu_count()
-    lanes = min(spec.jobs or cores, cores)
-    each = {one: one.seconds / (cores // lanes) for one in work}
-    # A fit in cells is shared among the lanes, and the time limit is for each of its parts.
-    exact = {one: each[one] for one in work if not cell_size(one.case, one.rows)}
+    workers = min(spec.jobs or cores, cores)
+    each = {one: one.seconds / (cores // workers) for one in work}
+    # A fit in cells is shared among the workers, and the time limit is for each of its parts.
+    exact = {one: each[one] for one in work if not cell_size(one.combination, one.rows)}
     limited = {one: min(seconds, spec.timeout) for one, seconds in exact.items()}
     totals = {one: one.count * seconds for one, seconds in (each | limited).items()}
-    seconds = max([sum(totals.values()) / lanes, *limited.values()]) + besides
+    seconds = max([sum(totals.values()) / workers, *limited.values()]) + besides
     late = sum(one.count for one in exact if exact[one] > spec.timeout)
     if seconds <= LONG_SECONDS:
         return ""
@@ -82,7 +86,7 @@ def estimate(spec: Spec, work: Sequence[Work], fewer: str, *, besides: float = 0
             f"roughly {duration(max(exact.values()))}, so raise --timeout."
         )
     is_many = spec.command == "tune" or sum(one.count for one in work) > 1
-    is_idle = not is_many and exact and lanes > 1 and not spec.scheduler
+    is_idle = not is_many and exact and workers > 1 and not spec.scheduler
     other = fewer if is_many else "--jobs 1 (all cores for the one fit)" * bool(is_idle)
     return f"{text} {_advice(max(totals, key=totals.__getitem__), other)}"
 
@@ -96,12 +100,14 @@ def duration(seconds: float) -> str:
 
 def _advice(heaviest: Work, fewer: str, may_sample: bool = True) -> str:
     """Name what would shorten the work, of which `heaviest` is the largest part."""
-    case, rows, ways = heaviest.case, heaviest.rows, []
-    is_slow_backend = case.backend is not None and case.backend.plugin.practical_rows is not None
+    combination, rows, ways = heaviest.combination, heaviest.rows, []
+    is_slow_backend = (
+        combination.backend is not None and combination.backend.plugin.practical_rows is not None
+    )
     if is_slow_backend:
         ways.append("--backend native")
-    elif case.backend and is_quadratic(case) and rows >= _ROWS_FOR_CELLS:
-        present = cell_size(case, rows)
+    elif combination.backend and is_quadratic(combination) and rows >= _ROWS_FOR_CELLS:
+        present = cell_size(combination, rows)
         size, effect = (
             (present // 2, "smaller cells") if present else (USUAL_CELL_SIZE, "local models")
         )

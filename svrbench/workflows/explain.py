@@ -111,7 +111,7 @@ def explain(
     pairs = zip(saved.models, rows, strict=True)
     explainers = [Explainer(*pair, chosen, settings, progress=progress) for pair in pairs]
     name = "A model" if isinstance(model, FittedModel) else Path(model).name
-    explanation = Explanation(f"{name} on {rows[0].sheet.title}", explainers)
+    explanation = Explanation(f"{name} on {rows[0].parsed.title}", explainers)
     if out is not None:
         explanation.write(out)
     return explanation

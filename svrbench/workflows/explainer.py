@@ -43,7 +43,7 @@ class Explainer:
         *,
         progress: bool,
     ) -> None:
-        self._model, title, target = model, rows.sheet.title, model.target
+        self._model, title, target = model, rows.parsed.title, model.target
         known = LabelledRows.of(model, rows, options.weights)
         x, y = known.x, known.y
         began, predicted = perf_counter(), model.evaluate(x)

@@ -14,7 +14,7 @@ from svrbench.data.table import Table
 from svrbench.errors import InputError, TrackingError
 from svrbench.execution.environment import versions_of
 from svrbench.messages import note, warn
-from svrbench.planning.cases import Case, varied
+from svrbench.planning.combination import Combination, varied
 from svrbench.planning.options import FitSpec, SavingSpec
 from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
@@ -40,7 +40,7 @@ if TYPE_CHECKING:  # these are slow to import, and not every command needs them
 class Saved:
     """A fit for each target; and where in MLflow their file was `logged`, or why it was not."""
 
-    cases: Sequence[Case]
+    combinations: Sequence[Combination]
     fits: Sequence["Fitted"]
     logged: LoggedModel | None = None
     logging_error: TrackingError | None = None
@@ -58,8 +58,10 @@ class Saved:
 
     def test_summaries(self) -> list[str]:
         """The scores on the rows of `--test-data`, if there are any."""
-        pairs = zip(self.cases, self.fits, strict=True)
-        return [*filter(None, (held_out_summary(case, own.model) for case, own in pairs))]
+        pairs = zip(self.combinations, self.fits, strict=True)
+        return [
+            *filter(None, (held_out_summary(combination, own.model) for combination, own in pairs))
+        ]
 
 
 def fit(
@@ -94,50 +96,57 @@ def fit(
     for name in plugins.keys() & options.keys():
         raise InputError(f"fit takes one of each plugin. Write {name[:-1]}= in place of {name}=.")
     built = build_spec(FitSpec, spec, data=data, **plugins, params=params, save=save, **options)
-    cases = plan_fit(built)
-    announce(cases, progress=progress)
-    fit_cases = partial(fit_and_save, built) if built.save else fit_on_all_rows
-    saved = fit_cases(cases, progress=progress)
+    combinations = plan_fit(built)
+    announce(combinations, progress=progress)
+    fit_combinations = partial(fit_and_save, built) if built.save else fit_on_all_rows
+    saved = fit_combinations(combinations, progress=progress)
     for summary in saved.test_summaries() if progress else ():
         note(summary)
     for problem in saved.problems:
         warn(problem, stacklevel=2)
-    regressor: FittedModel = regressor_of(cases, saved)
+    regressor: FittedModel = regressor_of(combinations, saved)
     return regressor
 
 
-def plan_fit(spec: FitSpec) -> list[Case]:
-    """The spec's one case for each target."""
-    case, *others = cases = plan(spec)
-    if not is_one_table(cases) or len(cases) > len({own.source for own in cases}):
-        kinds = ("dataset",) * (not is_one_table(cases)) + ("model", "kernel", "backend")
-        kinds = tuple(k for k in kinds if any(o.names[k] != case.names[k] for o in others))
-        what = [*kinds, *varied(cases), "table"][0]
+def plan_fit(spec: FitSpec) -> list[Combination]:
+    """The spec's one combination for each target."""
+    combination, *others = combinations = plan(spec)
+    if not is_one_table(combinations) or len(combinations) > len(
+        {own.source for own in combinations}
+    ):
+        kinds = ("dataset",) * (not is_one_table(combinations)) + ("model", "kernel", "backend")
+        kinds = tuple(k for k in kinds if any(o.names[k] != combination.names[k] for o in others))
+        what = [*kinds, *varied(combinations), "table"][0]
         raise InputError(
             f"fit takes one combination. Give one {what}, or compare them with `svrbench sweep`."
         )
-    for own in cases:
+    for own in combinations:
         if own.skip:
             raise InputError(own.skip)
         check_savable(own)
-    return cases
+    return combinations
 
 
-def is_one_table(cases: Sequence[Case]) -> bool:
+def is_one_table(combinations: Sequence[Combination]) -> bool:
     """Whether they are all on one table, with one target or with several."""
-    return len({case.source.one_target_of or case.source for case in cases}) == 1
+    return (
+        len(
+            {combination.source.one_target_of or combination.source for combination in combinations}
+        )
+        == 1
+    )
 
 
-def check_savable(case: Case) -> None:
+def check_savable(combination: Combination) -> None:
     """Refuse a model that is no weighted sum of a kernel, or that could not be used again."""
-    model = case.model.instance
-    if case.kernel is None or (isinstance(model, Baseline) and not model.can_be_saved):
+    model = combination.model.instance
+    if combination.kernel is None or (isinstance(model, Baseline) and not model.can_be_saved):
         raise InputError(
             f"The baseline {model.name!r} cannot be saved, since it does not give its fit as rows "
             "and coefficients. Choose a model such as l1."
         )
-    kernel_record(case.kernel.instance)
-    table = case.source.table
+    kernel_record(combination.kernel.instance)
+    table = combination.source.table
     if repeated := [name for name, count in Counter(table.features).items() if count > 1]:
         raise InputError(
             f"{table.name} has several columns called {repeated[0]!r}, and a saved model finds its "
@@ -147,67 +156,77 @@ def check_savable(case: Case) -> None:
 
 def fit_and_save(
     spec: SavingSpec,
-    cases: Sequence[Case],
+    combinations: Sequence[Combination],
     store: Store | None = None,
     run_id: str | None = None,
     *,
     progress: bool,
 ) -> Saved:
-    """Fit a case for each target, write them to the spec's file, and only then log it."""
+    """Fit a combination for each target, write them to the spec's file, and only then log it."""
     assert spec.save is not None
-    saved = fit_on_all_rows(cases, progress=progress, may_sample=spec.command == "fit")
+    saved = fit_on_all_rows(combinations, progress=progress, may_sample=spec.command == "fit")
     archive.save(saved.model, spec.save)
     try:
         store = store or Store(chosen_uri(spec.tracking_uri), spec.experiment)
         path = Path(spec.save).expanduser()
-        return replace(saved, logged=log_model(store, saved.model, path, cases[0].name, run_id))
+        return replace(
+            saved, logged=log_model(store, saved.model, path, combinations[0].name, run_id)
+        )
     except TrackingError as error:
         return replace(saved, logging_error=TrackingError(f"{error} {spec.save} is written."))
 
 
-def regressor_of(cases: Sequence[Case], saved: Saved | None = None) -> Any:
-    """A scikit-learn regressor of a case for each target: fitted on all rows, or as `saved`."""
+def regressor_of(combinations: Sequence[Combination], saved: Saved | None = None) -> Any:
+    """Return a scikit-learn regressor for all targets: fitted on all rows, or as `saved`."""
     from svrbench.saved.regressor import FittedModel
     from svrbench.training.train import TrainingSet, train
 
-    case = cases[0]
-    if len(cases) > 1 or not getattr(case.model.instance, "takes_table", False):
-        for own in cases:
+    combination = combinations[0]
+    if len(combinations) > 1 or not getattr(combination.model.instance, "takes_table", False):
+        for own in combinations:
             check_savable(own)
-        return FittedModel((saved or fit_on_all_rows(cases)).model)
-    table = _training_rows(case)
+        return FittedModel((saved or fit_on_all_rows(combinations)).model)
+    table = _training_rows(combination)
     table = table.take(TrainingRows(np.arange(len(table.y)), table.weights).index)
     with no_autologging():
         data = TrainingSet(table.frame, table.y, table.weights, None)
-        return train(data, case.model.instance, None, tol=case.tol).regressor
+        return train(data, combination.model.instance, None, tol=combination.tol).regressor
 
 
-def _training_rows(case: Case) -> Table:
-    table = case.source.table
+def _training_rows(combination: Combination) -> Table:
+    table = combination.source.table
     return table.take(np.arange(len(table.y) - table.test_rows)) if table.test_rows else table
 
 
 def fit_on_all_rows(
-    cases: Sequence[Case], *, progress: bool = False, may_sample: bool = True
+    combinations: Sequence[Combination], *, progress: bool = False, may_sample: bool = True
 ) -> Saved:
-    """Return the fits of a case for each target, which are not yet written or logged."""
+    """Return the fits of a combination for each target, which are not yet written or logged."""
     from svrbench.saved.fitting import Fitter  # a sweep's parent has no use for Numba
 
     fitter = Fitter()
-    return Saved(cases, [_fitted(fitter, case, progress, may_sample) for case in cases])
+    return Saved(
+        combinations,
+        [_fitted(fitter, combination, progress, may_sample) for combination in combinations],
+    )
 
 
-def _fitted(fitter: "Fitter", case: Case, progress: bool, may_sample: bool) -> "Fitted":
-    assert case.kernel is not None
-    table, plugins = _training_rows(case), {c.plugin.kind: c.instance for c in case.choices}
+def _fitted(
+    fitter: "Fitter", combination: Combination, progress: bool, may_sample: bool
+) -> "Fitted":
+    assert combination.kernel is not None
+    table, plugins = (
+        _training_rows(combination),
+        {c.plugin.kind: c.instance for c in combination.choices},
+    )
     about = {
-        "params": case.names | case.params,
-        "options": asdict(case.options),
-        "scale": case.splitter.scale,
-        "tol": case.tol,
-        "versions": versions_of(case.kernel.plugin),
+        "params": combination.names | combination.params,
+        "options": asdict(combination.options),
+        "scale": combination.splitter.scale,
+        "tol": combination.tol,
+        "versions": versions_of(combination.kernel.plugin),
     }
-    if progress and (estimate := fit_estimate(case, len(table.y), may_sample=may_sample)):
+    if progress and (estimate := fit_estimate(combination, len(table.y), may_sample=may_sample)):
         note(estimate)
-    with no_autologging(), fit_progress(case.name, shown=progress):
-        return fitter.fit(table, case.splitter, plugins, about, table.series)
+    with no_autologging(), fit_progress(combination.name, shown=progress):
+        return fitter.fit(table, combination.splitter, plugins, about, table.series)

@@ -8,7 +8,7 @@ import numpy as np
 from svrbench.api.scores import MAE, R2, RMSE, Score
 from svrbench.arrays import Array, Index, Rows
 from svrbench.data.table import Table
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 from svrbench.saved.model import KernelModel
 from svrbench.training.preparation import encode
 from svrbench.wording import counted
@@ -16,15 +16,15 @@ from svrbench.wording import counted
 _LEVEL = 0.9
 
 
-def held_out_summary(case: Case, model: KernelModel) -> str | None:
+def held_out_summary(combination: Combination, model: KernelModel) -> str | None:
     """Return the scores on the rows of `--test-data`, or None if the table has none."""
-    table = case.source.table
+    table = combination.source.table
     if not table.test_rows:
         return None
     rows = np.arange(len(table.y) - table.test_rows, len(table.y))
     x, y, weights = _features(model, table, rows), table.y[rows], table.weights_of(rows)
-    summary = error_summary(model, x, y, model.evaluate(x), weights, case.score)
-    of = f" of {model.target}" * bool(case.source.one_target_of)
+    summary = error_summary(model, x, y, model.evaluate(x), weights, combination.score)
+    of = f" of {model.target}" * bool(combination.source.one_target_of)
     return f"On the {counted(table.test_rows, 'test row')}{of}: {summary}"
 
 
@@ -38,13 +38,15 @@ def error_summary(
     return f"{', '.join(shown)}. {_coverage(model, x, y, predicted, weights, 'them')}".strip()
 
 
-def tested_coverage(case: Case, model: KernelModel, calibrated: Index, predicted: Array) -> str:
+def tested_coverage(
+    combination: Combination, model: KernelModel, calibrated: Index, predicted: Array
+) -> str:
     """Return how often intervals held the test rows of the first split, or "" if that is unknown.
 
     `predicted` is from the fit on that split's training rows. The intervals around it are
     calibrated without the errors on its test rows. `calibrated` is as in `Fitted`.
     """
-    rows = case.splitter.rows(table := case.source.table, 0)[1]
+    rows = combination.splitter.rows(table := combination.source.table, 0)[1]
     assert model.calibration
     model = replace(model, calibration=model.calibration.take(~np.isin(calibrated, rows)))
     test = _features(model, table, rows), table.y[rows], predicted, table.weights_of(rows)

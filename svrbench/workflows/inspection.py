@@ -38,10 +38,10 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     shown = [
         at for at, c in enumerate(columns) if c.name and (c.role != "index" or c.kind != "number")
     ]
-    sheet = read(source, replace(schema, columns=columns), shown).checked()
+    parsed = read(source, replace(schema, columns=columns), shown).checked()
     for note in notes.skipped_rows(schema.layout):
         warn(f"In {source.title}: {note}.", stacklevel=2)
-    series = [series_of(sheet, position) for position in sheet.columns]
+    series = [series_of(parsed, position) for position in parsed.columns]
     index = [each.rename(None) for each in series if str(each.name).startswith(INDEX)]
     if not (named := [each for each in series if not str(each.name).startswith(INDEX)]):
         raise InputError(

@@ -29,8 +29,8 @@ class LabelledRows:
     @classmethod
     def of(cls, model: KernelModel, rows: NewRows, weights_column: str | None) -> Self:
         """The rows that have a target and a weight. Of a series, those that are not its history."""
-        title, y = rows.sheet.title, rows.sheet.column(model.target).values
-        weights = read_weights(rows.sheet, weights_column) if weights_column else None
+        title, y = rows.parsed.title, rows.parsed.column(model.target).values
+        weights = read_weights(rows.parsed, weights_column) if weights_column else None
         is_labelled = ~np.isnan(y) if weights is None else weights > 0
         index = np.flatnonzero(is_labelled & ~_is_history(model, rows, is_labelled))
         history = int(is_labelled.sum()) - len(index)

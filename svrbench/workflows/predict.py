@@ -14,7 +14,7 @@ from svrbench.arrays import Array
 from svrbench.data import notes
 from svrbench.data.cells import Cells
 from svrbench.data.formats.delimited import SPACES
-from svrbench.data.read import Sheet
+from svrbench.data.read import ParsedTable
 from svrbench.errors import itemised, listed
 from svrbench.files import check_destination
 from svrbench.saved.archive import read
@@ -36,25 +36,29 @@ def write_predictions(
     check_destination(out, [model, data, options.get("schema")], WRITERS)
     fitted = read(model)
     rows = fitted.read(data, options)
-    sheet, layout = rows[0].sheet, rows[0].sheet.schema.layout
-    sheet = replace(sheet, columns={at: c for own in rows for at, c in own.sheet.columns.items()})
+    parsed, layout = rows[0].parsed, rows[0].parsed.schema.layout
+    parsed = replace(
+        parsed, columns={at: c for own in rows for at, c in own.parsed.columns.items()}
+    )
     outputs = fitted.outputs(rows, level)
-    table = _with_predictions(sheet, outputs, as_text=Path(out).suffix.lower() == ".csv")
-    has_none = layout.separator in (None, SPACES) or len(sheet.raw.columns) == 1
+    table = _with_predictions(parsed, outputs, as_text=Path(out).suffix.lower() == ".csv")
+    has_none = layout.separator in (None, SPACES) or len(parsed.raw.columns) == 1
     separator = "," if has_none else str(layout.separator)
-    marks = {sheet.schema.columns[position].decimal for position in sheet.columns}
+    marks = {parsed.schema.columns[position].decimal for position in parsed.columns}
     write_table(
         table, out, sep=separator, decimal="," if "," in marks and separator != "," else "."
     )
     missing = dict.fromkeys(gap for own in rows for gap in own.gaps())
     gaps = itemised({"missing values, set to the training median": list(missing)})
-    told = [*notes.layout_notes(sheet), *surprises_of(rows), *gaps]
+    told = [*notes.layout_notes(parsed), *surprises_of(rows), *gaps]
     added = f"column{'s' * (len(outputs) > 1)} {listed(map(repr, table.columns[-len(outputs) :]))}"
     wrote = f"Wrote {counted(len(table), 'row')} to {out}, with the {added}."
     return [*(f"- {note}" for note in told), wrote]
 
 
-def _with_predictions(sheet: Sheet, outputs: Mapping[str, Array], *, as_text: bool) -> pd.DataFrame:
+def _with_predictions(
+    parsed: ParsedTable, outputs: Mapping[str, Array], *, as_text: bool
+) -> pd.DataFrame:
     """The table's own columns, under distinct names, and then the predictions."""
     columns: dict[str, Any] = {}
 
@@ -63,11 +67,13 @@ def _with_predictions(sheet: Sheet, outputs: Mapping[str, Array], *, as_text: bo
             name += "_new"
         columns[name] = array
 
-    header = [*(sheet.raw.header or ()), *[None] * len(sheet.raw.columns)]
-    for at, (column, cells) in enumerate(zip(sheet.schema.columns, sheet.raw.columns, strict=True)):
+    header = [*(parsed.raw.header or ()), *[None] * len(parsed.raw.columns)]
+    for at, (column, cells) in enumerate(
+        zip(parsed.schema.columns, parsed.raw.columns, strict=True)
+    ):
         array = cells.array if as_text else _typed(cells)
-        if not as_text and cells.is_text and at in sheet.columns and column.kind == "number":
-            array = pa.array(sheet.columns[at].values, from_pandas=True)
+        if not as_text and cells.is_text and at in parsed.columns and column.kind == "number":
+            array = pa.array(parsed.columns[at].values, from_pandas=True)
         if column.name:
             add("" if header[at] == "" and at == 0 else column.name, _whole(array))
     for name, values in outputs.items():

@@ -56,13 +56,13 @@ class Progress:
         with self._lock:
             self._fits -= 1
 
-    def gap(self, lane: Hashable, name: str, gap: float | None) -> None:
-        """Keep the gap of the fit on `lane`. None means that the fit has ended."""
+    def gap(self, worker: Hashable, name: str, gap: float | None) -> None:
+        """Keep the gap of the fit on `worker`. None means that the fit has ended."""
         with self._lock:
             if gap is None:
-                self._gaps.pop(lane, None)
+                self._gaps.pop(worker, None)
             else:
-                self._gaps[lane] = gap_text(name, gap)
+                self._gaps[worker] = gap_text(name, gap)
 
     def text(self, clock: str) -> str:
         """Return the line. Of several long fits, it names the one that has run longest."""

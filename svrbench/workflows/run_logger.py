@@ -1,4 +1,4 @@
-"""Gather each case's results, score them, and log the case to MLflow once it has them all."""
+"""Gather each combination's results, score them, and log them to MLflow once all are in."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from svrbench.evaluation.ranking import rank
 from svrbench.evaluation.results import Result
 from svrbench.evaluation.run import Run
 from svrbench.execution.schedule import Task
-from svrbench.planning.cases import Case, varied
+from svrbench.planning.combination import Combination, varied
 from svrbench.planning.command import command_of
 from svrbench.planning.options import Spec
 from svrbench.planning.scorer import Scorer
@@ -38,14 +38,14 @@ class SweepResult:
     Attributes
     ----------
     runs
-        Each case's results and settings.
+        Each combination's results and settings.
     reused
         How many fits came from the journal.
     logging_error
         What was not recorded, if the store failed or `mlruns` was deleted on the way.
     """
 
-    runs: dict[Case, Run]
+    runs: dict[Combination, Run]
     store: Store
     reused: int
     logging_error: TrackingError | None
@@ -54,8 +54,8 @@ class SweepResult:
     def leaderboards(self) -> list[tuple[Source, list[Run]]]:
         """For each table and score, the runs that have that score, best first."""
         groups: dict[tuple[Source, str], list[Run]] = {}
-        for case, run in self.runs.items():
-            groups.setdefault((case.source, run.score.title), []).append(run)
+        for combination, run in self.runs.items():
+            groups.setdefault((combination.source, run.score.title), []).append(run)
         return [(source, ranked) for (source, _), runs in groups.items() if (ranked := rank(runs))]
 
     def table(self) -> pd.DataFrame:
@@ -64,27 +64,27 @@ class SweepResult:
 
 
 class RunLogger:
-    """Logs runs to the store. Opening one takes MLflow seconds, so give the lanes work first."""
+    """Logs runs to the store. Opening one takes MLflow seconds, so give the workers work first."""
 
-    def __init__(self, spec: Spec, cases: Sequence[Case]) -> None:
-        self._spec, self._cases, self._command = spec, cases, command_of(spec)
+    def __init__(self, spec: Spec, combinations: Sequence[Combination]) -> None:
+        self._spec, self._combinations, self._command = spec, combinations, command_of(spec)
         self._scorer = Scorer()
         self._schema_text = cache(lambda source: schema_toml(source.table.schema))
-        self._partial: dict[Case, dict[int, Result]] = {}
-        self._runs: dict[Case, Run] = {}
-        self._predictions: dict[Case, list[Predictions | None]] = {}
+        self._partial: dict[Combination, dict[int, Result]] = {}
+        self._runs: dict[Combination, Run] = {}
+        self._predictions: dict[Combination, list[Predictions | None]] = {}
         self._error: TrackingError | None = None
         self._journal = local_folder() / "journal.db"
         self._store = Store(chosen_uri(spec.tracking_uri), spec.experiment)
-        self._store.lay_out(varied(cases))
+        self._store.lay_out(varied(combinations))
 
     def add(self, task: Task, result: Result) -> None:
         """Take one split's result."""
-        fits = self._partial.setdefault(task.case, {})
+        fits = self._partial.setdefault(task.combination, {})
         fits[task.split] = result
-        if len(fits) == task.case.n_splits:
-            del self._partial[task.case]
-            self._publish(task.case, [fits[split] for split in sorted(fits)])
+        if len(fits) == task.combination.n_splits:
+            del self._partial[task.combination]
+            self._publish(task.combination, [fits[split] for split in sorted(fits)])
 
     def close(self, reused: int) -> SweepResult:
         """Return all that was added, and write the files that the spec names."""
@@ -96,7 +96,7 @@ class RunLogger:
                     record_latest(self._store.client, self._store.experiment_id, run_ids)
         except TrackingError as error:
             self._error = self._error or error
-        runs = {case: self._runs[case] for case in self._cases}
+        runs = {combination: self._runs[combination] for combination in self._combinations}
         problem = self._error and TrackingError(f"{self._error} {self._fate_of_fits()}")
         outcome = SweepResult(runs, self._store, reused, problem)
         try:
@@ -115,33 +115,35 @@ class RunLogger:
             return "The fits are safe in the journal: the same command will reuse and log them."
         return f"The journal {self._journal} has gone, so the same command may fit them again."
 
-    def _publish(self, case: Case, results: list[Result]) -> None:
-        results = self._scorer.scored(case, results)
-        predictions = self._scorer.predictions(case, results)
-        results[0] = replace(results[0], sample=_sample(predictions, case) or results[0].sample)
-        run = case.run(results, timeout=self._spec.timeout, command=self._command)
+    def _publish(self, combination: Combination, results: list[Result]) -> None:
+        results = self._scorer.scored(combination, results)
+        predictions = self._scorer.predictions(combination, results)
+        results[0] = replace(
+            results[0], sample=_sample(predictions, combination) or results[0].sample
+        )
+        run = combination.run(results, timeout=self._spec.timeout, command=self._command)
         if self._spec.predictions is not None:
-            self._predictions[case] = predictions
+            self._predictions[combination] = predictions
         run_id = None
         if self._error is None:
             try:
-                about = self._schema_text(case.source), case.source.table.features
+                about = self._schema_text(combination.source), combination.source.table.features
                 run_id = self._store.write(run, lambda: run_files(run, *about, predictions))
             except TrackingError as error:
                 self._error = error
-        # Only the store needs the rest, and thousands of cases should not hold it in memory.
+        # Only the store needs the rest, and thousands of combinations should not hold it in memory.
         lean = [
             replace(result, sample=(), trials=(), predicted=None, widths=(), trace=None)
             for result in results
         ]
-        self._runs[case] = replace(run, results=lean, run_id=run_id)
+        self._runs[combination] = replace(run, results=lean, run_id=run_id)
 
 
 def _sample(
-    predictions: Sequence[Predictions | None], case: Case
+    predictions: Sequence[Predictions | None], combination: Combination
 ) -> tuple[tuple[float, float], ...]:
     """Some (actual, predicted) pairs of the first split, or of the first round of folds."""
-    first = [own for own in predictions[: case.splitter.folds or 1] if own]
+    first = [own for own in predictions[: combination.splitter.folds or 1] if own]
     if not first:
         return ()
     pairs = np.vstack([np.column_stack([own.actual, own.predicted]) for own in first])

@@ -12,7 +12,7 @@ from svrbench.execution.cached_executor import fitting
 from svrbench.execution.schedule import Task
 from svrbench.keywords import protected
 from svrbench.messages import for_reader, note, warn
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 from svrbench.planning.options import Spec
 from svrbench.planning.plan import plan
 from svrbench.planning.spec import build_spec
@@ -69,47 +69,60 @@ def sweep(
     """
     given = {"data": data, "models": models, "kernels": kernels, "backends": backends}
     built = build_spec(Spec, spec, **given, params=params, **options)
-    cases = plan(built)
-    announce(cases, progress=progress)
-    if progress and (estimate := sweep_estimate(built, cases)):
+    combinations = plan(built)
+    announce(combinations, progress=progress)
+    if progress and (estimate := sweep_estimate(built, combinations)):
         note(estimate)
-    return plan_table(cases) if dry_run else conclude(run_sweep(built, cases, progress=progress))
+    return (
+        plan_table(combinations)
+        if dry_run
+        else conclude(run_sweep(built, combinations, progress=progress))
+    )
 
 
-def run_sweep(spec: Spec, cases: list[Case], *, progress: bool) -> SweepResult:
-    """Fit each case on each split, and write the table if the spec names a file."""
-    line = Progress(sum(case.n_fits for case in cases if not case.skip))
-    with line.shown(progress), fitting(spec, cases, line) as fits:
-        ordered = sorted(cases, key=_walking_order) if spec.warm_start else cases
-        tasks = [Task(case, split) for case in ordered for split in range(case.n_splits)]
+def run_sweep(spec: Spec, combinations: list[Combination], *, progress: bool) -> SweepResult:
+    """Fit each combination on each split, and write the table if the spec names a file."""
+    line = Progress(sum(combination.n_fits for combination in combinations if not combination.skip))
+    with line.shown(progress), fitting(spec, combinations, line) as fits:
+        ordered = sorted(combinations, key=_walking_order) if spec.warm_start else combinations
+        tasks = [
+            Task(combination, split)
+            for combination in ordered
+            for split in range(combination.n_splits)
+        ]
         results: Iterable[tuple[Task, Result]]
         if spec.timing_repeats > 1:  # MLflow waits, or its work would show in the timings
-            logger = RunLogger(spec, cases)
+            logger = RunLogger(spec, combinations)
             fits.submit(tasks)
             results = list(fits.results())
         else:
             fits.submit(tasks)
-            logger, results = RunLogger(spec, cases), fits.results()
+            logger, results = RunLogger(spec, combinations), fits.results()
         for task, result in results:
             logger.add(task, result)
     return logger.close(fits.reused)
 
 
-def announce(cases: Sequence[Case], *, progress: bool) -> None:
+def announce(combinations: Sequence[Combination], *, progress: bool) -> None:
     """Tell a Python caller of broken plugins, and of what was found in the data."""
     for fault in installed().faults:
         warn(fault, stacklevel=3)
-    for source in dict.fromkeys(case.source for case in cases):
+    for source in dict.fromkeys(combination.source for combination in combinations):
         if progress and source.table.notes:
             note(f"{protected(source.table.name)}: {'; '.join(source.table.notes)}")
         if source.leak:
             warn(source.leak, stacklevel=3)
 
 
-def plan_table(cases: Sequence[Case]) -> pd.DataFrame:
+def plan_table(combinations: Sequence[Combination]) -> pd.DataFrame:
     """One row for each combination, with the reason in `skip` if it would be skipped."""
-    table = pd.DataFrame([case.names | case.params | {"tol": case.tol} for case in cases])
-    return table.assign(skip=[for_reader(case.skip) for case in cases])
+    table = pd.DataFrame(
+        [
+            combination.names | combination.params | {"tol": combination.tol}
+            for combination in combinations
+        ]
+    )
+    return table.assign(skip=[for_reader(combination.skip) for combination in combinations])
 
 
 def conclude(outcome: SweepResult) -> pd.DataFrame:
@@ -120,6 +133,6 @@ def conclude(outcome: SweepResult) -> pd.DataFrame:
     return table.assign(message=table["message"].map(for_reader))
 
 
-def _walking_order(case: Case) -> list[float]:
+def _walking_order(combination: Combination) -> list[float]:
     """Small C first, and so on for each number of the model: each answer starts the next."""
-    return [float(value) for value in case.model.values.values() if isinstance(value, Real)]
+    return [float(value) for value in combination.model.values.values() if isinstance(value, Real)]

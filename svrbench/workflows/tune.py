@@ -17,8 +17,8 @@ from svrbench.execution.cached_executor import fitting
 from svrbench.execution.schedule import Task
 from svrbench.messages import note, warn
 from svrbench.planning.candidates import cell_notes, plan_with_naive, with_candidates, with_cells
-from svrbench.planning.cases import Case
 from svrbench.planning.choices import check_size
+from svrbench.planning.combination import Combination
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.sources import Source
 from svrbench.planning.space import Axis, Searcher
@@ -30,10 +30,10 @@ from svrbench.tuning.race import Heat, most_trials, race, race_folds
 from svrbench.tuning.search import Search
 from svrbench.tuning.steps import together
 from svrbench.tuning.trials import Trial
+from svrbench.workflows.baselines import against_baselines, is_non_svr_baseline
 from svrbench.workflows.estimates import Work, estimate
 from svrbench.workflows.fit import regressor_of
 from svrbench.workflows.progress import Progress
-from svrbench.workflows.references import against_references, is_reference
 from svrbench.workflows.run_logger import RunLogger
 from svrbench.workflows.sweep import announce, conclude, plan_table
 from svrbench.workflows.winner import (
@@ -85,85 +85,102 @@ def tune(
     """
     given = {"data": data, "models": models, "kernels": kernels, "params": params}
     built = build_spec(TuneSpec, spec, **given, trials=trials, save=save, **options)
-    cases = plan_searches(built)
-    announce(cases, progress=progress)
-    for sentence in cell_notes(cases, built) if progress else ():
+    combinations = plan_searches(built)
+    announce(combinations, progress=progress)
+    for sentence in cell_notes(combinations, built) if progress else ():
         note(sentence)
-    if progress and (sentence := tuning_estimate(built, cases)):
+    if progress and (sentence := tuning_estimate(built, combinations)):
         note(sentence)
     if dry_run:
-        return plan_table(cases).map(lambda cell: str(cell) if isinstance(cell, Axis) else cell)
-    outcome = run_searches(built, cases, progress=progress)
+        return plan_table(combinations).map(
+            lambda cell: str(cell) if isinstance(cell, Axis) else cell
+        )
+    outcome = run_searches(built, combinations, progress=progress)
     saved = save_winner(built, outcome, progress=progress) if built.save else None
     for problem in saved.problems if saved else ():
         warn(problem, stacklevel=2)
     if progress:
         covered = coverages(outcome, saved) if saved else []
-        for sentence in filter(None, [*against_references(outcome), *covered]):
+        for sentence in filter(None, [*against_baselines(outcome), *covered]):
             note(sentence)
     table = TuningResults(conclude(outcome))
     vars(table)["_fit_winner"] = lambda: regressor_of(
-        [w.case for w in required_winners(outcome)], saved
+        [w.combination for w in required_winners(outcome)], saved
     )
     return table
 
 
-def plan_searches(spec: TuneSpec) -> list[Case]:
-    """One case for each model and kernel, once all that can be refused has been checked."""
+def plan_searches(spec: TuneSpec) -> list[Combination]:
+    """One combination for each model and kernel, once all that can be refused has been checked."""
     settings = {name: getattr(spec, name) for name in ("search", "trials", "inner_folds", "sparse")}
     settings |= {} if spec.score is None else {"score": score_of(spec.score).title}
     settings |= {"race": True} if spec.is_race else {}
     settings |= {"time_budget": spec.time_budget} if spec.time_budget else {}
     planned = plan_with_naive(with_candidates(spec), Searcher(fixed_baselines=spec.is_race))
-    cases = [replace(with_cells(case, spec), search=settings) for case in planned]
-    check_size(most_fits(spec, cases))
+    combinations = [
+        replace(with_cells(combination, spec), search=settings) for combination in planned
+    ]
+    check_size(most_fits(spec, combinations))
     if spec.save:
-        check_saving(cases)
-    return cases
+        check_saving(combinations)
+    return combinations
 
 
-def inner_folds(spec: TuneSpec, case: Case) -> int:
-    """How many folds score a trial of this case. It refuses training rows that are too few."""
-    last = case.n_splits - 1  # in time, it has the fewest rows
-    folds = Folds(*inner_splits(case.source.table, case.splitter, last, spec.inner_folds))
+def inner_folds(spec: TuneSpec, combination: Combination) -> int:
+    """Return how many folds score a trial. It refuses training rows that are too few."""
+    last = combination.n_splits - 1  # in time, it has the fewest rows
+    folds = Folds(
+        *inner_splits(combination.source.table, combination.splitter, last, spec.inner_folds)
+    )
     try:
         folds.splitter.train_rows(folds.table, folds.count - 1)
     except InputError as error:
         raise InputError(
             f"The training rows of {folds.table.name} do not divide into {folds.count} folds. "
-            f"Lower --inner-folds{', --horizon or --gap' * bool(case.splitter.gap)}, or add rows."
+            f"Lower --inner-folds{', --horizon or --gap' * bool(combination.splitter.gap)}, "
+            "or add rows."
         ) from error
     return (race_folds(folds)[1] if spec.is_race else folds).count
 
 
-def most_fits(spec: TuneSpec, cases: Sequence[Case]) -> int:
-    """The fits of these cases, if no search runs out of points."""
+def most_fits(spec: TuneSpec, combinations: Sequence[Combination]) -> int:
+    """The fits of these combinations, if no search runs out of points."""
     fits = 0
-    for own in _by_source(cases):
+    for own in _by_source(combinations):
         trials = most_trials(len(own), spec.trials) if spec.is_race else len(own) * spec.trials
         finals = len(own) * spec.timing_repeats
         fits += own[0].n_splits * (trials * inner_folds(spec, own[0]) + finals)
     return fits
 
 
-def tuning_estimate(spec: TuneSpec, cases: Sequence[Case]) -> str:
+def tuning_estimate(spec: TuneSpec, combinations: Sequence[Combination]) -> str:
     """Return how long these searches may take and what shortens them, or "" if they are short."""
     trials, finals = [], []
-    for own in _by_source([case for case in cases if not case.skip]):
+    for own in _by_source([combination for combination in combinations if not combination.skip]):
         first = last = Folds(
             *inner_splits(own[0].source.table, own[0].splitter, 0, spec.inner_folds)
         )
         each, splits = spec.trials, own[0].n_splits
         if spec.is_race:
             (first, last), each = race_folds(first), most_trials(len(own), each) // len(own)
-        for case in own:
+        for combination in own:
             # In a race, the first candidate stands for the winner, which alone gets all rows.
-            rows = last.train_rows if spec.is_race and case is not own[0] else case.train_rows
-            if case.kernel or not spec.is_race:
-                trials.append(Work(case, first.train_rows, splits * first.count * each))
-            if spec.is_race and (case is own[0] or not case.kernel):
-                trials.append(Work(case, last.train_rows, splits * last.count))
-            finals.append(Work(case, rows if case.kernel else case.train_rows, case.n_fits))
+            rows = (
+                last.train_rows
+                if spec.is_race and combination is not own[0]
+                else combination.train_rows
+            )
+            if combination.kernel or not spec.is_race:
+                trials.append(Work(combination, first.train_rows, splits * first.count * each))
+            if spec.is_race and (combination is own[0] or not combination.kernel):
+                trials.append(Work(combination, last.train_rows, splits * last.count))
+            finals.append(
+                Work(
+                    combination,
+                    rows if combination.kernel else combination.train_rows,
+                    combination.n_fits,
+                )
+            )
     if spec.time_budget:
         searching = sum(work.count * work.seconds for work in trials) / cpu_count()
         return estimate(
@@ -172,18 +189,22 @@ def tuning_estimate(spec: TuneSpec, cases: Sequence[Case]) -> str:
     return estimate(spec, trials + finals, "--time-budget, or fewer --trials")
 
 
-def run_searches(spec: TuneSpec, cases: list[Case], *, progress: bool) -> TuningOutcome:
-    """Run each case's search on each outer split, and write the files that the spec names."""
+def run_searches(
+    spec: TuneSpec, combinations: list[Combination], *, progress: bool
+) -> TuningOutcome:
+    """Run each search on each outer split, and write the files that the spec names."""
     leader, predictions = _Leader(), {}
-    most = most_fits(spec, [case for case in cases if not case.skip])
+    most = most_fits(spec, [combination for combination in combinations if not combination.skip])
     line = Progress(most, at_most=True, headline=lambda: leader.text)
-    with line.shown(progress), fitting(spec, cases, line) as fits:
-        searches = Driver(fits, _each_search(spec, cases, leader, partial(contests_at_once, fits)))
-        logger = RunLogger(spec, cases)
+    with line.shown(progress), fitting(spec, combinations, line) as fits:
+        searches = Driver(
+            fits, _each_search(spec, combinations, leader, partial(contests_at_once, fits))
+        )
+        logger = RunLogger(spec, combinations)
         for task, result in searches.results():
             logger.add(task, result)
             if task.split == 0 and result.predicted is not None:
-                predictions[task.case] = result.predicted
+                predictions[task.combination] = result.predicted
     return TuningOutcome(**vars(logger.close(fits.reused)), first_predictions=predictions)
 
 
@@ -196,53 +217,68 @@ class _Leader:
 
     def consider(self, trial: Trial) -> None:
         if trial.cv_score:
-            title = trial.case.score.title
-            best = self._best.setdefault((trial.case.source.table.name, title), trial)
+            title = trial.combination.score.title
+            best = self._best.setdefault((trial.combination.source.table.name, title), trial)
             if best.cv_score and trial.cv_score.value > best.cv_score.value:
-                best = self._best[trial.case.source.table.name, title] = trial
-            self.text = f"best so far: {best.case.name}, inner {title} {best.score:.4g}"
+                best = self._best[trial.combination.source.table.name, title] = trial
+            self.text = f"best so far: {best.combination.name}, inner {title} {best.score:.4g}"
 
 
-def _by_source(cases: Sequence[Case]) -> list[list[Case]]:
-    """The cases on each table, apart for each tolerance: a race is among those of one."""
-    groups: dict[tuple[Source, float], list[Case]] = {}
-    for case in cases:
-        groups.setdefault((case.source, case.tol), []).append(case)
+def _by_source(combinations: Sequence[Combination]) -> list[list[Combination]]:
+    """The combinations on each table, apart for each tolerance: a race is among those of one."""
+    groups: dict[tuple[Source, float], list[Combination]] = {}
+    for combination in combinations:
+        groups.setdefault((combination.source, combination.tol), []).append(combination)
     return list(groups.values())
 
 
 def _each_search(
-    spec: TuneSpec, cases: list[Case], leader: _Leader, at_once: Callable[[], int]
+    spec: TuneSpec, combinations: list[Combination], leader: _Leader, at_once: Callable[[], int]
 ) -> Iterator[Contest]:
     """Those on the same rows come together, and share one copy of them."""
-    contests = sum(own[0].n_splits * (1 if spec.is_race else len(own)) for own in _by_source(cases))
+    contests = sum(
+        own[0].n_splits * (1 if spec.is_race else len(own)) for own in _by_source(combinations)
+    )
     deadlines = _deadlines(spec.time_budget or math.inf, contests, at_once)
 
-    def each_split(case: Case) -> Iterator[tuple[int, Folds]]:
-        for split in range(case.n_splits):
+    def each_split(combination: Combination) -> Iterator[tuple[int, Folds]]:
+        for split in range(combination.n_splits):
             yield (
                 split,
-                Folds(*inner_splits(case.source.table, case.splitter, split, spec.inner_folds)),
+                Folds(
+                    *inner_splits(
+                        combination.source.table, combination.splitter, split, spec.inner_folds
+                    )
+                ),
             )
 
     def heats(tasks: Sequence[Sequence[Task]]) -> Iterator[Heat]:
-        for split, folds in each_split(tasks[0][0].case):
+        for split, folds in each_split(tasks[0][0].combination):
             first, final = race_folds(folds)
             settings = spec, leader.consider, next(deadlines)
-            svrs = [Search(t, first, *settings) for t in tasks[split] if not is_reference(t.case)]
+            svrs = [
+                Search(t, first, *settings)
+                for t in tasks[split]
+                if not is_non_svr_baseline(t.combination)
+            ]
             yield Heat(
                 svrs, [Search(t, final, *settings) for t in tasks[split][len(svrs) :]], final
             )
 
-    for own in _by_source(cases):
+    for own in _by_source(combinations):
         if spec.is_race:
-            ordered = sorted(own, key=is_reference)
-            tasks = [[Task(case, split) for case in ordered] for split in range(own[0].n_splits)]
+            ordered = sorted(own, key=is_non_svr_baseline)
+            tasks = [
+                [Task(combination, split) for combination in ordered]
+                for split in range(own[0].n_splits)
+            ]
             yield [task for heat in tasks for task in heat], race(heats(tasks), spec)
             continue
         for split, folds in each_split(own[0]):
-            for case in own:
-                search = Search(Task(case, split), folds, spec, leader.consider, next(deadlines))
+            for combination in own:
+                search = Search(
+                    Task(combination, split), folds, spec, leader.consider, next(deadlines)
+                )
                 yield [search.task], together([search.run()])
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 from svrbench.arrays import Array
 from svrbench.errors import InputError, listed
 from svrbench.evaluation.ranking import winning_search
-from svrbench.planning.cases import Case
+from svrbench.planning.combination import Combination
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import settled
+from svrbench.workflows.baselines import is_non_svr_baseline
 from svrbench.workflows.fit import Saved, check_savable, fit_and_save, is_one_table
 from svrbench.workflows.held_out import tested_coverage
-from svrbench.workflows.references import is_reference
 from svrbench.workflows.run_logger import SweepResult
 
 
@@ -23,7 +23,7 @@ from svrbench.workflows.run_logger import SweepResult
 class TuningOutcome(SweepResult):
     """With what each search's winner predicted for the test rows of the first split."""
 
-    first_predictions: Mapping[Case, Array]
+    first_predictions: Mapping[Combination, Array]
 
 
 class TuningResults(pd.DataFrame):
@@ -39,11 +39,11 @@ class TuningResults(pd.DataFrame):
         return self._fit_winner()
 
 
-def check_one_winner(cases: Sequence[Case]) -> None:
+def check_one_winner(combinations: Sequence[Combination]) -> None:
     """Refuse searches that have no single winner."""
-    if not is_one_table(cases):
+    if not is_one_table(combinations):
         raise InputError("--save writes one model. Give it one table.")
-    titles = {case.score.title for case in cases if not case.skip}
+    titles = {combination.score.title for combination in combinations if not combination.skip}
     if len(titles) > 1:
         raise InputError(
             f"--save cannot choose between models that are scored by {listed(sorted(titles))}. "
@@ -51,48 +51,54 @@ def check_one_winner(cases: Sequence[Case]) -> None:
         )
 
 
-def check_saving(cases: Sequence[Case]) -> None:
+def check_saving(combinations: Sequence[Combination]) -> None:
     """Refuse, before the search, one that has no single winner or whose winner cannot be saved."""
-    check_one_winner(cases)
-    runnable = [case for case in cases if not case.skip]
-    for case in [case for case in runnable if not is_reference(case)] or runnable:
-        check_savable(case)
+    check_one_winner(combinations)
+    runnable = [combination for combination in combinations if not combination.skip]
+    for combination in [
+        combination for combination in runnable if not is_non_svr_baseline(combination)
+    ] or runnable:
+        check_savable(combination)
 
 
-def can_save(cases: Sequence[Case]) -> bool:
-    """Whether `tune --save` would accept these cases."""
+def can_save(combinations: Sequence[Combination]) -> bool:
+    """Whether `tune --save` would accept these combinations."""
     try:
-        check_saving(cases)
+        check_saving(combinations)
     except InputError:
         return False
-    return not all(case.skip for case in cases)
+    return not all(combination.skip for combination in combinations)
 
 
 class Winner(NamedTuple):
-    """A leaderboard's first SVR: its search, its run, and its ordinary `case` on all rows."""
+    """A leaderboard's first SVR: its search, its run, and the `combination` that it chose."""
 
-    search: Case
+    search: Combination
     run_id: str | None
-    case: Case
+    combination: Combination
 
 
 def winners_of(outcome: SweepResult) -> list[Winner]:
     """The winner of each leaderboard that has one."""
-    cases, winners = {run: case for case, run in outcome.runs.items()}, []
+    combinations, winners = {run: combination for combination, run in outcome.runs.items()}, []
     for _, runs in outcome.leaderboards:
-        run = min(runs, key=lambda run: is_reference(cases[run]))
+        run = min(runs, key=lambda run: is_non_svr_baseline(combinations[run]))
         if search := winning_search(run):
-            case = cases[run]
-            source = replace(case.source, table=case.source.whole)  # not a sample's rows
-            final = replace(settled(case, search.chosen), source=source)
-            winners.append(Winner(case, run.run_id, final))
+            combination = combinations[run]
+            source = replace(
+                combination.source, table=combination.source.whole
+            )  # not a sample's rows
+            final = replace(settled(combination, search.chosen), source=source)
+            winners.append(Winner(combination, run.run_id, final))
     return winners
 
 
 def required_winners(outcome: SweepResult) -> list[Winner]:
     """The winner for each target, or an error if one has none."""
     check_one_winner(list(outcome.runs))
-    if len(winners := winners_of(outcome)) < len({case.source for case in outcome.runs}):
+    if len(winners := winners_of(outcome)) < len(
+        {combination.source for combination in outcome.runs}
+    ):
         raise InputError("No search gave a sound model on every split, so there is none to save.")
     return winners
 
@@ -100,8 +106,8 @@ def required_winners(outcome: SweepResult) -> list[Winner]:
 def save_winner(spec: TuneSpec, outcome: SweepResult, *, progress: bool) -> Saved:
     """Refit on all rows the best model and kernel, with the values of its best search."""
     winners = required_winners(outcome)
-    cases = [winner.case for winner in winners]
-    return fit_and_save(spec, cases, outcome.store, winners[0].run_id, progress=progress)
+    combinations = [winner.combination for winner in winners]
+    return fit_and_save(spec, combinations, outcome.store, winners[0].run_id, progress=progress)
 
 
 def coverages(outcome: TuningOutcome, saved: Saved) -> list[str]:

@@ -11,7 +11,7 @@ from sklearn.datasets import _openml
 
 from svrbench import InputError
 from svrbench_datasets.catalogue import CATALOGUE, Published
-from tables import as_text, assert_is_the_sample, case_of
+from tables import as_text, assert_is_the_sample, combination_of
 
 CONTENT = as_text().encode()
 SHAPES = {
@@ -57,10 +57,10 @@ def test_a_file_is_downloaded_once(publisher, member):
         archive.writestr("folder/t.csv", CONTENT)
     Path("site/t.csv").write_bytes(CONTENT)
     plugin = shops(f"{publisher}/t.{'zip' if member else 'csv'}", member)
-    assert_is_the_sample(case_of(plugin).source.table)
+    assert_is_the_sample(combination_of(plugin).source.table)
     for path in Path("site").iterdir():
         path.unlink()
-    assert_is_the_sample(case_of(plugin).source.table)
+    assert_is_the_sample(combination_of(plugin).source.table)
     assert [path.name for path in Path("cache").iterdir()] == ["shops.csv"]
 
 
@@ -86,7 +86,7 @@ def test_a_changed_file_in_the_cache_is_neither_used_nor_overwritten(publisher):
 @pytest.mark.parametrize("plugin", CATALOGUE, ids=lambda plugin: plugin.name)
 def test_each_set_has_its_rows_and_features(plugin, public_file, monkeypatch):
     monkeypatch.setenv("SVRBENCH_DATA", str(public_file(list(plugin.files)[-1]).parent))
-    table = case_of([plugin.name]).source.table
+    table = combination_of([plugin.name]).source.table
     assert (len(table.y), len(table.features)) == SHAPES[plugin.name]
     if plugin.name == "bike-day":
         assert table.features == ("season", "weathersit", "temp", "hum", "windspeed")
@@ -130,7 +130,7 @@ def test_openml_through_scikit_learn(publisher, monkeypatch, form, rows):
     Path("site/7.arff").write_bytes(arff)
 
     name = "a" if form == "ARFF" else "0"  # a sparse matrix has no names
-    table = case_of(["openml:7"]).source.table
+    table = combination_of(["openml:7"]).source.table
     assert (table.name, table.features, list(table.y)) == ("openml:7", (name,), [2, 4, 7])
     with pytest.raises(InputError, match="Get its ARFF file"):
-        case_of(["openml:8"])
+        combination_of(["openml:8"])

@@ -77,7 +77,7 @@ def test_the_nu_of_matern_and_of_a_model_can_be_set_apart():
     assert (row["matern.nu"], row["sklearn-nu.nu"], row.skip) == (2.5, 0.3, "")
 
 
-def test_a_bare_sweep_has_six_kernels_and_no_reference():
+def test_a_bare_sweep_has_six_kernels_and_no_baseline():
     planned = sweep(dry_run=True)
     assert set(planned.kernel) == set(oracle.KERNELS)
     assert set(planned.model) == {"l1", "l2", "glmm", "sklearn"}

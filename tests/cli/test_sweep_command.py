@@ -35,12 +35,12 @@ def test_the_backends_agree_on_the_daily_bike_data(public_file):
     flags = "--target cnt --drop instant,dteday,casual,registered --out bike.csv --data"
     assert call(f"sweep {flags}", public_file("bike_day.csv")).exit_code == 0
     table = pd.read_csv("bike.csv").query("model != 'sklearn' and status != 'skipped'")
-    problems = table.groupby(["model", "kernel"])
-    assert len(problems) == 18
+    entries = table.groupby(["model", "kernel"])
+    assert len(entries) == 18
     assert set(table.backend) == set(oracle.available()) - {"libsvm"}
     assert set(table.status) == {"optimal"}
-    assert problems.n_support.nunique().max() == 1
-    assert problems.r2.agg(np.ptp).max() < 1e-4
+    assert entries.n_support.nunique().max() == 1
+    assert entries.r2.agg(np.ptp).max() < 1e-4
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_dry_run_lists_the_combinations():
     assert not Path("mlruns").exists()
 
 
-def test_a_failed_case_gives_status_one():
+def test_a_failed_combination_gives_status_one():
     result = call(f"sweep {SMALL_FLAGS} --kernel poly --param poly.gamma=1e200")
     assert result.exit_code == 1
     assert "l1-poly-native, failed" in result.stdout

@@ -5,7 +5,7 @@ import pytest
 from commands import call
 from svrbench import InputError
 from svrbench.training import preparation
-from tables import ROWS, as_text, case_of, column_of, table_of
+from tables import ROWS, as_text, column_of, combination_of, table_of
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_total_is_known_by_its_sum_in_any_language():
 def test_serial_dates_and_a_constant_word_change_no_feature():
     frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=30), "y": np.sin(range(30))})
     exported = frame.assign(day=45292 + np.arange(30), source="export")
-    first, second = (case_of(each, target="y", split="random") for each in (frame, exported))
+    first, second = (combination_of(each, target="y", split="random") for each in (frame, exported))
     found, expected = (
         preparation.prepare(c.source.table, c.splitter, 0).x_train for c in (first, second)
     )

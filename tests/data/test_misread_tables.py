@@ -14,7 +14,7 @@ import svrbench
 from commands import call
 from svrbench import InputError, read_table
 from svrbench.training import preparation
-from tables import case_of, column_of, table_of
+from tables import column_of, combination_of, table_of
 
 
 def saved(text, name="t.csv", encoding="utf-8"):
@@ -232,11 +232,11 @@ def test_the_date_index_of_a_parquet_file_is_its_time():
     newest_first = pd.date_range("2024-01-01", periods=50)[::-1]
     frame = pd.DataFrame({"a": np.sin(range(50)), "y": np.arange(50.0)[::-1]}, newest_first)
     frame.to_parquet("t.parquet")
-    case = case_of(Path("t.parquet"), target="y", split="time")
-    assert sorted(preparation.prepare(case.source.table, case.splitter, 0).y_test) == list(
-        range(40, 50)
-    )
-    assert case.source.table.features == ("a",)
+    combination = combination_of(Path("t.parquet"), target="y", split="time")
+    assert sorted(
+        preparation.prepare(combination.source.table, combination.splitter, 0).y_test
+    ) == list(range(40, 50))
+    assert combination.source.table.features == ("a",)
 
 
 def test_parquet_with_old_timestamps_and_string_views():

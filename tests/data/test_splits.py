@@ -13,7 +13,7 @@ import oracle
 from commands import SMALL
 from svrbench import InputError, sweep
 from svrbench.training import preparation
-from tables import case_of
+from tables import combination_of
 
 X, Y = oracle.wave(100)
 FRAME = pd.DataFrame(
@@ -27,13 +27,13 @@ FRAME = pd.DataFrame(
 
 
 def rows(index=0, frame=FRAME, **options):
-    case = case_of(frame, target="y", **options)
-    return case.splitter.rows(case.source.table, index)
+    combination = combination_of(frame, target="y", **options)
+    return combination.splitter.rows(combination.source.table, index)
 
 
 def split(frame=FRAME, **options):
-    case = case_of(frame, target="y", **options)
-    return preparation.prepare(case.source.table, case.splitter, 0)
+    combination = combination_of(frame, target="y", **options)
+    return preparation.prepare(combination.source.table, combination.splitter, 0)
 
 
 def test_splits_differ_by_index_and_seed_and_repeat_exactly():
@@ -59,7 +59,7 @@ def test_identical_rows_stay_on_one_side(folds):
 def test_a_group_stays_on_one_side_and_is_no_feature():
     train, test = (set(FRAME.shop[side]) for side in rows(split="group", group="SHOP"))
     assert (len(train), len(test), train & test) == (8, 2, set())
-    assert "shop" not in case_of(FRAME, target="y", group="shop").source.table.features
+    assert "shop" not in combination_of(FRAME, target="y", group="shop").source.table.features
 
 
 @pytest.mark.parametrize("index", [0, 1, 2])
@@ -78,8 +78,8 @@ def test_folds_in_row_order_are_scikit_learns():
 
 
 def test_a_quick_look_takes_a_sample_or_the_latest_rows():
-    assert len(case_of(FRAME, target="y", max_rows=30).source.table.y) == 30
-    latest = case_of(FRAME, target="y", max_rows=30, time="day").source.table
+    assert len(combination_of(FRAME, target="y", max_rows=30).source.table.y) == 30
+    latest = combination_of(FRAME, target="y", max_rows=30, time="day").source.table
     assert set(latest.y) == set(FRAME.nlargest(30, "day").y)
 
 
@@ -146,10 +146,10 @@ def test_an_index_of_dates_is_the_time():
     newest_first = pd.date_range("2024-01-01", periods=100)[::-1]
     frame = pd.DataFrame({"a": X[:, 0], "y": np.arange(100.0)[::-1]}, newest_first)
     for data, options in (frame, {"target": "y"}), ((frame[["a"]], frame.y), {}):
-        case = case_of(data, split="time", **options)
-        assert sorted(preparation.prepare(case.source.table, case.splitter, 0).y_test) == list(
-            range(80, 100)
-        )
+        combination = combination_of(data, split="time", **options)
+        assert sorted(
+            preparation.prepare(combination.source.table, combination.splitter, 0).y_test
+        ) == list(range(80, 100))
 
 
 def test_the_order_of_the_rows_is_no_time_against_a_column_of_years():

@@ -105,7 +105,7 @@ def test_the_fits_are_still_reused_after_mlruns_is_deleted_during_a_sweep(monkey
     def add_and_delete(*arguments):
         add(*arguments)
         if not Path("deleted").exists():
-            Path("mlruns").rename("deleted")  # at one stroke, since a lane may be writing there
+            Path("mlruns").rename("deleted")  # at one stroke, since a worker may be writing there
 
     with monkeypatch.context() as patch:
         patch.setattr(RunLogger, "add", add_and_delete)

@@ -55,7 +55,7 @@ def interrupt(command, event, number):
     if event == "kill busy":
         kill(worker)
     elif event == "kill idle":
-        # While the journal is locked, a lane cannot record its fit, so its worker gets no other.
+        # While the journal is locked, a worker cannot record its fit, so its worker gets no other.
         with closing(sqlite3.connect("mlruns/journal.db", timeout=60)) as journal:
             journal.execute("BEGIN IMMEDIATE")
             gate.unlink()

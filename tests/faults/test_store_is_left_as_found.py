@@ -127,7 +127,7 @@ def test_a_sweep_says_that_mlruns_was_deleted(file, tmp_path, monkeypatch):
     def add_then_delete(*arguments):
         add(*arguments)
         if not Path("deleted").exists():
-            Path("mlruns").rename("deleted")  # at one stroke, since a lane may be writing there
+            Path("mlruns").rename("deleted")  # at one stroke, since a worker may be writing there
 
     monkeypatch.setattr(RunLogger, "add", add_then_delete)
     store = f"--tracking-uri {uri}" if uri else ""

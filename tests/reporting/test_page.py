@@ -54,12 +54,12 @@ def test_a_tuning_shows_what_it_chose_apart_from_the_untuned(page):
     fair, optimistic = ([f for f in findings if word in f] for word in ("fair", "optimistic"))
     assert [f"{best.model}-rbf, tuned" in text for text in fair] == [True]
     assert not any(f"{best.model}-rbf, tuned" in text for text in optimistic)
-    assert any("references, which are no SVRs: ridge" in text for text in findings)
+    assert any("baselines, which are no SVRs: ridge" in text for text in findings)
     open_and_inspect(page)
     leading = tuned.loc[tuned.query("model != 'ridge'").r2.idxmax()]
     for _ in each_width(page):
         text = page.locator("section", has_text="What tuning chose").inner_text()
-        for shown in f"C={best.C:.4g}", f"{best.inner_score:.4f}", "ridge, tuned (reference)":
+        for shown in f"C={best.C:.4g}", f"{best.inner_score:.4f}", "ridge, tuned (baseline)":
             assert shown in text
         for width in run_table(leading.run_id, "widths.csv").width:
             assert f"{width:#.3g}".rstrip(".") in text

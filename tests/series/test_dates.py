@@ -11,13 +11,13 @@ import svrbench
 from commands import call
 from series_tables import ONE, features, shops, sides
 from svrbench import InputError
-from tables import case_of
+from tables import combination_of
 
 SHOPS = shops()
 
 
 def kind_of(frame=SHOPS, **options):
-    return case_of(frame, target="y", **options).splitter.kind
+    return combination_of(frame, target="y", **options).splitter.kind
 
 
 def test_a_date_among_the_features_gives_a_split_by_time_and_says_so():
@@ -70,8 +70,11 @@ def test_a_named_data_set_keeps_its_split_and_its_features():
             return SHOPS[["day", "rain"]], SHOPS.y
 
     for options, kind in ({}, "random"), ({"split": "time"}, "time"):
-        case = case_of(Dated, **options)
-        assert (case.splitter.kind, case.source.table.features) == (kind, ("day", "rain"))
+        combination = combination_of(Dated, **options)
+        assert (combination.splitter.kind, combination.source.table.features) == (
+            kind,
+            ("day", "rain"),
+        )
 
 
 @pytest.mark.parametrize("hours", ["{0.hour}", "{0.hour}:00"])

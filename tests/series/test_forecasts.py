@@ -1,4 +1,4 @@
-"""Lags by timestamp, against pandas; forecasts from a saved model; and the naive reference."""
+"""Lags by timestamp, against pandas; forecasts from a saved model; and the naive baseline."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -11,7 +11,7 @@ import svrbench
 from commands import call
 from series_tables import ONE, features, lagged, shops, sides
 from svrbench import InputError
-from tables import case_of
+from tables import combination_of
 
 SHOPS = shops()
 WEEK_AHEAD = {"group": "shop", "horizon": "7d", "lags": "7d,14d", "known": "promo"}
@@ -102,7 +102,7 @@ def test_test_data_is_forecast_from_the_history_of_both_tables():
 
 
 def test_each_derived_feature_names_its_column():
-    columns = case_of(SHOPS, target="y", **WEEK_AHEAD).source.table.columns
+    columns = combination_of(SHOPS, target="y", **WEEK_AHEAD).source.table.columns
     assert [column.original_name for column in columns] == [*"yyy", "promo", "rain", "sky", "day"]
 
 
@@ -112,7 +112,7 @@ def test_parts_of_the_target_are_lagged_and_are_a_leak_only_if_declared_known():
     with pytest.raises(InputError, match=r"follows exactly from rain, rest.*out of known="):
         features(frame, **WEEK_AHEAD | {"known": "rain,rest"})
     periodic = SHOPS.assign(y=SHOPS.day.dt.day_of_week**2)
-    assert case_of(periodic, target="y", **WEEK_AHEAD).source.leak is None
+    assert combination_of(periodic, target="y", **WEEK_AHEAD).source.leak is None
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_parts_of_the_target_are_lagged_and_are_a_leak_only_if_declared_known():
 )
 def test_a_forecast_that_cannot_be_made_is_refused(options, message):
     with pytest.raises(InputError, match=message):
-        case_of(**{"data": SHOPS, "target": "y"} | WEEK_AHEAD | options)
+        combination_of(**{"data": SHOPS, "target": "y"} | WEEK_AHEAD | options)
 
 
 def test_the_hour_that_repeats_when_the_clocks_go_back_is_explained():

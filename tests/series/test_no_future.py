@@ -81,14 +81,14 @@ def test_each_inner_fold_is_prepared_without_its_future(seed):
     from svrbench.planning.splitting import inner_splits
     from svrbench.training.history_split import prepare_history
     from svrbench.training.preparation import prepare
-    from tables import case_of
+    from tables import combination_of
 
     def fold(frame):
-        case = case_of(frame, **options)
-        table, splitter = inner_splits(case.source.table, case.splitter, 0, 4)
+        combination = combination_of(frame, **options)
+        table, splitter = inner_splits(combination.source.table, combination.splitter, 0, 4)
         days = frame.day[table.positions[splitter.rows(table, seed % 4)[1]]]
         splits = (
-            prepare(table, splitter, seed % 4, case.options),
+            prepare(table, splitter, seed % 4, combination.options),
             prepare_history(table, splitter, seed % 4),
         )
         is_first = (days == days.min()).to_numpy()

@@ -26,8 +26,8 @@ GOOD = Result(Status.OPTIMAL, "", {"r2": 0.5, "box": float("inf")}, ((1.0, 2.0),
 
 def write(*results):
     Path("mlruns").mkdir(exist_ok=True)
-    (case,) = plan(build_spec(Spec, **SMALL))
-    return Store(None, "svrbench").write(case.run(results, timeout=1, command=""))
+    (combination,) = plan(build_spec(Spec, **SMALL))
+    return Store(None, "svrbench").write(combination.run(results, timeout=1, command=""))
 
 
 def test_writing_twice_changes_nothing():

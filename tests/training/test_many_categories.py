@@ -29,7 +29,7 @@ def shops(rows, categories):
 SMALL = shops(200, 12)
 
 
-def case_on(table):
+def combination_on(table):
     return plan(
         build_spec(
             Spec, None, data=table, target="y", models="l1", kernels="rbf", backends="native"
@@ -67,10 +67,10 @@ class Spread(svrbench.ProfileKernel):
     [(30_000, 900, True), (5_000, 300, False), (200_000, 90, True)],
 )
 def test_only_a_large_table_with_many_categories_is_sparse(rows, categories, is_sparse):
-    case = case_on(shops(rows, categories))
-    split = preparation.prepare(case.source.table, case.splitter, 0)
+    combination = combination_on(shops(rows, categories))
+    split = preparation.prepare(combination.source.table, combination.splitter, 0)
     assert sparse.issparse(split.x_train) == sparse.issparse(split.x_test) == is_sparse
-    assert categories < 900 or case.memory - 2**30 < 8 * rows * categories
+    assert categories < 900 or combination.memory - 2**30 < 8 * rows * categories
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "multiscale", Cauchy, Squares, Spread])
@@ -121,7 +121,7 @@ def test_a_sweep_scores_as_on_dense_rows(monkeypatch):
     assert list(found.r2) == pytest.approx(list(expected.r2), abs=1e-3)
 
 
-def test_references_take_sparse_rows_and_still_see_rare_levels(monkeypatch):
+def test_baselines_take_sparse_rows_and_still_see_rare_levels(monkeypatch):
     options = {"data": shops(3000, 300), "target": "y", "models": "ridge,boosting", "jobs": 1}
     options["params"] = {"n_estimators": 100}
     expected = svrbench.sweep(**options).r2

@@ -39,8 +39,8 @@ def test_a_cluster_isolates_faults_and_gives_the_local_figures(cluster):
         sent = [entry for entry in dask_worker.state.log if entry[1] == "receive-from-scatter"]
         return len(busy), Path("mlruns").exists(), len(sent)
 
-    for lanes_left, has_store, tables_sent in cluster.client.run(traces).values():
-        assert (lanes_left, has_store) == (0, False)
+    for workers_left, has_store, tables_sent in cluster.client.run(traces).values():
+        assert (workers_left, has_store) == (0, False)
         assert 1 <= tables_sent <= 2  # once for each sweep that had work for it
 
 
@@ -82,7 +82,7 @@ def test_a_worker_without_the_plugin_is_named(cluster, tmp_path, monkeypatch):
 
 
 def test_a_cluster_without_workers_or_a_scheduler_is_explained(tmp_path, monkeypatch):
-    with dask_cluster(tmp_path, workers=0) as empty, pytest.raises(InputError, match="no worker"):
+    with dask_cluster(tmp_path, workers=0) as empty, pytest.raises(InputError, match="no Dask"):
         sweep(**SMALL, scheduler=empty.address, timeout=1)
     monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 1)
     with socket.socket() as closed:

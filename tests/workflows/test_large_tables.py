@@ -49,7 +49,7 @@ def test_tune_takes_cells_only_on_a_large_table_and_says_so():
     assert set(plan.kernel[plan.cell_size.isna()]) == {"linear", "none"}
 
 
-def test_only_the_winner_and_the_references_get_all_rows_of_a_large_table():
+def test_only_the_winner_and_the_baselines_get_all_rows_of_a_large_table():
     options = {"target": "y", "trials": 1, "repeats": 2, "params": {"widths": "equal"}}
     table = svrbench.tune(data=frame_of(3_500), **options, save="m.svr")
     svrs = table[table.kernel != "none"]

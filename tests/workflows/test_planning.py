@@ -12,21 +12,24 @@ def plan(*spec, **options):
 
 
 def test_a_parameter_multiplies_only_the_plugins_that_have_it():
-    cases = plan(models="l1,glmm", params={"lam": [0.1, 0.2, 0.3], "C": "1,10"})
-    assert cases.model.value_counts().to_dict() == {"glmm": 6, "l1": 2}
+    combinations = plan(models="l1,glmm", params={"lam": [0.1, 0.2, 0.3], "C": "1,10"})
+    assert combinations.model.value_counts().to_dict() == {"glmm": 6, "l1": 2}
     assert not Path("mlruns").exists()
 
 
 def test_ranges_and_qualified_names():
-    cases = plan(models="l1,l2", params={"C": "log:0.01:1:3", "l2.C": "lin:2:4:2"})
-    assert cases.groupby("model").C.apply(list).to_dict() == {"l1": [0.01, 0.1, 1], "l2": [2, 4]}
+    combinations = plan(models="l1,l2", params={"C": "log:0.01:1:3", "l2.C": "lin:2:4:2"})
+    assert combinations.groupby("model").C.apply(list).to_dict() == {
+        "l1": [0.01, 0.1, 1],
+        "l2": [2, 4],
+    }
 
 
 def test_a_value_that_only_some_accept_skips_the_others():
-    cases = plan(models="l1,glmm", params={"epsilon": "2", "lam": 0.5}).set_index("model")
-    assert cases.skip["l1"] == ""
-    assert "at most 1" in cases.skip["glmm"]
-    assert list(cases.epsilon) == [2, 2]
+    combinations = plan(models="l1,glmm", params={"epsilon": "2", "lam": 0.5}).set_index("model")
+    assert combinations.skip["l1"] == ""
+    assert "at most 1" in combinations.skip["glmm"]
+    assert list(combinations.epsilon) == [2, 2]
 
 
 def test_the_same_combination_counts_once():
@@ -34,13 +37,13 @@ def test_the_same_combination_counts_once():
 
 
 def test_classes_and_instances_are_plugins_too():
-    cases = plan(models=["l1", Mean], kernels=[Cauchy(width=2), "linear"], backends=[Lazy])
-    assert cases[["model", "kernel", "backend"]].to_numpy().tolist() == [
+    combinations = plan(models=["l1", Mean], kernels=[Cauchy(width=2), "linear"], backends=[Lazy])
+    assert combinations[["model", "kernel", "backend"]].to_numpy().tolist() == [
         ["l1", "cauchy", "lazy"],
         ["l1", "linear", "lazy"],
         ["mean", "none", "builtin"],
     ]
-    assert cases.width[0] == 2
+    assert combinations.width[0] == 2
 
 
 def test_a_large_table_skips_the_dense_backends_unless_they_are_named():
@@ -69,8 +72,8 @@ def test_a_spec_lists_grids_and_finds_its_files_from_its_own_folder():
         kernels = ["rbf"]
         params = { C = [7, 8], sigma = 2 }
     """)
-    cases = sweep("study/spec.toml", dry_run=True)
-    assert cases[["dataset", "model", "kernel", "C", "rho"]].to_numpy().tolist() == [
+    combinations = sweep("study/spec.toml", dry_run=True)
+    assert combinations[["dataset", "model", "kernel", "C", "rho"]].to_numpy().tolist() == [
         ["t", "l1", "linear", 3, 0.5],
         ["t", "glmm", "rbf", 7, 0.5],
         ["t", "glmm", "rbf", 8, 0.5],

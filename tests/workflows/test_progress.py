@@ -102,8 +102,8 @@ def test_the_clock_runs_while_no_fit_ends(monkeypatch):
 
 def test_it_shows_the_gap_of_the_fit_that_has_run_longest():
     progress = Progress(9, at_most=True, headline=lambda: "best")
-    for lane, name, gap in [(1, "old", 0.5), (2, "new", 0.9), (1, "old", 0.25)]:
-        progress.gap(lane, name, gap)
+    for worker, name, gap in [(1, "old", 0.5), (2, "new", 0.9), (1, "old", 0.25)]:
+        progress.gap(worker, name, gap)
     assert progress.text("T").endswith("0/≤9 T old: gap 2.5e-01")
     progress.gap(1, "old", None)
     assert progress.text("T").endswith("new: gap 9.0e-01")

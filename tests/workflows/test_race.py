@@ -23,7 +23,7 @@ def write(x, y):
     return frame
 
 
-def test_it_beats_its_references_says_by_how_much_and_resumes():
+def test_it_beats_its_baselines_says_by_how_much_and_resumes():
     write(*make_friedman1(250, 10, noise=0.5, random_state=0))
     line = "tune --data t.csv --target y --trials 8 --out r.csv"
     said = " ".join(call(line).output.split())
@@ -75,8 +75,8 @@ def test_a_given_parameter_holds_for_every_candidate():
 
 @pytest.mark.parametrize("rows", [900, 2_800, 9_000, 40_000])
 def test_screening_and_the_final_are_scored_on_the_same_unseen_rows(rows):
-    (case, *_) = plan(build_spec(Spec, data=make_friedman1(rows, 5, random_state=0)))
-    whole = Folds(case.source.table, Splitter(0.2, 5, 0, "both"))
+    (combination, *_) = plan(build_spec(Spec, data=make_friedman1(rows, 5, random_state=0)))
+    whole = Folds(combination.source.table, Splitter(0.2, 5, 0, "both"))
     first, final = race_folds(whole)
     assert first.train_rows <= min(2_000, final.train_rows)
     assert first.count == final.count >= 2

@@ -36,8 +36,11 @@ def test_only_a_whole_certified_answer_on_like_hardware_wins_on_speed():
         "libsvm": [fit(1), Result(Status.TIMEOUT)],
         "native": [fit(1, cpu="faster"), fit(1, cpu="faster")],
     }
-    cases = plan(build_spec(Spec, models="l1", kernels="rbf", backends=list(results)))
-    runs = [case.run(results[case.backend.name], timeout=1, command="") for case in cases]
+    combinations = plan(build_spec(Spec, models="l1", kernels="rbf", backends=list(results)))
+    runs = [
+        combination.run(results[combination.backend.name], timeout=1, command="")
+        for combination in combinations
+    ]
     assert [run.backend.name for run in rank(runs)] == ["scs"]
 
 
@@ -51,17 +54,17 @@ def kernel_with(parameter, name="awkward"):
     return dataclass(frozen=True)(type("Awkward", (svrbench.Kernel,), members))
 
 
-def log(spec, cases, result_of):
-    logger = RunLogger(spec, cases)
-    for case in cases:
-        for split in range(case.n_splits):
-            logger.add(Task(case, split), result_of(case, split))
+def log(spec, combinations, result_of):
+    logger = RunLogger(spec, combinations)
+    for combination in combinations:
+        for split in range(combination.n_splits):
+            logger.add(Task(combination, split), result_of(combination, split))
     return logger.close(reused=0)
 
 
-def noisy_result(case, split, noise, rng, metrics, **fields):
-    table = case.source.table
-    train, test = case.splitter.rows(table, split)
+def noisy_result(combination, split, noise, rng, metrics, **fields):
+    table = combination.source.table
+    train, test = combination.splitter.rows(table, split)
     sizes = {"n_train": len(train), "n_test": len(test), "n_support": rng.integers(5, 50)}
     metrics = {k: float(v) for k, v in {**sizes, "solve_time": rng.random(), **metrics}.items()}
     predicted = table.y[test] + noise * rng.normal(size=len(test))
@@ -92,17 +95,19 @@ def test_the_terminal_and_the_report_name_the_same_winner_of_a_sweep(seed, capsy
         score=rng.choice(["r2", "mae", "medae"]),
         **[{"repeats": 2}, {"folds": 3}, {}][seed % 3],
     )
-    cases = plan(spec)
+    combinations = plan(spec)
 
-    def problem(case):
-        return case.model.name, getattr(case.kernel.instance, parameter)
+    def entry(combination):
+        return combination.model.name, getattr(combination.kernel.instance, parameter)
 
-    problems = list(dict.fromkeys(map(problem, cases)))
-    noise = dict(zip(problems, 1e-2 * 4.0 ** rng.permutation(len(problems)), strict=True))
-    outcome = log(spec, cases, lambda c, split: noisy_result(c, split, noise[problem(c)], rng, {}))
+    entries = list(dict.fromkeys(map(entry, combinations)))
+    noise = dict(zip(entries, 1e-2 * 4.0 ** rng.permutation(len(entries)), strict=True))
+    outcome = log(
+        spec, combinations, lambda c, split: noisy_result(c, split, noise[entry(c)], rng, {})
+    )
 
     model, value = min(noise, key=noise.get)
-    assert len(outcome.leaderboards[0][1]) == len(problems) == 6
+    assert len(outcome.leaderboards[0][1]) == len(entries) == 6
     assert re.search(
         rf"1 +{model} +awkward +\S*{parameter}={value:g} ", first_line(spec, outcome, capsys)
     )
@@ -117,13 +122,15 @@ def test_the_terminal_the_report_and_save_name_the_same_winner_of_a_tuning(seed,
     score, sign = [("r2", 1), ("mae", -1)][seed % 2]
     options = {"score": score, "sparse": sparse, "repeats": 2, "params": {"epsilon": 0.1}}
     spec = build_spec(TuneSpec, data="quadratic", models="l1,l2", kernels=kernels, **options)
-    cases, drawn = plan_searches(spec), {}
+    combinations, drawn = plan_searches(spec), {}
 
-    def search(case, split):
+    def search(combination, split):
         inner = {"inner_score": rng.random(), "inner_se": 0.4 * rng.random()}
         chosen = {"C": int(rng.integers(2, 999))}
-        drawn[case, split] = noisy_result(case, split, rng.random(), rng, inner, chosen=chosen)
-        return drawn[case, split]
+        drawn[combination, split] = noisy_result(
+            combination, split, rng.random(), rng, inner, chosen=chosen
+        )
+        return drawn[combination, split]
 
     def choose(candidates, results_of):
         def mean(candidate, name):
@@ -134,8 +141,10 @@ def test_the_terminal_the_report_and_save_name_the_same_winner_of_a_tuning(seed,
         near = [each for each in candidates if sign * mean(each, "inner_score") >= floor]
         return min(near, key=lambda each: mean(each, "n_support")) if sparse else best
 
-    outcome = log(spec, cases, search)
-    expected = choose(cases, lambda case: [drawn[case, 0], drawn[case, 1]])
+    outcome = log(spec, combinations, search)
+    expected = choose(
+        combinations, lambda combination: [drawn[combination, 0], drawn[combination, 1]]
+    )
     C = choose([drawn[expected, 0], drawn[expected, 1]], lambda result: [result]).chosen["C"]
     model, kernel = expected.model.name, expected.kernel.name
 

@@ -9,10 +9,10 @@ from svrbench import InputError
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution import schedule as schedule_module
 from svrbench.execution import time_limit
-from svrbench.execution.machine import LaneLostError, Machine
+from svrbench.execution.machine import Machine, WorkerLostError
 from svrbench.execution.schedule import Backlog, Schedule, Task
 from svrbench.execution.time_limit import TimeLimit
-from tables import case_of
+from tables import combination_of
 
 
 def backlog_of(names):
@@ -21,15 +21,15 @@ def backlog_of(names):
     return made
 
 
-def test_lanes_keep_their_matrix_and_then_share_the_rest_in_order():
+def test_workers_keep_their_matrix_and_then_share_the_rest_in_order():
     backlog = backlog_of("a1 b1 a2 a3 a4 a5 b2")
-    taken = [backlog.take(lane).name for lane in (1, 2, 2, 2, 1, 2, 1)]
+    taken = [backlog.take(worker).name for worker in (1, 2, 2, 2, 1, 2, 1)]
     assert taken == ["a1", "b1", "b2", "a4", "a2", "a5", "a3"]
     backlog.close()
     assert backlog.take(1) is None
 
 
-def test_a_lost_lanes_work_goes_to_another():
+def test_a_lost_workers_work_goes_to_another():
     backlog = backlog_of("a1 a2")
     backlog.give_back(1, backlog.take(1))
     assert [backlog.take(2).name for _ in range(2)] == ["a1", "a2"]
@@ -84,23 +84,23 @@ def test_a_pause_does_not_use_up_the_wait_for_a_cluster(clock):
         return []
 
     schedule = Schedule(no_machines, lambda *_: None, lambda *_: None, patience=60)
-    with schedule.running(), pytest.raises(InputError, match="no worker for 60 s"):
+    with schedule.running(), pytest.raises(InputError, match="no Dask worker for 60 s"):
         schedule.next_result()
     assert clock.now - 3_600 == pytest.approx(60, abs=1)
 
 
-class LostLane:
+class LostWorker:
     def __init__(self, during_fit):
         self.during_fit = during_fit
 
     def fit(self, *_):
-        raise LaneLostError(during_fit=self.during_fit)
+        raise WorkerLostError(during_fit=self.during_fit)
 
     def stop(self): ...
     def join(self): ...
 
 
-class SoundLane(LostLane):
+class SoundWorker(LostWorker):
     def fit(self, *_):
         return Result(Status.OPTIMAL)
 
@@ -113,14 +113,14 @@ def test_only_a_fit_under_which_machine_after_machine_dies_is_given_up(
     losses, during_fit, status, monkeypatch
 ):
     monkeypatch.setattr(schedule_module, "_SUPPLY_SECONDS", 0.01)
-    lanes = [SoundLane(None), *(LostLane(during_fit) for _ in range(losses))]
+    workers = [SoundWorker(None), *(LostWorker(during_fit) for _ in range(losses))]
     environment = SimpleNamespace(description=lambda plugins: {})
 
     def one_machine_at_a_time():
-        is_needed = not schedule._has_lanes()
-        return [Machine(environment, [lanes.pop()], 1e12)] if is_needed else []
+        is_needed = not schedule._has_workers()
+        return [Machine(environment, [workers.pop()], 1e12)] if is_needed else []
 
     schedule = Schedule(one_machine_at_a_time, lambda *_: None, lambda *_: None, patience=60)
     with schedule.running():
-        schedule.add([Task(case_of(oracle.wave()), 0)])
+        schedule.add([Task(combination_of(oracle.wave()), 0)])
         assert schedule.next_result()[1].status == status

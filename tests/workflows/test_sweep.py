@@ -16,7 +16,7 @@ import oracle
 from commands import SMALL, stored_runs
 from sample_plugins import Cauchy, Hangs, Huber, Lazy, Mean, NotANumber, Raises, Segfaults
 from svrbench import sweep
-from tables import case_of
+from tables import combination_of
 
 
 def test_scores_match_a_scikit_learn_pipeline_in_the_targets_units():
@@ -25,8 +25,8 @@ def test_scores_match_a_scikit_learn_pipeline_in_the_targets_units():
     table = sweep(**SMALL | {"data": (x, y), "params": {"C": 3}, "folds": 2, "out": "r.json"})
 
     for row in table.itertuples():
-        case = case_of((x, y), folds=2)
-        train, test = case.splitter.rows(case.source.table, row.split)
+        combination = combination_of((x, y), folds=2)
+        train, test = combination.splitter.rows(combination.source.table, row.split)
         pipeline = make_pipeline(StandardScaler(), SVR(C=3, tol=1e-9))
         peer = TransformedTargetRegressor(pipeline, transformer=StandardScaler())
         predicted = peer.fit(x[train], y[train]).predict(x[test])

@@ -53,9 +53,9 @@ def test_an_inner_score_is_that_of_scikit_learn_on_the_same_folds():
         "scale": "x",
         "params": {"C": 2, "epsilon": 0.1, "gamma": 0.3},
     }
-    (case,) = plan_searches(build_spec(TuneSpec, **options))
-    train, _ = case.splitter.rows(case.source.table, 0)
-    table, inner = inner_splits(case.source.table, case.splitter, 0, 5)
+    (combination,) = plan_searches(build_spec(TuneSpec, **options))
+    train, _ = combination.splitter.rows(combination.source.table, 0)
+    table, inner = inner_splits(combination.source.table, combination.splitter, 0, 5)
     folds = [inner.rows(table, fold) for fold in range(5)]
     theirs = make_pipeline(StandardScaler(), SVR(C=2, gamma=0.3, tol=1e-8))
     actual, predicted = y[train], cross_val_predict(theirs, x[train], y[train], cv=folds)

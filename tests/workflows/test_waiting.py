@@ -104,7 +104,7 @@ def noisy_table(rows, noise, features=3):
     return pd.DataFrame(x).add_prefix("x").assign(y=y)
 
 
-def case_on(table, **options):
+def combination_on(table, **options):
     return plan(build_spec(Spec, None, **SMALL | {"data": table, "target": "y"} | options))[0]
 
 
@@ -129,7 +129,7 @@ def test_a_fit_that_cannot_finish_is_not_started():
     ("noise", "options"), [(0, {}), (1, {"kernels": "linear"}), (1, {"params": {"epsilon": 9}})]
 )
 def test_a_fit_that_may_be_quick_is_started(noise, options):
-    assert not sure_timeout(case_on(noisy_table(100_000, noise), **options), 0, 1, 0.01)
+    assert not sure_timeout(combination_on(noisy_table(100_000, noise), **options), 0, 1, 0.01)
 
 
 def test_long_work_is_announced_with_a_way_to_shorten_it(capsys):
@@ -144,12 +144,12 @@ def test_long_work_is_announced_with_a_way_to_shorten_it(capsys):
     for function in svrbench.sweep, svrbench.tune:
         function(**SMALL | {"data": table}, target="y", params={"C": "log:1:100:500"}, dry_run=True)
         assert "max_rows=" in capsys.readouterr().err
-    assert "cell_size=4000" in fit_estimate(case_on(table), 10**7)
+    assert "cell_size=4000" in fit_estimate(combination_on(table), 10**7)
 
 
 def test_short_work_is_not_announced():
     assert "roughly" not in call("sweep --dry-run").stdout + call("tune --dry-run").stdout
-    assert not fit_estimate(case_on(noisy_table(100, 1)), 100)
+    assert not fit_estimate(combination_on(noisy_table(100, 1)), 100)
 
 
 def test_a_duration_has_one_digit():

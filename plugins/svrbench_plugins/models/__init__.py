@@ -1,6 +1,11 @@
 """The built-in models."""
 
 import svrbench
+from svrbench_plugins.models.baselines.boosting import Boosting
+from svrbench_plugins.models.baselines.forest import Forest
+from svrbench_plugins.models.baselines.naive import Naive
+from svrbench_plugins.models.baselines.pls import Pls
+from svrbench_plugins.models.baselines.ridge import Ridge
 from svrbench_plugins.models.expectile import Expectile
 from svrbench_plugins.models.glmm import Glmm
 from svrbench_plugins.models.glmm_l2 import GlmmL2
@@ -10,11 +15,6 @@ from svrbench_plugins.models.least_squares import LeastSquares
 from svrbench_plugins.models.mape import Mape
 from svrbench_plugins.models.nu import Nu
 from svrbench_plugins.models.quantile import Quantile
-from svrbench_plugins.models.references.boosting import Boosting
-from svrbench_plugins.models.references.forest import Forest
-from svrbench_plugins.models.references.naive import Naive
-from svrbench_plugins.models.references.pls import Pls
-from svrbench_plugins.models.references.ridge import Ridge
 from svrbench_plugins.models.scikit_learn import ScikitLearn, ScikitLearnNu
 
 

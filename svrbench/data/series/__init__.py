@@ -1,6 +1,6 @@
 """Tables whose rows have a time: their calendar features, their lags and their naive forecasts.
 
-    sheet ──clock──▶ Timeline ──choices──▶ Series ──features──▶ derived columns
+    table ──clock──▶ Timeline ──choices──▶ Series ──features──▶ derived columns
 
 `clock` reads each row's time and group. `choices` settles a `Series`, which a saved model keeps.
 `features` follows it, for training rows and new rows alike, and takes every value from the past

@@ -10,7 +10,7 @@ from svrbench.arrays import Array
 from svrbench.data.cells import Mask
 from svrbench.data.keys import read_as, require_keys
 from svrbench.data.options import ReadOptions
-from svrbench.data.read import Sheet
+from svrbench.data.read import ParsedTable
 from svrbench.data.schema import simplified
 from svrbench.data.series.timeline import Clock
 from svrbench.data.series.times import MILLISECONDS_IN_A_DAY
@@ -19,14 +19,14 @@ from svrbench.errors import InputError, listed
 _TIME = re.compile(r"(?!.* to date)(.+ )?(date|datetime|timestamp)|time|year")
 
 
-def chosen_time(sheet: Sheet, options: ReadOptions) -> tuple[str, ...]:
+def chosen_time(parsed: ParsedTable, options: ReadOptions) -> tuple[str, ...]:
     """The columns of the time that the user asks for. With none, it is the order of the rows."""
-    columns, names, title = sheet.schema.columns, sheet.schema.names, sheet.title
+    columns, names, title = parsed.schema.columns, parsed.schema.names, parsed.title
     if options.time:
         whole = [name for comma in (",", ", ") if names.find(name := comma.join(options.time))]
         if len(given := whole[:1] or options.time) > 2:
             raise InputError("--time takes a column of times, or one of dates and one of hours.")
-        is_index = given[0] == sheet.raw.index_name and not names.find(given[0])
+        is_index = given[0] == parsed.raw.index_name and not names.find(given[0])
         given = [names.all[-1], *given[1:]] if is_index else given
         return tuple(names.all[names.position(name, title)] for name in given)
     dated = [column for column in columns if column.kind == "date"]
@@ -35,85 +35,85 @@ def chosen_time(sheet: Sheet, options: ReadOptions) -> tuple[str, ...]:
         choices = listed(column.name for column in dated)
         raise InputError(f"{title} has several columns of dates. Choose with --time: {choices}.")
     if not dated:
-        _check_row_order(sheet, options)
+        _check_row_order(parsed, options)
     return tuple(column.name for column in dated)
 
 
-def evident_time(sheet: Sheet) -> tuple[str, ...]:
+def evident_time(parsed: ParsedTable) -> tuple[str, ...]:
     """The feature that dates the rows, if one does: of several, the one with the latest dates.
 
     A column with times of day alone does not count, and nor does one that is mostly empty.
     """
     medians = {
         column.name: np.nanmedian(column.values)
-        for column in sheet.with_role("feature")
+        for column in parsed.with_role("feature")
         if column.kind == "date"
         and np.mean((column.values < 0) | (column.values >= 1)) > 0.5
-        and len(sheet.schema.names.find(column.name)) == 1
+        and len(parsed.schema.names.find(column.name)) == 1
     }
     return (max(medians, key=medians.__getitem__),) if medians else ()
 
 
 def read_clock(
-    sheet: Sheet, time: tuple[str, ...], group: str | None, needed: Mask | bool
+    parsed: ParsedTable, time: tuple[str, ...], group: str | None, needed: Mask | bool
 ) -> Clock:
     """Each row's time from the columns `time`, and its series from the column `group`.
 
     The rows that are `needed` must have both.
     """
-    position, rows, labels = sheet.schema.names.position, sheet.raw.rows[sheet.kept], None
+    position, rows, labels = parsed.schema.names.position, parsed.raw.rows[parsed.kept], None
     if group:
-        labels = read_as(sheet, at := position(group, sheet.title), "category")
-        require_keys(sheet, at, np.where(needed, labels.values, 0), "group")
+        labels = read_as(parsed, at := position(group, parsed.title), "category")
+        require_keys(parsed, at, np.where(needed, labels.values, 0), "group")
     if not time:
-        return Clock(time, rows, sheet.kept.astype(float), False, labels)
-    first, *hours = (position(name, sheet.title) for name in time)
-    is_dated = sheet.schema.columns[first].kind == "date"
-    times = read_as(sheet, first, "date" if is_dated else "number").values
+        return Clock(time, rows, parsed.kept.astype(float), False, labels)
+    first, *hours = (position(name, parsed.title) for name in time)
+    is_dated = parsed.schema.columns[first].kind == "date"
+    times = read_as(parsed, first, "date" if is_dated else "number").values
     if hours and not is_dated:
         raise InputError(
-            f"In {sheet.title}, {time[0]!r} holds no dates. In --time, name the column of dates "
+            f"In {parsed.title}, {time[0]!r} holds no dates. In --time, name the column of dates "
             "and then that of hours. For dates such as 20240131, give a schema with their format."
         )
-    require_keys(sheet, first, np.where(needed, times, 0), "time")
+    require_keys(parsed, first, np.where(needed, times, 0), "time")
     for at in hours:
-        joined = np.floor(times) + _time_of_day(sheet, at)
-        require_keys(sheet, at, np.where(needed, joined, 0), "time")
+        joined = np.floor(times) + _time_of_day(parsed, at)
+        require_keys(parsed, at, np.where(needed, joined, 0), "time")
         times = np.round(joined * MILLISECONDS_IN_A_DAY) / MILLISECONDS_IN_A_DAY
     return Clock(time, rows, times, is_dated, labels)
 
 
-def _time_of_day(sheet: Sheet, at: int) -> Array:
+def _time_of_day(parsed: ParsedTable, at: int) -> Array:
     """A column of hours, such as 13 or 13:30, in days."""
-    is_duration = pa.types.is_duration(sheet.raw.columns[at].array.type)
-    if is_duration or sheet.schema.columns[at].kind == "date":
-        days = read_as(sheet, at, "date").values
+    is_duration = pa.types.is_duration(parsed.raw.columns[at].array.type)
+    if is_duration or parsed.schema.columns[at].kind == "date":
+        days = read_as(parsed, at, "date").values
     else:
-        days = read_as(sheet, at, "number").values / 24
+        days = read_as(parsed, at, "number").values / 24
     if (wrong := (days < 0) | (days > 1)).any():
         raise InputError(
-            f"{sheet.cell(at, int(wrong.argmax()))} is no time of day. The second column of --time "
-            "must hold hours from 0 to 24, or times such as 13:30."
+            f"{parsed.cell(at, int(wrong.argmax()))} is no time of day. The second column of "
+            "--time must hold hours from 0 to 24, or times such as 13:30."
         )
     return days
 
 
-def _check_row_order(sheet: Sheet, options: ReadOptions) -> None:
+def _check_row_order(parsed: ParsedTable, options: ReadOptions) -> None:
     """Refuse to take the rows' order for time, unless it was asked for and nothing contradicts."""
     if options.split != "time":
         raise InputError(
-            f"{sheet.title} has no column of dates. Name the time with --time, or give --split "
+            f"{parsed.title} has no column of dates. Name the time with --time, or give --split "
             "time to go by the order of the rows."
         )
     if options.group:
-        raise InputError(f"{sheet.title} has no column of dates. With --group, give --time too.")
+        raise InputError(f"{parsed.title} has no column of dates. With --group, give --time too.")
     dropped = {*map(simplified, options.drop)}
-    for at, own in enumerate(sheet.schema.columns):
+    for at, own in enumerate(parsed.schema.columns):
         if _TIME.fullmatch(name := simplified(own.name)) and name not in dropped:
-            column, problems = sheet.read_column(at, replace(own, kind="number"))
+            column, problems = parsed.read_column(at, replace(own, kind="number"))
             if own.role != "target" and (problems or (np.diff(column.values) < 0).any()):
                 raise InputError(
-                    f"{sheet.title} has no column of dates, and the rows may not be in the order "
+                    f"{parsed.title} has no column of dates, and the rows may not be in the order "
                     f"of {own.name!r}. Name it in --time, as numbers or as dates like 2024-01-30; "
                     "or in --drop, to go by the order of the rows."
                 )

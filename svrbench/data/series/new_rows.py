@@ -7,7 +7,7 @@ import numpy as np
 from svrbench.arrays import Array
 from svrbench.data.columns import Column
 from svrbench.data.formats.typed import INDEX
-from svrbench.data.read import Sheet
+from svrbench.data.read import ParsedTable
 from svrbench.data.series.clock import read_clock
 from svrbench.data.series.features import derived_columns, refuse_repeated_times
 from svrbench.data.series.history import History
@@ -19,26 +19,26 @@ from svrbench.wording import counted
 
 
 def new_columns(
-    sheet: Sheet, series: Series, target: str, columns: Sequence[Column]
+    parsed: ParsedTable, series: Series, target: str, columns: Sequence[Column]
 ) -> tuple[list[Column], list[str]]:
-    """The features that `columns` and the sheet's times give, and any warnings about them."""
+    """The features that `columns` and the table's times give, and any warnings about them."""
     if series.horizon and any(
-        INDEX in name and not sheet.schema.names.find(name) for name in series.time
+        INDEX in name and not parsed.schema.names.find(name) for name in series.time
     ):
         raise InputError(
-            f"The model takes its times from an index of dates, and {sheet.title} has none. Give "
+            f"The model takes its times from an index of dates, and {parsed.title} has none. Give "
             "it a DataFrame with one, or fit the model with the dates as a column."
         )
     if not series.horizon:
         if not series.cycles:
             return list(columns), []
-        clock = read_clock(sheet, series.time, None, needed=False)
+        clock = read_clock(parsed, series.time, None, needed=False)
         return _derived(series, clock, None, target, columns), []
-    clock = read_clock(sheet, series.time, series.group, needed=True)
-    y = sheet.column(target).values
+    clock = read_clock(parsed, series.time, series.group, needed=True)
+    y = parsed.column(target).values
     history = History(clock.times, clock.groups, y)
-    refuse_repeated_times(sheet.title, clock, history)
-    _check_horizon(sheet, series, clock, history, target)
+    refuse_repeated_times(parsed.title, clock, history)
+    _check_horizon(parsed, series, clock, history, target)
     found = _derived(series, clock, history, target, columns)
     lags = [column.values for column in found if column.source == target]
     short = int(np.sum(np.isnan(y) & np.isnan(lags).any(axis=0) & ~np.isnan(lags[0])))
@@ -57,7 +57,7 @@ def _derived(
 
 
 def _check_horizon(
-    sheet: Sheet, series: Series, clock: Clock, history: History, target: str
+    parsed: ParsedTable, series: Series, clock: Clock, history: History, target: str
 ) -> None:
     """Refuse rows that lie further past the last known target of their series than the horizon."""
     assert series.horizon
@@ -74,7 +74,7 @@ def _check_horizon(
     at = np.flatnonzero(is_beyond)[clock.times[rows[is_beyond]].argmin()]
     row, others = rows[at], int(is_beyond.sum()) - 1
     owner = f" for {series.group} {clock.group.labels[groups[at] - 1]!r}" if clock.group else ""
-    start = f"In {sheet.title}, row {sheet.raw.rows[row]}"
+    start = f"In {parsed.title}, row {parsed.raw.rows[row]}"
     more = f" The same holds for {counted(others, 'more row')}." * bool(others)
     if np.isnan(last[at]):
         raise InputError(

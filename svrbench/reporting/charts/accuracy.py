@@ -64,9 +64,14 @@ def of(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
 
 def visible(comparison: Comparison) -> Any:
     """Which entries to draw: one at an R² of −30 would flatten all the others into a line."""
-    merits, baseline = comparison.sign * comparison.means, comparison.sign * comparison.baseline
-    reach = max(abs(merits[0] - baseline), abs(baseline), 0.25)
-    return ~(merits < np.minimum(merits[0], baseline) - reach)  # all, without a baseline
+    signed_scores, constant_score = (
+        comparison.sign * comparison.means,
+        comparison.sign * comparison.constant_score,
+    )
+    reach = max(abs(signed_scores[0] - constant_score), abs(constant_score), 0.25)
+    return ~(
+        signed_scores < np.minimum(signed_scores[0], constant_score) - reach
+    )  # all, without that score
 
 
 def _numbered(comparison: Comparison, places: list[int]) -> list[str]:
@@ -95,8 +100,8 @@ def _leaderboard(comparison: Comparison, axes: Any) -> None:
         axes.axvline(best, color="black", linewidth=0.8)
     # The constant would squeeze entries that are all far better than it into one place.
     low, high = axes.get_xlim()
-    if 2 * low - high < comparison.baseline < 2 * high - low or len(places) == 1:
-        axes.axvline(comparison.baseline, color=GREY, ls="--", label=comparison.baseline_name)
+    if 2 * low - high < comparison.constant_score < 2 * high - low or len(places) == 1:
+        axes.axvline(comparison.constant_score, color=GREY, ls="--", label=comparison.constant_name)
     axes.set_yticks(range(len(places)), _numbered(comparison, places.tolist()))
     axes.set(xlabel=comparison.score, ylim=(len(places) - 0.4, -0.6))
     axes.locator_params(axis="x", nbins=5)
@@ -116,12 +121,12 @@ def _best_by_cell(comparison: Comparison, *, is_tuned: bool) -> pd.DataFrame:
 
 
 def _heat_map(comparison: Comparison, cells: pd.DataFrame, axes: Any) -> None:
-    merits: Array = comparison.sign * cells.to_numpy()
+    signed_scores: Array = comparison.sign * cells.to_numpy()
     lowest = (comparison.sign * comparison.means[visible(comparison)]).min()
     # The scale is never so narrow that a trifling difference goes from dark to bright.
-    gain = abs(comparison.means[0] - np.nan_to_num(comparison.baseline))
-    lowest = min(max(lowest, np.nanmin(merits)), np.nanmax(merits) - gain / 4)
-    shades = np.clip((merits - lowest) / ((np.nanmax(merits) - lowest) or 1), 0, 1)
+    gain = abs(comparison.means[0] - np.nan_to_num(comparison.constant_score))
+    lowest = min(max(lowest, np.nanmin(signed_scores)), np.nanmax(signed_scores) - gain / 4)
+    shades = np.clip((signed_scores - lowest) / ((np.nanmax(signed_scores) - lowest) or 1), 0, 1)
     # A phone has room for few columns, so the others continue in further maps below.
     longest = min(max(map(len, cells.columns)), 14)
     across = min(30 // longest, 4) if is_narrow(axes) else _MOST_CELLS

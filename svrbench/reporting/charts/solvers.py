@@ -1,4 +1,4 @@
-"""The charts of one race between backends."""
+"""The charts of one comparison between backends."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -25,33 +25,35 @@ _SMALLEST_GAP = 1e-16
 _Looks = dict[str, dict[str, Any]]
 
 
-def of(race: BackendComparison, order: Sequence[str]) -> Iterator[Chart]:
+def of(comparison: BackendComparison, order: Sequence[str]) -> Iterator[Chart]:
     """Those that it has enough attempts for. A backend's place in `order` gives its look."""
-    fastest = list(dict.fromkeys([*race.mean_times, *race.attempts]))[:MOST_SERIES]
+    fastest = list(dict.fromkeys([*comparison.mean_times, *comparison.attempts]))[:MOST_SERIES]
     backends = {backend: series(order.index(backend)) for backend in fastest}
-    cut = f" The fastest {MOST_SERIES} are shown." * (len(race.attempts) > MOST_SERIES)
-    if len(race.shared) > 1 and np.isfinite(race.times).any():
+    cut = f" The fastest {MOST_SERIES} are shown." * (len(comparison.attempts) > MOST_SERIES)
+    if len(comparison.shared) > 1 and np.isfinite(comparison.times).any():
         caption = (
-            f"Performance profile at tol={race.tol:g}: the share of problems that each backend "
-            f"certifies within a factor of the fastest. Higher is better.{cut}"
+            f"Performance profile at tol={comparison.tol:g}: the share of problems that each "
+            f"backend certifies within a factor of the fastest. Higher is better.{cut}"
         )
-        yield Chart("profile", caption, partial(_profile, race, backends))
-    times = _times_by_size(race, backends)
+        yield Chart("profile", caption, partial(_profile, comparison, backends))
+    times = _times_by_size(comparison, backends)
     if len(times) > 1:
         caption = (
             f"The median time to a certified answer, on the problems shared at each size.{cut}"
         )
         yield Chart("scaling", caption, partial(_scaling, times, backends))
-    if any("gap" in a.result.metrics for backend in backends for a in race.attempts[backend]):
+    if any("gap" in a.result.metrics for backend in backends for a in comparison.attempts[backend]):
         caption = (
             f"The duality gap of each answer, which bounds its distance from the optimum. Those "
             f"left of the line are certified.{cut}"
         )
-        yield Chart("gaps", caption, partial(_gaps, race, backends), 1.0 + 0.35 * len(backends))
+        yield Chart(
+            "gaps", caption, partial(_gaps, comparison, backends), 1.0 + 0.35 * len(backends)
+        )
 
 
-def _profile(race: BackendComparison, backends: _Looks, axes: Any) -> None:
-    ratios = dict(zip(race.shared, performance_ratios(race.times), strict=True))
+def _profile(comparison: BackendComparison, backends: _Looks, axes: Any) -> None:
+    ratios = dict(zip(comparison.shared, performance_ratios(comparison.times), strict=True))
     end = 2 * max(own[np.isfinite(own)].max(initial=1) for own in ratios.values())
     for backend in backends:
         if backend in ratios:
@@ -64,10 +66,10 @@ def _profile(race: BackendComparison, backends: _Looks, axes: Any) -> None:
     legend(axes)
 
 
-def _times_by_size(race: BackendComparison, backends: _Looks) -> pd.DataFrame:
+def _times_by_size(comparison: BackendComparison, backends: _Looks) -> pd.DataFrame:
     """At each size, over the problems that all its backends tried. Folds count as one size."""
     times: dict[int, list[dict[str, float]]] = {}
-    for problem in race.problems:
+    for problem in comparison.problems:
         if rows := max(attempt.result.metrics.get("n_train", 0) for attempt in problem.values()):
             size = next((known for known in times if abs(rows / known - 1) < 0.1), int(rows))
             times.setdefault(size, []).append(
@@ -88,15 +90,15 @@ def _scaling(times: pd.DataFrame, backends: _Looks, axes: Any) -> None:
     legend(axes)
 
 
-def _gaps(race: BackendComparison, backends: _Looks, axes: Any) -> None:
+def _gaps(comparison: BackendComparison, backends: _Looks, axes: Any) -> None:
     rng = np.random.default_rng(0)
     for index, backend in enumerate(backends):
-        metrics = (attempt.result.metrics for attempt in race.attempts[backend])
+        metrics = (attempt.result.metrics for attempt in comparison.attempts[backend])
         gaps = np.clip([own["gap"] for own in metrics if "gap" in own], _SMALLEST_GAP, 1e3)
         look = backends[backend] | {"linestyle": "", "alpha": 0.5, "markersize": 3.5}
         heights = index + rng.uniform(-0.25, 0.25, len(gaps))
         axes.plot(gaps, heights, rasterized=len(gaps) > MANY_POINTS, **look)
-    axes.axvline(race.tol, color=GREY, linestyle="--")
+    axes.axvline(comparison.tol, color=GREY, linestyle="--")
     logarithmic(axes, "x")
     axes.set_yticks(range(len(backends)), shortened(list(backends)))
     axes.set(xlabel="relative duality gap", ylim=(len(backends) - 0.5, -0.5))

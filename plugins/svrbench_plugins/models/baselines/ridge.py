@@ -18,6 +18,6 @@ class Ridge(Baseline):
     def regressor(self, kernel: Kernel | None) -> Any:
         from sklearn import linear_model
 
-        from svrbench_plugins.models.references.sized import SizedRidge
+        from svrbench_plugins.models.baselines.sized import SizedRidge
 
         return SizedRidge() if self.alpha == "auto" else linear_model.Ridge(self.alpha)

@@ -1,4 +1,4 @@
-"""A lane: a place where one fit runs at a time, in a worker process that is replaced if it dies."""
+"""A worker on this machine. It runs each fit in a process that is replaced if it dies."""
 
 import time
 from collections import Counter
@@ -34,10 +34,10 @@ _FROZEN_SECONDS = 2  # a shorter stall of the parent may be its own work, and no
 _LONGEST_MESSAGE = 1_000
 
 OnGap = Callable[[Hashable, str, float | None], None]
-"""Is given a lane, the name of its fit, and the fit's duality gap so far, or None at its end."""
+"""Is given a worker, the name of its fit, and the fit's duality gap so far, or None at its end."""
 
 
-class Lane:
+class LocalWorker:
     """Runs one fit at a time, with `threads` threads, for at most `timeout` seconds each."""
 
     def __init__(self, threads: int, timeout: float, on_gap: OnGap) -> None:

@@ -15,6 +15,6 @@ class Pls(Baseline):
     n_components: int = param(5, at_least=1, search=(1, 30))
 
     def regressor(self, kernel: Kernel | None) -> Any:
-        from svrbench_plugins.models.references.sized import SizedPls
+        from svrbench_plugins.models.baselines.sized import SizedPls
 
         return SizedPls(self.n_components)

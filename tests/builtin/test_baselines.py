@@ -95,7 +95,7 @@ def test_each_is_tuned_and_all_but_pls_take_weights():
 def test_ridge_on_many_rows_is_fitted_to_all_of_them():
     from sklearn import linear_model
 
-    from svrbench_plugins.models.references.ridge import Ridge as Plugin
+    from svrbench_plugins.models.baselines.ridge import Ridge as Plugin
 
     rng = np.random.default_rng(0)
     x = rng.normal(size=(6_000, 8))

@@ -1,4 +1,4 @@
-"""What runs inside a lane's process: one fit at a time, on the split that it holds."""
+"""What runs inside a worker's process: one fit at a time, on the split that it holds."""
 
 import gc
 import time
@@ -95,7 +95,7 @@ class _Shared:
         return NARROW_KERNEL if is_intercept else ""
 
 
-class Worker:
+class FitRunner:
     """Holds a few splits with their answers, and what the fits with the last kernel can share."""
 
     def __init__(self) -> None:

@@ -25,7 +25,7 @@ _COLUMNS = {*COLUMNS_BEFORE_PARAMETERS, *COLUMNS_AFTER_PARAMETERS}
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class Combination:
     """One combination. A baseline has no backend, and may have no kernel.
 
     `search` holds the settings of a search, if some of the parameters are yet to be found. If it
@@ -89,7 +89,7 @@ class Case:
 
     @cached_property
     def options(self) -> TrainingOptions:
-        """The training options of a case that has a value for each parameter."""
+        """The training options of a combination that has a value for each parameter."""
         given = (choice.options for choice in self.choices if choice.instance)
         return TrainingOptions(**{name: value for own in given for name, value in own.items()})
 
@@ -140,7 +140,7 @@ class Case:
 
     @cached_property
     def key(self) -> str:
-        """Identifies the question that this case answers, whatever code or machine answers it."""
+        """Identifies what is fitted, whatever code or machine fits it."""
         settings = self.splitter, self.tol, self.warm, self.search, not self.is_trial
         table = self.source.table
         frame = [table.frame_digest] if getattr(self.model.plugin, "takes_table", False) else []
@@ -195,17 +195,19 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
-def varied(cases: Sequence[Case]) -> list[str]:
+def varied(combinations: Sequence[Combination]) -> list[str]:
     """The parameters that take more than one value for some plugin, and `tol` if it does."""
     seen: dict[tuple[str, str], set[str]] = {}
-    for case in cases:
-        for choice in case.owners:
+    for combination in combinations:
+        for choice in combination.owners:
             for name, value in choice.values.items():
-                values = seen.setdefault((choice.name, case.column(choice, name)), set())
+                values = seen.setdefault((choice.name, combination.column(choice, name)), set())
                 values.add(repr(value))
                 if name in choice.options:  # shown whenever it is set
                     values.add(repr(OPTIONS[name].default))
-                elif case.search and choice.instance:  # an axis is never a plugin's own value
+                elif (
+                    combination.search and choice.instance
+                ):  # an axis is never a plugin's own value
                     values.add(repr(getattr(choice.instance, name)))
     columns = dict.fromkeys(column for (_, column), values in seen.items() if len(values) > 1)
-    return [*columns, *["tol"] * any(case.is_tol_swept for case in cases)]
+    return [*columns, *["tol"] * any(combination.is_tol_swept for combination in combinations)]

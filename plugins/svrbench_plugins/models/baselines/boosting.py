@@ -29,7 +29,7 @@ class Boosting(Baseline):
         return super().score() if self.quantile is None else Score.pinball(self.quantile)
 
     def regressor(self, kernel: Kernel | None) -> Any:
-        from svrbench_plugins.models.references.sized import SizedBoosting
+        from svrbench_plugins.models.baselines.sized import SizedBoosting
 
         settings = self.values() | {"early_stopping": False, "random_state": 0}
         settings["loss"] = "squared_error" if self.quantile is None else "quantile"
