@@ -40,7 +40,7 @@ class Ranking:
     @property
     def n_unshared(self) -> int:
         """How many entries are not ranked, since one of the data sets lacks them."""
-        keys = {run.problem_key for one in self.comparisons for run in one.runs}
+        keys = {run.entry_key for one in self.comparisons for run in one.runs}
         return len(keys) - len(self.ranks)
 
     @cached_property
@@ -51,7 +51,7 @@ class Ranking:
     @cached_property
     def labels(self) -> list[str]:
         """What each entry is called."""
-        return labels.problem_labels(self.runs)
+        return labels.entry_labels(self.runs)
 
     @cached_property
     def critical_difference(self) -> float:
@@ -77,7 +77,7 @@ def across_data_sets(found: Sequence[Comparison]) -> Ranking | None:
     used, keys = _with_shared_entries(candidates)
     if len(used) < 2:
         return None
-    known = [{run.problem_key: i for i, run in enumerate(one.runs)} for one in used]
+    known = [{run.entry_key: i for i, run in enumerate(one.runs)} for one in used]
     shared = [key for key in known[0] if key in keys]
     places = np.array([[own[key] for own in known] for key in shared])
     scores = np.column_stack([one.means[own] for one, own in zip(used, places.T, strict=True)])
@@ -109,7 +109,7 @@ def _with_shared_entries(found: Sequence[Comparison]) -> tuple[list[Comparison],
     Those with the commonest entries are taken first, so an unrelated sweep spoils nothing.
     """
     keys: dict[Comparison, set[Hashable]] = {
-        one: {run.problem_key for run in one.runs} for one in found
+        one: {run.entry_key for run in one.runs} for one in found
     }
     uses = Counter(key for own in keys.values() for key in own)
     shared, used = set(uses), set()
