@@ -30,7 +30,7 @@ def resumable() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        say("Stopped. The finished fits are kept: the same command carries on.", error=True)
+        say("Stopped. The finished fits are kept: run the same command to go on.", error=True)
         raise
 
 
@@ -47,7 +47,7 @@ def print_outcome(spec: Spec, outcome: SweepResult) -> None:
     fits = [fit for run in outcome.runs.values() for fit in run.results]
     counts = Counter(fit.status for fit in fits)
     tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
-    reused = f" {counted(outcome.reused, 'fit')} came from the journal (--force refits)."
+    reused = f" {counted(outcome.reused, 'fit')} came from the journal (--force fits again)."
     say(f"{'Searches' if is_tuning else 'Fits'}: {tally}.{reused if outcome.reused else ''}")
     _print_notes(outcome)
     if any(run.status.has_answer and not run.is_scored for run in outcome.runs.values()):
@@ -55,18 +55,19 @@ def print_outcome(spec: Spec, outcome: SweepResult) -> None:
     if not boards:
         return
     if any(runs[0].splitter.folds for _, runs in boards):
-        say("Scores are of the predictions of all folds together.")
+        say("Each score is computed from the predictions of all folds together.")
     if is_tuning:
-        say("Ranked by the inner score. The test score is from rows that no search saw.")
+        say("Ranked by the inner score, which is from cross-validation on the training rows.")
+        say("The test score is from rows that no search saw.")
         if not _has_one_split(outcome):
             say("Each split had its own search. The parameters shown are those that --save takes.")
     else:
         at = f"tol={spec.tol[0]:g}" if len(spec.tol) == 1 else "the tol shown"
-        say(f"Each problem is shown once, with its fastest certified backend at {at}.")
+        say(f"Each entry is shown with its fastest backend that was certified at {at}.")
         if len({fit.hardware for fit in fits} - {""}) > 1:
-            say("The fits ran on unlike machines, and times were compared only between like ones.")
+            say("The fits ran on different hardware. Only times on the same kind were compared.")
         if spec.warm_start:
-            say("Times are those of warm starts, and cannot be compared with cold ones.")
+            say("These times are with --warm-start, so do not compare them with times without it.")
     if is_tuning:
         for sentence in against_baselines(outcome):
             say(sentence)
@@ -83,7 +84,7 @@ def print_next(spec: Spec, outcome: SweepResult) -> None:
     store = ["--tracking-uri", address] if address else []
     store += ["--experiment", spec.experiment] if spec.experiment != DEFAULT_EXPERIMENT else []
     if spec.out:
-        say(f"The table is in {spec.out}.")
+        say(f"The results table is in {spec.out}.")
     if spec.predictions:
         say(f"The predictions are in {spec.predictions}.")
     say()
@@ -96,16 +97,16 @@ def print_next(spec: Spec, outcome: SweepResult) -> None:
         return
     say(f"Compare them:     {command_line(['svrbench', 'report', *store])}", wrap=False)
     if _has_one_split(outcome) and spec.test_data is None and spec.cv is None:
-        say(f"Be surer:         add {more_splits(next(iter(outcome.runs)).splitter.kind)}")
+        say(f"Use more splits:  add {more_splits(next(iter(outcome.runs)).splitter.kind)}")
     combinations = list(outcome.runs)
     if not isinstance(spec, TuneSpec):
         # `tune` brings its own models, so only the data can stand in its way.
         if is_one_table(combinations) and any(
             can_save([combination]) for combination in combinations
         ):
-            say("Tune and keep:    svrbench tune --save MODEL, with the same data flags")
+            say("Tune and save:    svrbench tune --save FILE.svr, with the same data flags")
     elif not spec.save and can_save(combinations) and winners_of(outcome):
-        say("Keep the winner:  add --save MODEL, which reuses these fits and tests its intervals")
+        say("Save the winner:  add --save FILE.svr, which reuses these fits")
 
 
 def end(outcome: SweepResult) -> None:
@@ -138,7 +139,7 @@ def _print_board(runs: list[Run], shown: list[str], is_tuning: bool) -> None:
     if len(runs) > len(entries):
         say(f"… and {len(runs) - len(entries):,} more")
     if any(run.status is Status.INACCURATE for run in entries):
-        say("* No backend reached the tolerance. This is the nearest answer.")
+        say("* No backend reached the tolerance, so the answer with the smallest gap is shown.")
 
 
 def _print_backends(outcome: SweepResult) -> None:

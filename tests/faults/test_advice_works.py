@@ -37,7 +37,7 @@ def wide_terminal(empty_folder, monkeypatch):
     ],
 )
 def test_keeping_the_winner_is_offered_only_if_it_works(flags, can_be_saved):
-    is_offered = "add --save MODEL" in call(f"tune {QUICK} {flags}").stdout
+    is_offered = "add --save" in call(f"tune {QUICK} {flags}").stdout
     does_work = call(f"tune {QUICK} {flags} --save m.svr").exit_code == 0
     assert is_offered == does_work == can_be_saved
 
