@@ -9,13 +9,13 @@ commands in backticks. A value of free text is recognised if it is in quotes or 
 
 import csv
 import re
-import shlex
+
+from svrbench.shell import QUOTED, unquoted
 
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?(?![\w-])"
 _PLACEHOLDER = r"[A-Z]+(?:\.[a-z]+)?(?=[.,;:)]*(?:\s|$))"
-SHELL_QUOTED = r"""'[^']*'(?:"'"'[^']*')*"""
 _END_OF_CLAUSE = r"(?=[.,;:)]+(?:\s|$)|$)"
-_TEXT = rf"{SHELL_QUOTED}|(?!(?:instead|too|again|alone)\b)[^\s']*[^\s'.,;:)]{_END_OF_CLAUSE}"
+_TEXT = rf"{QUOTED}|(?!(?:instead|too|again|alone)\b)[^\s']*[^\s'.,;:)]{_END_OF_CLAUSE}"
 
 _SWITCHES: tuple[str, ...] = ("force", "sparse", "warm-start", "no-warm-start", "dry-run", "trace")
 _SWITCHES += ("calendar", "no-calendar", "latest")
@@ -33,8 +33,8 @@ _VALUES = {
     **dict.fromkeys(("horizon", "lags", "gap", "known"), _TEXT),
     "param": r"[\w.-]+=\S*[^\s.,;)]",
     "header": rf"{_NUMBER}|none\b",
-    "separator": rf"{SHELL_QUOTED}|(?:tab|space)\b",
-    "decimal": SHELL_QUOTED,
+    "separator": rf"{QUOTED}|(?:tab|space)\b",
+    "decimal": QUOTED,
     "dates": r"(?:day|month|year)-first\b",
     "scale": r"(?:both|x|none)\b",
     "split": r"(?:random|time|group)\b",
@@ -83,7 +83,7 @@ def _literal(flag: str, text: str) -> str:
     """Return the Python source for a flag's value."""
     if _NUMBER in _VALUES[flag] and text != "none":
         return text
-    text = shlex.split(text)[0] if text.startswith("'") else text
+    text = unquoted(text) if re.fullmatch(QUOTED, text) else text
     if flag == "param":
         name, _, values = text.partition("=")
         return repr({name: values})

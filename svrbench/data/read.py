@@ -23,7 +23,7 @@ from svrbench.wording import counted, joined
 _MOST_STRAYS = 5
 _TWO_WAYS = "can be read in two ways"
 _CHOICES = {
-    "number": " or ".join(f"--decimal {mark!r}" for mark in WAYS["number"]),
+    "number": " or ".join(f'--decimal "{mark}"' for mark in WAYS["number"]),
     "date": " or ".join(f"--dates {order}" for order in WAYS["date"]),
 }
 

@@ -7,8 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import svrbench
+from commands import call
 from svrbench import shell
 from svrbench.messages import printable
 
@@ -73,6 +77,16 @@ def test_a_quoted_word_is_recognised_and_read_back(monkeypatch, is_windows):
 def test_windows_sets_variables_in_a_new_cmd(windows):
     line = shell.with_environment(["mlflow", "ui"], {"URI": "x?a&b"}, "C:\\My env")
     assert line == 'cmd /c "set PATH=C:\\My env;%PATH%&& set URI=x?a^&b&& mlflow ui"'
+
+
+def test_advice_on_windows_has_double_quotes_and_python_gets_a_keyword(windows):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["x", "net kg"])
+    table.assign(y=2 * table["net kg"]).to_csv("t.csv", index=False)
+    assert '--drop "net kg"' in " ".join(
+        call("sweep --dry-run --data t.csv --target y").output.split()
+    )
+    with pytest.raises(svrbench.InputError, match="drop='net kg'"):
+        svrbench.sweep(data="t.csv", target="y")
 
 
 def test_a_token_is_hidden_in_a_windows_command(windows):

@@ -68,7 +68,7 @@ def test_the_findings_name_the_best_the_level_and_the_fastest():
     times = np.log(table.solve_time).groupby(table.backend).mean()
     assert f"The fastest backend is {times.idxmin()}: it certified 48 of 48" in text
     assert "48 of 144 fits gave no certified answer (inaccurate: 48), on sinc." in text
-    assert "Backends disagree on 48 problems" in Path(report("r.md") and "r.md").read_text()
+    assert "Backends disagree on 48 problems" in Path(report("r.md") and "r.md").read_text("utf-8")
 
 
 def test_a_sweep_in_which_everything_failed_says_so(page):
@@ -120,7 +120,9 @@ def test_the_recorded_commands_reproduce_the_runs():
     svrbench.tune(**SMALL, trials=2, warm_start=False, sparse=True, params={"C": "1:5"})
     report("r.md")
     before = {run.info.run_id for run in stored_runs()}
-    lines = [line for line in Path("r.md").read_text().splitlines() if line.startswith("    ")]
+    lines = [
+        line for line in Path("r.md").read_text("utf-8").splitlines() if line.startswith("    ")
+    ]
     outputs = [call("", *shlex.split(line)[1:]).stdout for line in lines]
     assert ["came from the journal" in out for out in outputs] == [True] * 3
     assert {run.info.run_id for run in stored_runs()} == before
@@ -134,12 +136,12 @@ def test_awkward_names_stay_text_in_every_format(page):
     made = report("report.html")
     for suffix in "md", "tex", "csv":
         made.write(f"r.{suffix}")
-    Path("md.html").write_text(MarkdownIt().enable("table").render(Path("r.md").read_text()))
+    Path("md.html").write_text(MarkdownIt().enable("table").render(Path("r.md").read_text("utf-8")))
     for path in "report.html", "md.html":
         assert open_and_inspect(page, path) == (18 if path == "report.html" else 0)
         assert page.locator("script, b, em").count() == 0
         assert set(AWKWARD) <= set(page.locator("td").all_inner_texts())
-    latex = Path("r.tex").read_text()
+    latex = Path("r.tex").read_text("utf-8")
     starts = r"script\ensuremath{>} &", r"a\_b \& 50\% &", "=1+1 &", r"\$x{\textasciicircum}\$"
     assert all(start in latex for start in starts)
     assert set(pd.read_csv("r.csv").dataset) == {*AWKWARD, "'=1+1"} - {"=1+1"}
@@ -154,7 +156,7 @@ def test_what_cannot_be_reported_is_explained():
     with pytest.raises(InputError, match=r"End it in \.html"):
         report("report.docx")
     Path("report.html").write_text("my own")
-    assert (call("report").exit_code, Path("report.html").read_text()) == (2, "my own")
+    assert (call("report").exit_code, Path("report.html").read_text("utf-8")) == (2, "my own")
     client().set_tag(run_id, "svrbench.schema", 4)
     with pytest.raises(InputError, match="newer svrbench"):
         report()
@@ -198,7 +200,7 @@ def test_neither_a_pilot_on_a_sample_nor_an_unrelated_sweep_spoils_the_mean_rank
     sweep(**SMALL | {"data": "friedman1"}, params={"C": [2, 3, 4]}, max_rows=50)
     text = said(report(tables="paper"))
     assert "leave out 1 entry that not all those data sets have, and friedman1," in text
-    rows = re.findall("^(.*?) &", Path("paper/across-data-sets-table.tex").read_text(), re.M)
+    rows = re.findall("^(.*?) &", Path("paper/across-data-sets-table.tex").read_text("utf-8"), re.M)
     assert rows == ["Data set", "sinc rows=500", "quadratic", "Mean rank"]
 
 
@@ -210,7 +212,7 @@ def test_one_small_extra_sweep_leaves_the_findings_standing():
     text = said(report())
     assert "Over 2 data sets" in text
     assert "certified 4 of 4" in text
-    assert "l1-rbf C=3" in Path(report("r.md") and "r.md").read_text()
+    assert "l1-rbf C=3" in Path(report("r.md") and "r.md").read_text("utf-8")
 
 
 def test_among_searches_the_choice_of_the_inner_scores_is_named():
