@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from pathlib import Path
+from traceback import walk_tb
 
 from svrbench.keywords import protected
 from svrbench.messages import escaped, for_reader, lines_of
@@ -84,3 +86,18 @@ def describe(error: BaseException) -> str:
     """Put any exception in one line. Foreign ones keep their type, which is often the clue."""
     text = " ".join(as_written(error).split())
     return text if isinstance(error, SvrbenchError) else f"{type(error).__name__}: {text}"
+
+
+def describe_bug(error: BaseException, modules: Iterable[str]) -> str:
+    """Return `describe(error)` with the last line of these plugin modules that it passed through.
+
+    A plugin's author sees no traceback, and so needs the place. svrbench's own errors get none.
+    """
+    names = set(modules)
+    places = [
+        # Code that was sent to a worker by value has lost its `co_filename`.
+        f" ({Path(frame.f_globals.get('__file__', 'your code')).name}, line {line})"
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") in names and not isinstance(error, SvrbenchError)
+    ]
+    return "".join([describe(error), *places[-1:]])

@@ -9,7 +9,7 @@ from unittest import SkipTest
 from svrbench.api.model import CvxpyModel, Model
 from svrbench.api.plugin import Plugin
 from svrbench.conformance import backends, datasets, kernels, models, parameters
-from svrbench.errors import ConformanceError, InputError, NotApplicableError, describe
+from svrbench.errors import ConformanceError, InputError, NotApplicableError, describe_bug
 from svrbench.registry import KINDS, installed
 
 _CHECKS: Mapping[str, Mapping[str, Callable[[Any], None]]] = {
@@ -51,11 +51,12 @@ class Check:
         except NotApplicableError as error:
             raise SkipTest(str(error)) from error
         except Exception as error:
-            raise ConformanceError(f"It raised an error. {describe(error)}") from error
+            fault = describe_bug(error, [self.plugin.__module__])
+            raise ConformanceError(f"It raised an error. {fault}") from error
 
 
 def checks(*plugins: Any) -> list[Check]:
-    """The checks of these plugins: classes, instances, or the names of plugins or packages.
+    """The checks of these plugins: classes, instances, or names of plugins, packages or files.
 
     Examples
     --------

@@ -17,7 +17,7 @@ from svrbench.api.plugin import Plugin
 from svrbench.api.precomputed import StoredKernel
 from svrbench.arrays import Array, same_rows
 from svrbench.dual.constant import NARROW_KERNEL, is_flat, why_constant
-from svrbench.errors import FitError, NotApplicableError, describe
+from svrbench.errors import FitError, NotApplicableError, describe_bug
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.job import Job
 from svrbench.execution.measuring import measuring, trace_of
@@ -135,7 +135,8 @@ class FitRunner:
                 result = self._fit(job, self._splits[key](job.options.widths, job.is_trial))
         except Exception as error:
             status = Status.SKIPPED if isinstance(error, NotApplicableError) else Status.FAILED
-            result = Result(status, describe(error))
+            modules = (plugin.__module__ for plugin in job.plugins.values())
+            result = Result(status, describe_bug(error, modules))
         message, seconds = result.message[:_LONGEST_MESSAGE], time.time() - started
         return replace(result, message=message, started=started, seconds=seconds)
 

@@ -1,5 +1,6 @@
 """Load plugins by entry point, so that a broken one costs only itself."""
 
+import dataclasses
 import inspect
 import re
 from collections.abc import Iterable
@@ -14,11 +15,11 @@ import pluggy
 from svrbench.api.combined import CombinedKernel
 from svrbench.api.plugin import Plugin
 from svrbench.api.precomputed import Precomputed
-from svrbench.errors import InputError, describe, unknown
+from svrbench.errors import InputError, describe_bug, unknown
 from svrbench.messages import note
 from svrbench.registry import hooks
 from svrbench.registry.formulas import is_formula, kernel_of_formula
-from svrbench.registry.lone_file import module_of
+from svrbench.registry.lone_file import module_name, module_of
 from svrbench.registry.reserved import RESERVED
 
 KINDS = ("model", "kernel", "backend", "dataset")
@@ -67,20 +68,27 @@ class Registry:
             try:
                 self._load(point.load(), package)
             except (Exception, SystemExit) as error:
-                self.faults.append(f"{package}: {point.value} did not load. {describe(error)}")
+                fault = describe_bug(error, [point.module])
+                self.faults.append(f"{package}: {point.value} did not load. {fault}")
 
-    def add_file(self, path: Path) -> None:
-        """Add the plugins of a Python file. Any fault in it is an error."""
-        if path.expanduser().resolve() in (file.expanduser().resolve() for file in self.files):
-            return
+    def add_file(self, path: Path) -> str:
+        """Add the plugins of a Python file, and return the `package` of their entries.
+
+        Any fault in the file is an error.
+        """
+        for file in self.files:
+            if file.expanduser().resolve() == path.expanduser().resolve():
+                return str(file)
         earlier = len(self.faults)
         try:
             self._load(module_of(path), str(path))
         except (Exception, SystemExit) as error:
-            raise InputError(f"{path} did not load. {describe(error)}") from error
+            fault = describe_bug(error, [module_name(path)])
+            raise InputError(f"{path} did not load. {fault}") from error
         if faults := self.faults[earlier:]:
             raise InputError(faults[0])
         self.files.append(path)
+        return str(path)
 
     def package_of(self, plugin: type[Any]) -> str | None:
         """The installed package that brings `plugin`, if any does."""
@@ -114,8 +122,11 @@ class Registry:
         return self.entry(kind, name) is not None
 
     def called(self, name: str) -> list[type[Any]]:
-        """The plugins of any kind with this name, or all that the package of this name brings."""
-        if is_formula(name) and Path(name) not in self.files:
+        """The plugins of any kind with this name, or all that this package or file brings."""
+        if name.endswith(".py") or Path(name) in self.files:
+            package = self.add_file(Path(name))
+            return [entry.plugin for entry in self.entries if entry.package == package]
+        if is_formula(name):
             return [self.find("kernel", name)]
         found = [self.find(kind, name) for kind in KINDS if self.knows(kind, name)]
         found += [e.plugin for e in self.entries if same_package(e.package, name)]
@@ -192,7 +203,8 @@ class Registry:
             owner = self.entry(plugin.kind, name)
             if owner and (not owner.is_built_in or (plugin.kind, name) in RESERVED):
                 raise InputError(
-                    f"The {plugin.kind} name {name!r} is taken by {owner.package}. Rename it."
+                    f"The {plugin.kind} name {name!r} is taken by {owner.package}. Rename it, or "
+                    "leave it out if it is a copy of that plugin."
                 )
         names += [full_name(name) for name in names if entry.is_built_in]
         keys = [(plugin.kind, name) for name in names]
@@ -235,6 +247,7 @@ def checked(kind: str, plugin: Any) -> type[Plugin]:
     is_named = isinstance(name, str) and re.fullmatch(r"(?!all$)\w[\w-]*", name)
     if not is_named and not issubclass(plugin, CombinedKernel):
         raise InputError(f"{plugin.__name__} needs a `name` of letters, digits, '-' and '_'.")
+    _refuse_undecorated(plugin)
     try:
         plugin()
     except (TypeError, ValueError) as error:
@@ -242,6 +255,18 @@ def checked(kind: str, plugin: Any) -> type[Plugin]:
             f"The {kind} {name!r} needs its methods, and a default for each parameter: {error}."
         ) from error
     return plugin  # type: ignore[no-any-return]
+
+
+def _refuse_undecorated(plugin: type[Plugin]) -> None:
+    """Refuse a `param` that no dataclass made a field, since its methods would get no value."""
+    fields = {item.name for item in dataclasses.fields(plugin)}
+    for cls in plugin.__mro__:
+        for name, value in vars(cls).items():
+            if isinstance(value, dataclasses.Field) and name not in fields:
+                raise InputError(
+                    f"The parameter `{name}` has no value, because {cls.__name__} is not a "
+                    "dataclass. Put @dataclass(frozen=True) above it."
+                )
 
 
 @cache

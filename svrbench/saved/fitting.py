@@ -13,7 +13,7 @@ from svrbench.arrays import Array, Index
 from svrbench.data.series.settings import Series
 from svrbench.data.splits import Splitter
 from svrbench.data.table import Table
-from svrbench.errors import FitError, InputError, SvrbenchError, describe
+from svrbench.errors import FitError, InputError, SvrbenchError, describe_bug
 from svrbench.registry import installed
 from svrbench.registry.loader import CORE
 from svrbench.registry.reserved import RESERVED
@@ -100,7 +100,8 @@ class Fitter:
         except SvrbenchError:
             raise
         except Exception as error:
-            raise FitError(f"{name} failed. {describe(error)}") from error
+            fault = describe_bug(error, (plugin.__module__ for plugin in plugins.values()))
+            raise FitError(f"{name} failed. {fault}") from error
         if not trained.status.is_sound:
             raise FitError(f"{name} could not be certified. {trained.message}")
         assert trained.expansion is not None

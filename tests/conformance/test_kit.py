@@ -136,7 +136,7 @@ class Restless(svrbench.Dataset):
         (ForgetsWeights, "use them only in averages"),
         (Unweighted, "Multiply each row's loss"),
         (Flickers, "had not settled after 5 rounds"),
-        (BadOtherScore, "ZeroDivisionError"),
+        (BadOtherScore, "ZeroDivisionError: division by zero (test_kit.py, line "),
         (Lazy, "where the optimum is"),
         (Cosine, "Unknown metric of rbf 'cosine'"),
         (NoDecorator, "Put @dataclass(frozen=True) above NoDecorator"),

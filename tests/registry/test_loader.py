@@ -20,6 +20,34 @@ def {hook}():
     return [Mine]
 """
 GOOD = {"name": "mine", "method": "__call__", "hook": "svrbench_kernels"}
+BUGGY = """import svrbench
+class Buggy(svrbench.Model):
+    name = "buggy"
+    def penalty_for(self, data):
+        return svrbench.Penalty(box=data.misspelt)
+"""
+
+
+def test_a_files_plugins_are_found_under_any_spelling_of_its_path(tmp_path):
+    (tmp_path / "a+b.py").write_text(BUGGY)
+    registry = Registry([])
+    (plugin,) = registry.called("a+b.py")
+    assert plugin.name == "buggy"
+    assert registry.called(str(tmp_path / "a+b.py")) == [plugin]
+
+
+def test_a_param_outside_a_dataclass_is_refused_on_loading(tmp_path):
+    (path := tmp_path / "bare.py").write_text(BUGGY + "    C: float = svrbench.param(1.0)")
+    with pytest.raises(InputError, match=r"`C` has no value.*Buggy.*@dataclass"):
+        Registry([]).add_file(path)
+
+
+@pytest.mark.parametrize("command", ["sweep", "fit --save out.svr"])
+def test_a_bug_in_a_plugin_is_reported_with_its_line(tmp_path, command):
+    (tmp_path / "buggy.py").write_text(BUGGY)
+    flags = "--plugin buggy.py --data quadratic --model buggy --kernel rbf --backend native"
+    printed = "".join(start(f"{command} {flags}").communicate())
+    assert "'misspelt' (buggy.py, line 5)" in " ".join(printed.split())
 
 
 def test_a_strangers_module_adds_to_the_built_in_plugins():
@@ -35,7 +63,7 @@ def test_a_strangers_module_adds_to_the_built_in_plugins():
 @pytest.mark.parametrize(
     ("source", "fault"),
     [
-        ("import no_such_module", "No module named 'no_such_module'"),
+        ("import no_such_module", "No module named 'no_such_module' (broken.py, line 1)"),
         ("raise SystemExit(3)", "SystemExit"),
         (KERNEL.format(**GOOD | {"hook": "svrbench_kernel"}), "unknown hook 'svrbench_kernel'"),
         (KERNEL.format(**GOOD | {"hook": "svrbench_models"}), "not a subclass of svrbench.Model"),

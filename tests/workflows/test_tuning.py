@@ -177,7 +177,7 @@ def test_a_failed_trial_is_never_picked():
 def test_a_search_in_which_all_fail_says_so_and_saves_nothing():
     (row,) = tune(**QUICK | {"backends": Raises}, params={"epsilon": 0.1}).itertuples()
     assert row.status == "failed"
-    assert row.message == "No trial worked. ZeroDivisionError: on purpose"
+    assert row.message.startswith("No trial worked. ZeroDivisionError: on purpose (")
     with pytest.raises(InputError, match="none to save"):
         tune(**QUICK | {"backends": Raises}, params={"epsilon": 0.1}, save="model.svr")
     assert not Path("model.svr").exists()
