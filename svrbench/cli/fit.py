@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from svrbench.cli.headings import OUTPUT, HeadedCommand
 from svrbench.cli.options import PLUGIN_FILES, SPEC, flag, flags, options
 from svrbench.data.options import ColumnOptions, FileOptions, SplitOptions
 from svrbench.planning.options import (
@@ -18,12 +19,25 @@ from svrbench.planning.options import (
 _TASK = DataOptions, ColumnOptions, Grid, ScoreOptions, SplitOptions
 
 
-@click.command()
-@options(SPEC, [flag("--save", "MODEL", "The file to write.", required=True)])
+@click.command(cls=HeadedCommand)
+@options(
+    SPEC,
+    [
+        flag(
+            "--save",
+            "FILE.svr",
+            "The file to save the fitted model to.",
+            required=True,
+            heading=OUTPUT,
+        )
+    ],
+)
 @options(flags(*_TASK, of=FitSpec), PLUGIN_FILES)
 @options(flags(ExecutionOptions, OutputOptions, FileOptions, of=FitSpec))
 def fit(spec: str | None, save: str, **given: Any) -> None:
-    """Fit one combination on all rows, and save it.
+    """Fit one model with given parameters on all rows, and save it.
+
+    SPEC.toml is an optional file of options, which any flags override.
 
     \b
     Example:

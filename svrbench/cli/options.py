@@ -3,17 +3,41 @@
 import csv
 import dataclasses
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, TypeVar, get_origin
 
 import click
 
+from svrbench.cli import headings
 from svrbench.cli.plugin_option import plugin_option
-from svrbench.data.options import items
+from svrbench.data.options import ColumnOptions, FileOptions, SplitOptions, items
 from svrbench.errors import InputError
-from svrbench.planning.options import OutputOptions, flag_of
+from svrbench.planning.options import (
+    DataOptions,
+    ExecutionOptions,
+    Grid,
+    OutputOptions,
+    SaveOptions,
+    ScoreOptions,
+    SearchOptions,
+    flag_of,
+)
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _Option = Callable[[Any], Any]
+_headed = partial(click.option, cls=headings.HeadedOption)
+
+_HEADINGS: dict[type | str, str] = {
+    **dict.fromkeys([DataOptions, ColumnOptions, "max_rows"], headings.TABLE),
+    **dict.fromkeys([Grid, ScoreOptions, "scale"], headings.MODELS),
+    **dict.fromkeys([OutputOptions, SaveOptions], headings.OUTPUT),
+    **dict.fromkeys(["time", "horizon", "lags", "known", "gap", "calendar"], headings.FORECASTS),
+    SearchOptions: headings.SEARCH,
+    SplitOptions: headings.SPLITS,
+    ExecutionOptions: headings.EXECUTION,
+    FileOptions: headings.FILE,
+}
+"""The heading in `--help` of each class of options, and of the options that stand apart."""
 
 
 def options(*groups: Sequence[_Option]) -> Callable[[_Command], _Command]:
@@ -33,28 +57,38 @@ def flags(*parts: type, of: Any = None, without: Collection[str] = ()) -> list[_
     A flag that is left out is None, so that it leaves what a spec file says.
     """
     own = {field.name: field for field in dataclasses.fields(of)} if of else {}
-    fields = (own.get(field.name, field) for part in parts for field in dataclasses.fields(part))
     left_out = {*without, *getattr(of, "inapplicable", ())}
-    return [_flag(field) for field in fields if field.metadata and field.name not in left_out]
+    return [
+        _flag(own.get(field.name, field), _heading(part, field.name))
+        for part in parts
+        for field in dataclasses.fields(part)
+        if field.metadata and field.name not in left_out
+    ]
 
 
 def flag(name: str, metavar: str, help: str, **settings: Any) -> _Option:
     """A flag with one value."""
-    return click.option(name, metavar=metavar, help=help, **settings)
+    return _headed(name, metavar=metavar, help=help, **settings)
 
 
-def _flag(field: dataclasses.Field[Any]) -> _Option:
+def _heading(part: type, name: str) -> str | None:
+    return _HEADINGS.get(name, _HEADINGS[part]) if part in _HEADINGS else None
+
+
+def _flag(field: dataclasses.Field[Any], heading: str | None) -> _Option:
     name, default, help = flag_of(field.name), field.default, field.metadata["help"]
     if isinstance(default, bool):
-        names, help = (f"{name}/--no-{name[2:]}", f"{help} [on]") if default else (name, help)
-        return click.option(names, is_flag=True, default=None, help=help)
+        names = f"{name}/--no-{name[2:]}" if default else name
+        help += " [default: on]" * default
+        return _headed(names, is_flag=True, default=None, help=help, heading=heading)
     if default not in (None, (), dataclasses.MISSING):
         shown = (f"{item:g}" if isinstance(item, float) else str(item) for item in items(default))
-        help += f" [{','.join(shown)}]"
+        help += f" [default: {','.join(shown)}]"
     special = {"params": _params, "data": _each, "target": _each}
     callback = special.get(field.name, _names if get_origin(field.type) is tuple else None)
     settings: Any = {"multiple": True, "callback": callback} if callback else {}
-    return click.option(name, field.name, metavar=field.metadata["metavar"], help=help, **settings)
+    metavar = field.metadata["metavar"]
+    return _headed(name, field.name, metavar=metavar, help=help, heading=heading, **settings)
 
 
 def _each(_ctx: click.Context, _option: click.Parameter, given: Sequence[str]) -> list[str] | None:
@@ -79,9 +113,20 @@ def _params(_ctx: click.Context, _option: click.Parameter, given: Sequence[str])
 
 
 SPEC = [click.argument("spec", required=False, metavar="[SPEC.toml]")]
-DRY_RUN = [click.option("--dry-run", is_flag=True, help="List the combinations, and fit nothing.")]
+DRY_RUN = [
+    _headed(
+        "--dry-run",
+        is_flag=True,
+        heading=headings.EXECUTION,
+        help="List the combinations that would be fitted, and fit nothing.",
+    )
+]
 PLUGIN_FILES = [plugin_option]
 STORED = [
     *flags(OutputOptions, without=("out", "predictions", "experiment")),
-    flag("--experiment", "NAME", "The MLflow experiment. [the last one used]"),
+    flag(
+        "--experiment",
+        "NAME",
+        "The MLflow experiment to read. [default: the one with the latest run]",
+    ),
 ]

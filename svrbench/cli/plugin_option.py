@@ -16,7 +16,7 @@ def _add_files(_ctx: click.Context, _option: click.Parameter, given: Sequence[st
 plugin_option = click.option(
     "--plugin",
     metavar="FILE.py",
-    help="Add the plugins that a Python file defines; repeatable.",
+    help="Load the plugins that this Python file defines. Repeat the flag for several files.",
     multiple=True,
     callback=_add_files,
     expose_value=False,

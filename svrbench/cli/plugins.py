@@ -21,10 +21,15 @@ def plugins() -> None:
 
 
 @plugins.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with the valid ranges too.")
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Print JSON, which also has each parameter's valid values and search range.",
+)
 @plugin_option
 def list_plugins(as_json: bool) -> None:
-    """Show each plugin, its parameters and whether it can run."""
+    """List the installed plugins and their parameters."""
     from svrbench.cli.terminal import print_faults, print_table, say
     from svrbench.registry import KINDS, installed
     from svrbench.wording import short
@@ -48,7 +53,7 @@ def list_plugins(as_json: bool) -> None:
     print_table(
         ["kind", "name", "parameters", "package", "available"], rows, wrapped={"parameters"}
     )
-    say("\n* Part of a bare `svrbench sweep`.")
+    say("\n* Used by `svrbench sweep` unless you name others.")
     for item in described:
         if not item["available"]:
             say(f"{item['name']}: {item['reason']}")
@@ -65,10 +70,15 @@ def list_plugins(as_json: bool) -> None:
         ["kernel", "model", "reweighted-model", "cvxpy-model", "baseline", "backend", "dataset"]
     ),
     default="kernel",
-    show_default=True,
+    metavar="KIND",
+    help="What to write: a kernel, model, reweighted-model, cvxpy-model, baseline, backend or "
+    "dataset. [default: kernel]",
 )
 def new(folder: str, kind: str) -> None:
-    """Write a working package with one plugin, which is named after DIR."""
+    """Write a package with one working plugin, for you to edit.
+
+    DIR is the new folder to write it in, and gives the plugin its name.
+    """
     from svrbench.cli.terminal import say
     from svrbench.scaffold import write_package
 
@@ -82,10 +92,10 @@ def new(folder: str, kind: str) -> None:
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @plugin_option
 def check(names: tuple[str, ...]) -> None:
-    """Check that plugins keep their contracts.
+    """Test that plugins work as svrbench requires.
 
-    NAME is a plugin's or a package's. Without one, it checks those of --plugin, or else all but
-    the data sets that need a download. The exit status is 1 if any fails.
+    NAME is the name of a plugin or of its package. With no name, it checks the plugins of --plugin,
+    or else all but the data sets that need a download. The exit status is 1 if any check fails.
     """
     from itertools import groupby
     from unittest import SkipTest

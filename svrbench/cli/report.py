@@ -7,31 +7,48 @@ import click
 from svrbench.cli.options import STORED, flag, options
 
 _OUTPUT = [
-    flag("--score", "NAME", "Rank every run by this score, as in a sweep. [each run's own]"),
+    flag(
+        "--score",
+        "NAME",
+        "Rank every run by this score: r2, rmse, mse, mae, mape, medae, medape or "
+        "pinball:LEVEL. [default: the score that each run was made with]",
+    ),
     flag(
         "--out",
         "FILE",
-        "The report: .html, .md or .tex. Or the results table: .csv, .json or .parquet. "
-        "[report.html]",
+        "Write the report to this .html, .md or .tex file, or the results table to a .csv, "
+        ".json or .parquet file. [default: report.html]",
     ),
-    flag("--figures", "FOLDER", "Also save each chart there."),
-    flag("--figure-format", "svg|pdf", "The format of the files that --figures saves. [svg]"),
-    flag("--tables", "FOLDER", "Also save each table there, as a LaTeX file of its own."),
+    flag("--figures", "FOLDER", "Also save each chart as a file in this folder."),
+    flag(
+        "--figure-format",
+        "svg|pdf",
+        "The format of the charts that --figures saves. [default: svg]",
+    ),
+    flag("--tables", "FOLDER", "Also save each table as a LaTeX file in this folder."),
 ]
 _FILTERS = [
-    flag("--model", "NAMES", "Only these models.", multiple=True),
-    flag("--kernel", "NAMES", "Only these kernels.", multiple=True),
-    flag("--data", "NAME", "Only this data set. Repeat it for several.", multiple=True),
-    click.option("--latest", is_flag=True, help="Only the runs of the latest sweep or tuning."),
+    flag("--model", "NAMES", "Report only on the runs of these models.", multiple=True),
+    flag("--kernel", "NAMES", "Report only on the runs with these kernels.", multiple=True),
+    flag(
+        "--data",
+        "NAME",
+        "Report only on this data set. Repeat the flag for several.",
+        multiple=True,
+    ),
+    click.option(
+        "--latest", is_flag=True, help="Report only on the runs of the latest sweep or tuning."
+    ),
 ]
 
 
 @click.command()
 @options(_OUTPUT, _FILTERS, STORED)
 def report(out: str | None, model: tuple[str, ...], kernel: tuple[str, ...], **flags: Any) -> None:
-    """Say which combination wins, and how sure that is.
+    """Write a report on which entry is best, and how sure that is.
 
-    It reads an experiment's runs from MLflow, and fits nothing.
+    It reads the runs that sweep and tune have logged to MLflow, and fits nothing. An entry is a
+    model and a kernel with their parameters.
 
     \b
     Examples:

@@ -4,21 +4,22 @@ from typing import Any
 
 import click
 
+from svrbench.cli.headings import HeadedCommand
 from svrbench.cli.options import flags, options
 from svrbench.data.options import ColumnOptions, FileOptions
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @click.argument("file")
 @click.option(
     "--out", metavar="FILE.toml", help="Write the schema to this file, and print nothing."
 )
 @options(flags(ColumnOptions, FileOptions))
 def schema(file: str, out: str | None, **given: Any) -> None:
-    """Print how a file would be read, as TOML.
+    """Show how a table's file would be read, as a schema to edit.
 
-    Edit what is wrong, and give the result to --schema. Anything that keeps the file from being
-    read is listed at the top.
+    The schema is in TOML. Correct it, and give it to the --schema flag of another command. Anything
+    that keeps FILE from being read is listed at the top.
 
     \b
     Example:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from svrbench.cli.headings import HeadedCommand
 from svrbench.cli.options import DRY_RUN, PLUGIN_FILES, SPEC, flags, options
 from svrbench.data.options import ColumnOptions, FileOptions, SplitOptions
 from svrbench.planning.options import (
@@ -16,15 +17,17 @@ from svrbench.planning.options import (
 )
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @options(
     SPEC, flags(DataOptions, ColumnOptions, Grid, ScoreOptions, SplitOptions, of=Spec), PLUGIN_FILES
 )
 @options(flags(ExecutionOptions), DRY_RUN, flags(OutputOptions, FileOptions))
 def sweep(spec: str | None, dry_run: bool, **given: Any) -> None:
-    """Fit every combination, certify it and log it to MLflow.
+    """Fit and compare every combination of models, kernels and backends.
 
-    Flags replace what SPEC.toml says. `svrbench plugins list` shows the names and parameters.
+    Each combination is fitted on the same splits, ranked on the test rows and logged to MLflow.
+    SPEC.toml is an optional file of options, which any flags override. `svrbench plugins list`
+    shows the names of the models, kernels and backends, and their parameters.
 
     \b
     Examples:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from svrbench.cli.headings import HeadedCommand
 from svrbench.cli.options import DRY_RUN, PLUGIN_FILES, SPEC, flags, options
 from svrbench.data.options import ColumnOptions, FileOptions, SplitOptions
 from svrbench.planning.options import (
@@ -20,15 +21,16 @@ from svrbench.planning.options import (
 _TASK = DataOptions, ColumnOptions, Grid, ScoreOptions, SearchOptions, SaveOptions, SplitOptions
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @options(SPEC, flags(*_TASK, of=TuneSpec), PLUGIN_FILES, flags(ExecutionOptions, of=TuneSpec))
 @options(DRY_RUN, flags(OutputOptions, FileOptions))
 def tune(spec: str | None, dry_run: bool, **given: Any) -> None:
     """Search for the best parameters, and score them on unseen rows.
 
-    With no --model and no --kernel, svrbench's own candidates race each other, and the best is
-    compared with ridge regression and gradient boosting. Those that you name get equal trials and
-    folds. With --repeats or --folds, this is nested cross-validation.
+    With no --model and no --kernel, svrbench tries its own candidates, spends most trials on the
+    most promising, and compares the best with ridge regression and gradient boosting. Models and
+    kernels that you name all get the same number of trials. With --repeats or --folds, this is
+    nested cross-validation. SPEC.toml is an optional file of options, which any flags override.
 
     \b
     Examples:

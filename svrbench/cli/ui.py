@@ -10,13 +10,23 @@ from svrbench.messages import escaped
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="[5000, or any free port]")
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    metavar="N",
+    help="The port to serve on. [default: 5000, or any free port if that is taken]",
+)
 @options(STORED)
-@click.option("--no-browser", is_flag=True, help="Only print the addresses.")
+@click.option(
+    "--no-browser", is_flag=True, help="Print the addresses of the pages, and open no browser."
+)
 def ui(
     port: int | None, tracking_uri: str | None, experiment: str | None, no_browser: bool
 ) -> None:
-    """Open the runs in MLflow's UI, served on 127.0.0.1. Ctrl-C stops it."""
+    """Browse the logged runs in MLflow's web interface.
+
+    It is served on 127.0.0.1, so only this machine can reach it. Ctrl-C stops it.
+    """
     from svrbench.tracking.ui import serve
 
     def on_ready(addresses: dict[str, str]) -> None:

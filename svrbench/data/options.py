@@ -27,10 +27,14 @@ class ColumnOptions:
     """Which columns to use, and for what."""
 
     target: str | None = option(None, "COLUMN", "The column to predict.")
-    features: tuple[str, ...] = option((), "A,B", "Use only these columns.")
-    drop: tuple[str, ...] = option((), "A,B", "Columns to leave out.")
-    categorical: tuple[str, ...] = option((), "A,B", "Columns to one-hot encode in any case.")
-    weights: str | None = option(None, "COLUMN", "Count each row this many times.")
+    features: tuple[str, ...] = option((), "A,B", "Predict from these columns only.")
+    drop: tuple[str, ...] = option((), "A,B", "Columns not to predict from.")
+    categorical: tuple[str, ...] = option(
+        (), "A,B", "Columns to treat as categories, even if they hold numbers."
+    )
+    weights: str | None = option(
+        None, "COLUMN", "A column of weights. A row of weight 2 counts as two copies of itself."
+    )
 
 
 @dataclass(frozen=True)
@@ -38,16 +42,35 @@ class FileOptions:
     """How a file is written, where svrbench cannot tell or should be overruled."""
 
     schema: str | Path | Mapping[str, Any] | None = option(
-        None, "FILE.toml", "How to read the table: the edited output of `svrbench schema`."
+        None,
+        "FILE.toml",
+        "Read the table as this schema says. `svrbench schema` writes one to edit.",
     )
-    na_values: tuple[str, ...] = option((), "A,B", "More marks for a missing value.")
-    sheet: str | None = option(None, "NAME|N", "The workbook's sheet.")
-    header: int | Literal["none"] | None = option(None, "ROW|none", "The row of names.", at_least=1)
-    separator: str | None = option(None, "CHAR|tab|space", "What stands between cells.")
-    encoding: str | None = option(None, "NAME", "The encoding of the text.")
-    decimal: Literal[".", ","] | None = option(None, ".|,", "The decimal mark.")
+    na_values: tuple[str, ...] = option(
+        (), "A,B", "Further cell values that mean a missing value, such as -999."
+    )
+    sheet: str | None = option(
+        None, "NAME|N", "The workbook's sheet to read, by its name or its number from 1."
+    )
+    header: int | Literal["none"] | None = option(
+        None,
+        "ROW|none",
+        "The number of the row that holds the column names, or none if no row does.",
+        at_least=1,
+    )
+    separator: str | None = option(
+        None, "CHAR|tab|space", "The character between the cells of a text file."
+    )
+    encoding: str | None = option(
+        None, "NAME", "The encoding of a text file, such as utf-8 or cp1252."
+    )
+    decimal: Literal[".", ","] | None = option(
+        None, ".|,", "The decimal mark of the numbers: a point or a comma."
+    )
     dates: str | None = option(
-        None, "ORDER", "day-first, month-first, year-first or a format such as %d%m%y."
+        None,
+        "ORDER",
+        "How dates are written: day-first, month-first, year-first, or a format such as %d%m%y.",
     )
 
 
@@ -55,38 +78,90 @@ class FileOptions:
 class SplitOptions:
     """Which rows to train on, and which to test on. `cv` is a scikit-learn splitter."""
 
-    repeats: int = option(1, "N", "How many random splits, or rounds of folds.", at_least=1)
+    repeats: int = option(
+        1,
+        "N",
+        "How many splits to test on. With --folds, how often to repeat the cross-validation.",
+        at_least=1,
+    )
     test_size: float | str = option(
-        0.2, "SHARE", "The share of rows to test on, or a duration such as 8w.", above=0, below=1
+        0.2,
+        "SHARE",
+        "The share of the rows to test on. In a split by time it may be a duration, such as 8w.",
+        above=0,
+        below=1,
     )
     folds: int | Literal["loo"] | None = option(
-        None, "K|loo", "Cross-validate on K folds, or leave one row or group out.", at_least=2
+        None,
+        "K|loo",
+        "Cross-validate on K folds. With loo, leave out one row at a time, or one group of "
+        "--group.",
+        at_least=2,
     )
-    fold_column: str | None = option(None, "COLUMN", "Cross-validate on the folds that it names.")
+    fold_column: str | None = option(
+        None, "COLUMN", "Cross-validate with one fold for each value in this column."
+    )
     cv: Any = None
-    test_data: Any = option(None, "PATH", "Test on the rows of this file.")
+    test_data: Any = option(
+        None, "PATH", "Test on the rows of this file, and train on all of --data."
+    )
     split: Literal["random", "time", "group"] | None = option(
-        None, "KIND", "random, time or group. [time, for a table with a date]"
+        None,
+        "random|time|group",
+        "Draw the test rows at random, take the latest ones, or take whole groups of --group. "
+        "[default: time if your table has a date, else random]",
     )
     time: tuple[str, ...] = option(
-        (), "COLUMN", "Test on the rows that are later in this column, or in DATE,HOUR."
+        (),
+        "COLUMN",
+        "The column that gives each row's time; the latest rows are then the test rows. "
+        "DATE,HOUR joins two columns.",
     )
     group: str | None = option(
-        None, "COLUMN", "Keep each of its groups on one side. With a time, each is a series."
+        None,
+        "COLUMN",
+        "Keep the rows that share a value in this column on the same side of each split. In a "
+        "split by time, each value marks a time series of its own.",
     )
-    horizon: str | None = option(None, "DURATION", "Forecast this far ahead, as in 24h.")
+    horizon: str | None = option(
+        None,
+        "DURATION",
+        "Forecast the target this far ahead, as in 24h, from what was known by then.",
+    )
     lags: tuple[str, ...] = option(
-        (), "A,B", "Forecast from the target this long before, as in 24h,7d. [by the horizon]"
+        (),
+        "A,B",
+        "Forecast from the target's own values this long before each row, as in 24h,7d. "
+        "[default: chosen to suit --horizon]",
     )
-    known: tuple[str, ...] = option((), "A,B", "Columns that are known ahead, and so not lagged.")
+    known: tuple[str, ...] = option(
+        (),
+        "A,B",
+        "Columns whose values are known in advance, such as holidays. A forecast uses only "
+        "past values of the others.",
+    )
     gap: str | None = option(
-        None, "DURATION", "End training this long before the test rows. [the horizon]"
+        None,
+        "DURATION",
+        "The time gap between the last training row and the first test row, as in 7d. "
+        "[default: that of --horizon]",
     )
-    calendar: bool = option(True, "", "Add a date's hour, weekday and season to the features.")
-    max_rows: int | None = option(None, "N", "Use a sample, for a quick look.", at_least=3)
-    seed: int = option(0, "N", "The seed of every random choice.", at_least=0)
+    calendar: bool = option(
+        True,
+        "",
+        "Derive features from the dates: the time of day, the weekday and the time of year.",
+    )
+    max_rows: int | None = option(
+        None,
+        "N",
+        "Use at most this many rows: a random sample, or the latest in a split by time.",
+        at_least=3,
+    )
+    seed: int = option(0, "N", "The seed of every random choice, such as the splits.", at_least=0)
     scale: Literal["both", "x", "none"] = option(
-        "both", "both|x|none", "Standardise features and target, features, or neither."
+        "both",
+        "both|x|none",
+        "What to standardise: both the features and the target, only the features (x), or nothing.",
     )
 
     @property

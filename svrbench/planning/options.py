@@ -16,24 +16,39 @@ Params = Mapping[str, tuple[Any, ...]]
 class DataOptions:
     """The tables to work on."""
 
-    data: tuple[Any, ...] = option((), "NAME|PATH", "A data set or a file; repeatable. [diabetes]")
+    data: tuple[Any, ...] = option(
+        (),
+        "NAME|PATH",
+        "A file with your table, or a data set's name. Repeat the flag for several. [default: "
+        "diabetes]",
+    )
 
 
 @dataclass(frozen=True)
 class Grid:
     """Plugins and parameter values, to be crossed. An empty list of plugins means the default."""
 
-    models: tuple[Any, ...] = option((), "A,B", "Models, or all. [l1,l2,glmm,sklearn]")
+    models: tuple[Any, ...] = option(
+        (), "A,B", "The models to compare, or all. [default: l1,l2,glmm,sklearn]"
+    )
     kernels: tuple[Any, ...] = option(
         (),
         "A,B",
-        "Kernels, such as rbf, rbf+linear or precomputed:K.npy; or all. [* in plugins list]",
+        "The kernels to compare, such as rbf, rbf+linear or precomputed:K.npy; or all. "
+        "[default: those marked * by `svrbench plugins list`]",
     )
-    backends: tuple[Any, ...] = option((), "A,B", "Backends, or all. [every built-in but libsvm]")
+    backends: tuple[Any, ...] = option(
+        (),
+        "A,B",
+        "The backends that solve each problem, such as native or osqp; or all. [default: "
+        "those marked * by `svrbench plugins list`]",
+    )
     params: Params = option(
         {},
         "NAME=VALUES",
-        "Values to try, as in C=0.1,1,10 or gamma=log:0.01:1:5 or osqp.rho=0.1; repeatable.",
+        "A parameter's values to try, as in C=0.1,1,10, or gamma=log:0.01:1:5 for five from "
+        "0.01 to 1. Write osqp.rho=0.1 for one plugin only. Repeat the flag for each "
+        "parameter.",
     )
 
 
@@ -42,10 +57,16 @@ class ScoreOptions:
     """What is fitted, and what judges the predictions."""
 
     target_transform: Literal["none", "sqrt", "log", "auto"] | None = option(
-        None, "none|sqrt|log|auto", "Fit this function of the target. With auto, tune chooses it."
+        None,
+        "none|sqrt|log|auto",
+        "Fit the root or the logarithm of the target. Predictions stay in its own units. With "
+        "auto, which only tune takes, the search chooses.",
     )
     score: Any = option(
-        None, "NAME", "r2, rmse, mse, mae, mape, medae, medape or pinball:LEVEL. [the model's own]"
+        None,
+        "NAME",
+        "The score to rank by: r2, rmse, mse, mae, mape, medae, medape or pinball:LEVEL. "
+        "[default: the model's own, which is r2 for most]",
     )
 
 
@@ -56,57 +77,101 @@ class ExecutionOptions:
     tol: tuple[float, ...] = option(
         (1e-6,),
         "GAP",
-        "The relative duality gap that counts as optimal, or several to compare: 1e-2,1e-4.",
+        "The relative duality gap that a fit must reach to be certified as optimal. Give "
+        "several to compare them, as in 1e-2,1e-4.",
         above=0,
         below=1,
     )
-    trace: bool = option(False, "", "Record each backend's gap against time, for the report.")
+    trace: bool = option(
+        False, "", "Record how each fit's duality gap falls with time, for the report's charts."
+    )
     timing_repeats: int = option(
-        1, "N", "Time each fit this often, so that ratios have intervals.", at_least=1, at_most=100
+        1,
+        "N",
+        "Time each fit this many times, to give the backends' speed ratios confidence intervals.",
+        at_least=1,
+        at_most=100,
     )
     timeout: float = option(300.0, "SECONDS", "The time limit of each fit.", above=0)
     jobs: int | None = option(
-        None, "N", "How many fits run at once. [all cores]", at_least=1, at_most=1024
+        None,
+        "N",
+        "How many fits run at once, each in a worker process. [default: one for each core]",
+        at_least=1,
+        at_most=1024,
     )
-    scheduler: str | None = option(None, "ADDRESS", "Fit on the workers of a Dask cluster.")
-    warm_start: bool = option(False, "", "Start each fit from the solution of the nearest one.")
-    force: bool = option(False, "", "Fit again what an earlier command finished.")
+    scheduler: str | None = option(
+        None, "ADDRESS", "Run the fits on the Dask cluster whose scheduler has this address."
+    )
+    warm_start: bool = option(
+        False, "", "Start each fit from the solution for the nearest parameters."
+    )
+    force: bool = option(
+        False, "", "Fit everything again, and reuse no fit that an earlier command finished."
+    )
 
 
 @dataclass(frozen=True)
 class OutputOptions:
     """Where the results go."""
 
-    out: str | None = option(None, "FILE", "Write the results table: .csv, .json or .parquet.")
-    predictions: str | None = option(None, "FILE", "Write every test prediction, likewise.")
-    tracking_uri: str | None = option(None, "URI", "The MLflow store. [SQLite in ./mlruns]")
-    experiment: str = option(DEFAULT_EXPERIMENT, "NAME", "The MLflow experiment.")
+    out: str | None = option(
+        None,
+        "FILE",
+        "Write the results table, with a row for each combination and split, to a .csv, .json "
+        "or .parquet file.",
+    )
+    predictions: str | None = option(
+        None, "FILE", "Write the prediction for every test row to a .csv, .json or .parquet file."
+    )
+    tracking_uri: str | None = option(
+        None,
+        "URI",
+        "The address of the MLflow store. [default: MLFLOW_TRACKING_URI, or else a SQLite "
+        "database in ./mlruns]",
+    )
+    experiment: str = option(DEFAULT_EXPERIMENT, "NAME", "The MLflow experiment to log to.")
 
 
 @dataclass(frozen=True)
 class SaveOptions:
     """Where the one model goes."""
 
-    save: str | None = option(None, "MODEL", "Refit the winner on all rows, and write it here.")
+    save: str | None = option(
+        None, "FILE.svr", "Fit the best SVR again on all rows, and save it to this file."
+    )
 
 
 @dataclass(frozen=True)
 class SearchOptions:
     """How `tune` searches."""
 
-    trials: int = option(30, "N", "How many points each search tries.", at_least=1, at_most=500)
-    search: Literal["bayes", "random"] = option("bayes", "bayes|random", "How it chooses them.")
+    trials: int = option(
+        30, "N", "How many sets of parameters each search tries.", at_least=1, at_most=500
+    )
+    search: Literal["bayes", "random"] = option(
+        "bayes",
+        "bayes|random",
+        "Choose each trial's parameters by Bayesian optimisation, or at random.",
+    )
     inner_folds: int | Literal["loo"] = option(
-        5, "K|loo", "The folds that score a trial, inside the training rows.", at_least=2
+        5,
+        "K|loo",
+        "Score each trial by cross-validation on K folds of the training rows. With loo, "
+        "leave out one row or group at a time.",
+        at_least=2,
     )
     time_budget: float | None = option(
         None,
         "SECONDS",
-        "Start no more trials after this long. The final fits come on top.",
+        "Start no more trials after this many seconds. The final fits take further time.",
         above=0,
     )
     sparse: bool = option(
-        False, "", "Prefer the fewest support vectors within one standard error of the best."
+        False,
+        "",
+        "Of the trials within one standard error of the best, choose the one with the fewest "
+        "support vectors.",
     )
 
 
@@ -119,7 +184,7 @@ class Spec(DataOptions, ReadOptions, Grid, ScoreOptions, ExecutionOptions, Outpu
     """Options that only a spec file may set, since it may be shared with other commands."""
 
     target: tuple[str, ...] | str | None = option(  # type: ignore[assignment]
-        None, "COLUMN", "The column to predict; repeatable."
+        None, "COLUMN", "The column to predict. Repeat the flag for several targets."
     )
     grids: tuple[Grid, ...] = ()
 
@@ -180,7 +245,9 @@ class Spec(DataOptions, ReadOptions, Grid, ScoreOptions, ExecutionOptions, Outpu
 class SavingSpec(Spec, SaveOptions):
     """Work that ends in one model, which may be written to a file."""
 
-    backends: tuple[Any, ...] = option((), "NAME", "The solver. [native]")
+    backends: tuple[Any, ...] = option(
+        (), "NAME", "The backend that solves each problem. [default: native]"
+    )
 
 
 @dataclass(frozen=True)
@@ -189,16 +256,27 @@ class TuneSpec(SavingSpec, SearchOptions):
 
     command: ClassVar[str] = "tune"
 
-    models: tuple[Any, ...] = option((), "A,B", "Models, or all. [with --kernel: l1,l2,glmm]")
+    models: tuple[Any, ...] = option(
+        (),
+        "A,B",
+        "The models to tune, or all. [default: l1,l2,glmm if you give --kernel, else "
+        "svrbench's own candidates]",
+    )
     kernels: tuple[Any, ...] = option(
-        (), "A,B", "Kernels, or all. [with --model: rbf,laplacian,linear]"
+        (),
+        "A,B",
+        "The kernels to tune, or all. [default: rbf,laplacian,linear if you give --model, "
+        "else svrbench's own candidates]",
     )
     params: Params = option(
         {},
         "NAME=VALUES",
-        "Narrow a range (C=0.1:100), list values (degree=2,3) or fix one (C=10); repeatable.",
+        "Set a parameter's range to search (C=0.1:100), list its values (degree=2,3) or fix "
+        "it (C=10). Repeat the flag for each parameter.",
     )
-    warm_start: bool = option(True, "", "Start each fit from the solution of the nearest one.")
+    warm_start: bool = option(
+        True, "", "Start each fit from the solution for the nearest parameters."
+    )
 
     @property
     def is_race(self) -> bool:
@@ -216,11 +294,25 @@ class FitSpec(SavingSpec):
         *("timeout", "jobs", "scheduler", "warm_start", "force", "trace", "timing_repeats"),
     )
 
-    models: tuple[Any, ...] = option(("l1",), "NAME", "The model.")
-    kernels: tuple[Any, ...] = option(("rbf",), "NAME", "The kernel.")
-    params: Params = option({}, "NAME=VALUE", "A parameter's value, as in C=10; repeatable.")
+    models: tuple[Any, ...] = option(("l1",), "NAME", "The model to fit, such as l2 or quantile.")
+    kernels: tuple[Any, ...] = option(
+        ("rbf",), "NAME", "The kernel to use, such as linear or rbf+linear."
+    )
+    params: Params = option(
+        {}, "NAME=VALUE", "A parameter's value, as in C=10. Repeat the flag for each parameter."
+    )
     tol: tuple[float, ...] = option(
-        (1e-6,), "GAP", "The relative duality gap that counts as optimal.", above=0, below=1
+        (1e-6,),
+        "GAP",
+        "The relative duality gap that the fit must reach to be certified as optimal.",
+        above=0,
+        below=1,
+    )
+    score: Any = option(
+        None, "NAME", "The score to print for the rows of --test-data, such as rmse or mape."
+    )
+    fold_column: str | None = option(
+        None, "COLUMN", "A column of fold labels. This command uses it as it does --group."
     )
 
     def check_used(self, names: Collection[str]) -> None:
@@ -242,11 +334,22 @@ class FitSpec(SavingSpec):
 class ExplainOptions:
     """How `explain` measures each column's importance."""
 
-    score: Any = option("r2", "NAME", "Importance is the loss in this score, as in a sweep.")
-    weights: str | None = option(None, "COLUMN", "Count each row this many times.")
-    repeats: int = option(5, "N", "How often to shuffle each column.", at_least=2, at_most=1000)
-    max_rows: int = option(2000, "N", "Shuffle a sample of at most this many rows.", at_least=2)
-    seed: int = option(0, "N", "The seed of the sample and the shuffles.", at_least=0)
+    score: Any = option(
+        "r2",
+        "NAME",
+        "The score whose loss measures a column's importance: r2, rmse, mse, mae, mape, "
+        "medae, medape or pinball:LEVEL.",
+    )
+    weights: str | None = option(
+        None, "COLUMN", "A column of weights. A row of weight 2 counts as two copies of itself."
+    )
+    repeats: int = option(
+        5, "N", "How many times to shuffle each column.", at_least=2, at_most=1000
+    )
+    max_rows: int = option(
+        2000, "N", "Measure importance on a sample of at most this many rows.", at_least=2
+    )
+    seed: int = option(0, "N", "The seed of the random sample and the shuffles.", at_least=0)
 
 
 def flag_of(name: str) -> str:
