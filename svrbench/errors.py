@@ -11,7 +11,7 @@ from svrbench.secrets import without_secrets
 
 
 class SvrbenchError(Exception):
-    """The root of svrbench's errors.
+    """The base class of svrbench's errors.
 
     Write the message for the command line. `str(error)` gives it as its reader should see it,
     which in Python is with keywords in place of flags.
@@ -25,7 +25,7 @@ class SvrbenchError(Exception):
 
 
 class InputError(SvrbenchError, ValueError):
-    """A wrong call or unusable data."""
+    """An option is wrong, or the data cannot be used. The message says how to mend it."""
 
 
 class NotApplicableError(InputError):
@@ -41,7 +41,7 @@ class TrackingError(SvrbenchError):
 
 
 class ConformanceError(SvrbenchError, AssertionError):
-    """A plugin breaks its contract."""
+    """A plugin failed one of the checks of `svrbench plugins check`."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -14,7 +14,7 @@ from svrbench.dual.problem import NuProblem, Problem, Solution
 
 @dataclass(frozen=True)
 class Backend(Plugin):
-    """A solver for `Problem`. The core checks its answer, so it need claim nothing."""
+    """Base class of a backend, which solves a `Problem`. svrbench certifies each answer itself."""
 
     kind: ClassVar[str] = "backend"
 
@@ -38,7 +38,7 @@ class Backend(Plugin):
         return None
 
     def rehearse(self) -> None:
-        """Solve a tiny problem at default settings. Most solvers need no other `warm_up`."""
+        """Solve a tiny problem at default settings. Most backends need no other `warm_up`."""
         from svrbench.gram.matrix import Gram
 
         x = np.linspace(0, 1, 16)[:, None]

@@ -32,7 +32,7 @@ class ProgramResult:
 
 @dataclass(frozen=True)
 class CvxpyBackend(Backend):
-    """A backend that needs only a solver's name and its settings.
+    """Base class of a backend that calls a solver through cvxpy, given its name and settings.
 
     Attributes
     ----------
@@ -51,7 +51,7 @@ class CvxpyBackend(Backend):
         """The solver's options for residuals of `accuracy`, on a factor of K or on K itself."""
 
     def verdict(self, raw: Any) -> str | None:
-        """The solver's own word on how it ended, from its raw result. None uses cvxpy's.
+        """Return the solver's status text from its raw result, or None to use cvxpy's.
 
         A solver that catches Ctrl-C must say "interrupted".
         """
@@ -75,7 +75,7 @@ class CvxpyBackend(Backend):
     def solve_nu(
         self, problem: NuProblem, *, tol: float, start: Array | None = None
     ) -> Solution | None:
-        """None if a subclass has its own `solve`, which the core then calls for each tube."""
+        """Solve a ν-problem. If a subclass has its own `solve`, return None to have that used."""
         if type(self).solve is not CvxpyBackend.solve:
             return None
         return self.solve(problem, tol=tol, start=start)

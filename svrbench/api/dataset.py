@@ -9,7 +9,7 @@ from svrbench.api.plugin import Plugin
 
 @dataclass(frozen=True)
 class Dataset(Plugin):
-    """A regression task that `--data` can name.
+    """Base class of a data set: a table that `--data` can name.
 
     Attributes
     ----------
@@ -22,9 +22,9 @@ class Dataset(Plugin):
 
     @property
     def title(self) -> str:
-        """What the results call it."""
+        """Return the name that the results show for it."""
         return self.name
 
     @abstractmethod
     def load(self) -> tuple[Any, Any]:
-        """The features (an array or a DataFrame) and the target, the same on every call."""
+        """Return the features (an array or a DataFrame) and the target, the same on every call."""

@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # imported where it is used: listing plugins should not load 
 
 @dataclass(frozen=True)
 class Kernel(Plugin):
-    """A similarity k(a, b) between rows.
+    """Base class of a kernel: a similarity k(a, b) between rows.
 
     Attributes
     ----------
@@ -42,15 +42,15 @@ class Kernel(Plugin):
         return None
 
     def memory(self, rows: int, kernel: Any) -> float:
-        """That of the repair's eigendecomposition, for a kernel that is known to need it."""
+        """Return the bytes that repairing the Gram matrix takes, if the kernel is indefinite."""
         return 40.0 * rows**2 if self.definite is False else 0.0
 
     def resolve(self, x: Rows, weights: Array | None = None) -> Self:
-        """This kernel with any default that depends on the training rows `x` filled in."""
+        """Return this kernel with any default that depends on the training rows `x` filled in."""
         return self
 
     def pairwise(self) -> "Pairwise":
-        """How the core evaluates this kernel on many rows."""
+        """Return the object that evaluates this kernel on many rows."""
         from svrbench.gram.pairwise import Pairwise
 
         return Pairwise(lambda a, b: self(dense(a), dense(b)), self.name)
@@ -75,7 +75,10 @@ class ProfileKernel(Kernel):
 
     @abstractmethod
     def profile(self, value: Any) -> Any:
-        """The kernel's value, in NumPy. Arithmetic, whole powers, `exp` and `sqrt` run fused."""
+        """Return the kernel's values, computed with NumPy.
+
+        A formula of arithmetic, whole powers, `exp` and `sqrt` is compiled into one fast loop.
+        """
 
     def __call__(self, a: Array, b: Array) -> Array:
         return self.pairwise().matrix(a, b)
@@ -115,7 +118,7 @@ class SumKernel(Kernel):
 
     @abstractmethod
     def terms(self) -> Sequence[tuple[float, Kernel]]:
-        """Each kernel of the sum after its weight, which is positive."""
+        """Return a pair (weight, kernel) for each term of the sum. Each weight is positive."""
 
     @property
     def definite(self) -> bool | None:

@@ -81,10 +81,10 @@ class Regressor(Plugin):
 
 @dataclass(frozen=True)
 class Model(Regressor):
-    """A formulation of support vector regression. It runs with any kernel on any backend.
+    """Base class of a support vector regression model, for any kernel and any backend.
 
     Implement `penalty`, or `penalty_for` if the loss depends on the training rows. Add
-    `next_penalty` if it also depends on the answer. The core applies the user's weights, and
+    `next_penalty` if it also depends on the answer. svrbench applies the user's weights, and
     leaves out the intercept when asked to.
 
     Attributes
@@ -101,15 +101,15 @@ class Model(Regressor):
         super().__post_init__()
 
     def penalty(self) -> Penalty:
-        """The tube, ridge and box that its parameters stand for."""
+        """Return the `Penalty` (tube, ridge and box) that the model's parameters stand for."""
         raise NotImplementedError(f"The penalty of {self.name} depends on the training rows.")
 
     def penalty_for(self, data: TrainingData) -> Penalty:
-        """The penalty for these rows, which may differ from row to row. It is the first round's."""
+        """Return the first round's penalty for these rows. It may differ from row to row."""
         return self.penalty()
 
     def next_penalty(self, data: TrainingData, last: Round) -> Penalty | None:
-        """The penalty for another round, or None if `last` is the answer.
+        """Return the penalty for another round, or None if `last` is the final answer.
 
         It needs no test of convergence. The rounds have settled once an answer is also certified
         for every penalty that it leads to, up to `max_rounds`.
@@ -117,7 +117,7 @@ class Model(Regressor):
         return None
 
     def duality_gap(self, data: TrainingData, last: Round) -> float:
-        """The primal less the dual of the whole formulation, if that is more than a round's own.
+        """Return primal − dual for the whole formulation, where that exceeds the last round's.
 
         The rounds then go on until this too is within the tolerance, as a share of the primal.
         """
@@ -136,7 +136,7 @@ class Model(Regressor):
 
 @dataclass(frozen=True)
 class CvxpyModel(Regressor):
-    """A formulation that writes its own cvxpy program. Its answer is not certified.
+    """Base class of a model that writes its own cvxpy program. Its answer is not certified.
 
     It runs with any kernel, on any backend that is a `CvxpyBackend`.
     """
@@ -157,7 +157,7 @@ class CvxpyModel(Regressor):
 
 @dataclass(frozen=True)
 class Baseline(Regressor):
-    """Any scikit-learn regressor, to compare with. It needs no backend and is not certified.
+    """Base class of a baseline: a scikit-learn regressor, which fits itself and is not certified.
 
     Attributes
     ----------

@@ -34,7 +34,7 @@ def param(
     at_most: float | None = None,
     search: tuple[float, float] | None = None,
 ) -> Any:
-    """Declare a dataclass field with a valid range.
+    """Declare a plugin's parameter: a dataclass field with a range of valid values.
 
     Parameters
     ----------
@@ -44,8 +44,8 @@ def param(
         The limits on a number, or on each number of a tuple. Words are limited by a `Literal` in
         the annotation.
     search
-        The range that `tune` searches: on a log scale, if it spans a factor of ten. Where a
-        kernel's default is a word, this is in multiples of the number that `resolve` makes of it.
+        The range that `tune` searches: on a log scale, if it spans a factor of ten. For a
+        default such as `gamma="scale"`, the range (0.01, 30) means 0.01 to 30 times that value.
     """
     given = zip(_LIMITS, (above, at_least, below, at_most), strict=True)
     limits = {word: limit for word, limit in given if limit is not None}

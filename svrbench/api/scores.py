@@ -20,7 +20,7 @@ from svrbench.errors import InputError, describe, unknown
 
 @dataclass(frozen=True)
 class Score:
-    """A named figure `measure(actual, predicted)`, which is NaN where it is undefined.
+    """A named function `measure(actual, predicted)`, which is NaN where it is undefined.
 
     Models are ranked together if their scores have the same `title`, which is the `name` unless
     given. So put in it whatever the measure depends on. To work with weighted rows, the measure

@@ -70,9 +70,7 @@ def list_plugins(as_json: bool) -> None:
         ["kernel", "model", "reweighted-model", "cvxpy-model", "baseline", "backend", "dataset"]
     ),
     default="kernel",
-    metavar="KIND",
-    help="What to write: a kernel, model, reweighted-model, cvxpy-model, baseline, backend or "
-    "dataset. [default: kernel]",
+    help="The kind of plugin to write. [default: kernel]",
 )
 def new(folder: str, kind: str) -> None:
     """Write a package with one working plugin, for you to edit.

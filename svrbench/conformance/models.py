@@ -54,7 +54,7 @@ def _weighs_rows(model: Model | CvxpyModel) -> None:
         remedy = (
             "Multiply each row's loss by data.weights."
             if isinstance(model, CvxpyModel)
-            else "The core multiplies each loss by data.weights, so use them only in averages."
+            else "svrbench multiplies each loss by data.weights, so use them only in averages."
         )
         raise ConformanceError(
             f"A row of weight 4 does not count as 4 copies: predictions differ by {distance:.1g} "

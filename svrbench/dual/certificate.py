@@ -19,12 +19,12 @@ _CURVATURE_ROUNDING = 1e-12  # of trace(K) ‖β‖², which is the most that β
 
 @dataclass(frozen=True, eq=False)
 class Certificate:
-    """What is known of an answer, computed in float64 from the kernel.
+    """The proof of how near an answer is to the optimum, computed in float64 from the kernel.
 
     Attributes
     ----------
     beta
-        The answer, projected onto the constraints. The other figures describe this vector.
+        The answer, projected onto the constraints. The other fields describe this vector.
     product, drift
         Kβ, and its rounding error as a multiple of that of a product computed afresh.
     residual

@@ -89,7 +89,7 @@ class Problem:
         return np.maximum(self.lower, -reach), np.minimum(self.upper, reach)
 
     def certify(self, beta: Array) -> "Certificate":
-        """Judge `beta` as the core will. A backend may use this to decide when to stop."""
+        """Return the `Certificate` of `beta`. A backend may use this to decide when to stop."""
         from svrbench.dual.certificate import certify  # here, so that plugins load without Numba
 
         listener = gap_listener.get()
@@ -135,7 +135,7 @@ class NuProblem(Problem):
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A backend's answer: β of shape (n,), the solver's word on how it ended, and its steps."""
+    """A backend's answer: β of shape (n,), a message on how it ended, and its iterations."""
 
     beta: Array
     message: str = ""

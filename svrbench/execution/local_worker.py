@@ -125,7 +125,7 @@ class LocalWorker:
             cause = (
                 "it was killed each time that it was tried, most likely for want of memory"
                 if error.was_killed
-                else "the solver crashed, or ran out of memory"
+                else "the backend crashed, or ran out of memory"
             )
             message = (
                 f"The worker died with exit code {error.exit_code}: {cause}. Try another backend, "

@@ -46,5 +46,5 @@ def backend_table(comparison: BackendComparison) -> Table:
     if any(map(comparison.interval, comparison.mean_times)):
         caption += " The interval is the ratio's, and covers the noise of timing these problems."
     if any(row[header.index("Iterations")] for row in rows):
-        caption += " Iterations are a median, in each solver's own unit."
+        caption += " Iterations are a median, in each backend's own unit."
     return compact_table(caption, header, rows, text=["Backend"])
