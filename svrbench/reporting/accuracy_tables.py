@@ -11,7 +11,7 @@ from svrbench.reporting.accuracy import Comparison
 from svrbench.reporting.document import MOST_ROWS, Bold, Table, compact_table, number
 from svrbench.reporting.ranking import Ranking
 
-_METHODS_IN_A_TABLE = 6
+_ENTRIES_IN_A_TABLE = 6
 
 
 def leaderboard(comparison: Comparison) -> Table:
@@ -47,8 +47,7 @@ def _judged(verdict: Verdict, index: int, decimals: int) -> list[str]:
     least, most = verdict.least[index], _fixed(verdict.most[index], decimals)
     if not least:
         return [mark, f"0 to {most}" if verdict.most[index] else "0"]
-    shown = _fixed(least, decimals) if least >= 10**-decimals else f"{least:.1g}"
-    return [mark, f"{shown} to {most}"]
+    return [mark, f"{_fixed(least, max(decimals, -math.floor(math.log10(least))))} to {most}"]
 
 
 def _caption(comparison: Comparison) -> str:
@@ -75,9 +74,9 @@ def _caption(comparison: Comparison) -> str:
 
 
 def by_data_set(ranking: Ranking) -> Iterator[Table]:
-    """Data sets by methods, in as many tables as the leading methods need."""
+    """Data sets by entries, in as many tables as the leading entries need."""
     count, score = min(len(ranking.labels), MOST_ROWS), ranking.comparisons[0].score
-    size = math.ceil(count / math.ceil(count / _METHODS_IN_A_TABLE))
+    size = math.ceil(count / math.ceil(count / _ENTRIES_IN_A_TABLE))
     cells = [_cells(ranking, column, count) for column in range(len(ranking.comparisons))]
     ranks = [(Bold if rank == ranking.ranks[0] else str)(f"{rank:.2f}") for rank in ranking.ranks]
     for start in range(0, count, size):
@@ -89,21 +88,21 @@ def by_data_set(ranking: Ranking) -> Iterator[Table]:
             "it can tell apart entries whose own intervals overlap."
         )
         if size < len(ranking.labels):
-            caption += f" Methods {start + 1} to {part.stop} of {len(ranks):,}, by mean rank."
+            caption += f" Entries {start + 1} to {part.stop} of {len(ranks):,}, by mean rank."
         header = ["Data set", *ranking.labels[part]]
         yield Table(caption, header, [*rows, ["Mean rank", *ranks[part]]])
 
 
 def _cells(ranking: Ranking, column: int, count: int) -> list[str]:
-    """The cells of the first `count` methods on one data set."""
+    """The cells of the first `count` entries on one data set."""
     comparison, scores = ranking.comparisons[column], ranking.scores[:, column]
     verdict, best = comparison.verdict, scores[np.argmax(comparison.sign * scores)]
     decimals, cells = max(_decimals(abs(best)) - 1, 0), []
     for place, score in zip(ranking.places[:count, column], scores, strict=False):
         text = _fixed(score, decimals)
         if verdict and verdict.is_tested[place]:
-            text += f" ± {_fixed(verdict.margins[place], decimals)}"
-            text += "†" * (comparison.mark(place) is Mark.LEVEL)
+            dagger = "†" * (comparison.mark(place) is Mark.LEVEL)  # in front, so digits line up
+            text = f"{dagger}{text} ± {_fixed(verdict.margins[place], decimals)}"
         cells.append(Bold(text) if score == best else text)
     return cells
 

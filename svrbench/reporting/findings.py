@@ -33,8 +33,10 @@ def opening(
     if ranking:
         yield from across(ranking)
     for comparison in found[:_MOST_IN_BRIEF]:
-        sentences = verdict_findings.findings(comparison)
-        yield from sentences if len(found) <= _MOST_IN_FULL else [" ".join(sentences[:2])]
+        if len(found) <= _MOST_IN_FULL:
+            yield from verdict_findings.findings(comparison)
+        else:
+            yield verdict_findings.in_brief(comparison)
     if len(found) > _MOST_IN_BRIEF:
         yield f"{counted(len(found) - _MOST_IN_BRIEF, 'more comparison')} can be found below."
     picked = [one.runs[0] for one in found if verdict_findings.is_optimistic(one)]

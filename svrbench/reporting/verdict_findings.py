@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from svrbench.reporting.document import interval_text, number
 from svrbench.reporting.tuning_section import winning_settings
 from svrbench.wording import more_splits
 
-_MOST_NAMED = 5
+_MOST_NAMED, _MOST_CHARACTERS = 5, 120
 _MOSTLY_TESTED = 0.75
 
 
@@ -23,24 +24,31 @@ def findings(comparison: Comparison) -> list[str]:
     """The leader and the verdict, and then whatever else helps to choose."""
     found = [_leader(comparison)]
     if len(comparison.runs) > 1:
-        found.append(_verdict(comparison))
+        found.append(_verdict(comparison, f"On {comparison.name}"))
         if (verdict := comparison.verdict) and comparison.is_judged:
             found += [*_what_would_decide(comparison, verdict), *_sparsest(comparison, verdict)]
         found += [*_baselines(comparison), *_fairness(comparison)]
     return found
 
 
+def in_brief(comparison: Comparison) -> str:
+    """The leader and the verdict alone, as one paragraph."""
+    verdict = [_verdict(comparison, "There")] if len(comparison.runs) > 1 else []
+    return " ".join([_leader(comparison), *verdict])
+
+
 def named(names: Sequence[str]) -> str:
-    """The first few, and a count of the others."""
-    rest = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-    return "; ".join(names[:_MOST_NAMED]) + rest
+    """As many as fit in a line or so, and a count of the others."""
+    lengths = accumulate(map(len, names[:_MOST_NAMED]))
+    count = max(sum(length <= _MOST_CHARACTERS for length in lengths), 1)
+    return "; ".join(names[:count]) + f" and {len(names) - count:,} more" * (len(names) > count)
 
 
 def _leader(comparison: Comparison) -> str:
     names, mean, verdict = comparison.labels, comparison.means[0], comparison.verdict
     role = "the only entry" if len(names) == 1 else f"the most accurate of {len(names):,}"
     if comparison.is_by_inner_score:
-        role = f"the choice of the inner scores among {len(names):,}"
+        role = f"the best of {len(names):,} by its inner score"
     chosen = winning_settings(comparison.runs[0])
     interval = ""
     if verdict and math.isfinite(verdict.margins[0]):
@@ -56,25 +64,29 @@ def _leader(comparison: Comparison) -> str:
     )
 
 
-def _verdict(comparison: Comparison) -> str:
-    """Which entries may be the best, or why that is not known."""
-    names, verdict, place = comparison.labels, comparison.verdict, f"On {comparison.name}"
+def _verdict(comparison: Comparison, place: str) -> str:
+    """Which entries may be the best, or why that is not known. It opens with the `place`."""
+    names, verdict = comparison.labels, comparison.verdict
     if verdict is None or not comparison.is_judged:
-        return f"{place}, there is no verdict: {_obstacle(comparison)}"
-    level = [names[index] for index in np.flatnonzero(verdict.is_level)]
-    undecided = [names[index] for index in np.flatnonzero(verdict.is_undecided)]
-    tested, worse = int(verdict.is_tested.sum()), int(verdict.is_worse.sum())
+        return f"{place}, no verdict is possible: {_obstacle(comparison)}"
+    level, worse, undecided = (
+        [names[index] for index in np.flatnonzero(kind)]
+        for kind in (verdict.is_level, verdict.is_worse, verdict.is_undecided)
+    )
+    tested = int(verdict.is_tested.sum())
     if untested := len(names) - tested:
         place += f", among the {tested:,} entries that hold their predictions"
-    if worse == tested - 1:
+    if len(worse) == tested - 1:
         text = f"{place}, {level[0]} is shown to be the best: every other entry is worse."
     elif worse:
-        verb = "is" if worse == 1 else "are"
-        text = f"{place}, {worse:,} of {tested:,} entries {verb} shown to be worse than the best."
+        text = (
+            f"{place}, {len(worse):,} of {tested:,} entries {'are' if worse[1:] else 'is'} shown "
+            f"to be worse than the best{f': {named(worse)}' * (len(worse) < len(level))}."
+        )
     else:
         text = f"{place}, no entry is shown to be worse than another."
-    if 1 < len(level) < tested:
-        text += f" These {len(level):,} are level with the best: {named(level)}."
+    if 1 < len(level) < tested and len(level) <= (len(worse) or tested):
+        text += f" These {len(level):,} are level, and any may be the best: {named(level)}."
     if undecided:
         text += (
             f" {len(undecided):,} {'scores' if len(undecided) == 1 else 'score'} far worse, but "

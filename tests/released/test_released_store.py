@@ -58,7 +58,7 @@ def test_the_report_and_the_results_table_are_the_same():
         text for text in json.loads(Path("findings.json").read_text("utf-8")) if text[:3] == "On "
     ]
     assert [text for text in report.findings if "the most accurate of" in text] == leaders
-    assert sum("there is no verdict" in text for text in report.findings) == 2
+    assert sum("no verdict is possible" in text for text in report.findings) == 2
     assert report.table.level_with_best.isna().all()
     speed = report.findings[-2]
     # Its `solve_time` left out the shared matrix, so only its `fit_time` is on equal terms.

@@ -218,7 +218,7 @@ def test_one_small_extra_sweep_leaves_the_findings_standing():
 def test_among_searches_the_choice_of_the_inner_scores_is_named():
     table = svrbench.tune(**SMALL | {"models": "l1,l2,ls"}, trials=2)
     winner = table.model[table.inner_score.idxmax()]
-    assert f"the choice of the inner scores among 3 is {winner}-rbf" in said(report())
+    assert f"the best of 3 by its inner score is {winner}-rbf" in said(report())
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")

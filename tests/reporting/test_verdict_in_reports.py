@@ -98,7 +98,7 @@ def test_runs_without_predictions_appear_with_no_verdict():
         made = report()
     assert made.table.level_with_best.isna().all()
     assert f"{table.r2.max():.4f}" in made.findings[0]
-    assert "there is no verdict" in made.findings[1]
+    assert "no verdict is possible" in made.findings[1]
 
 
 def test_a_score_of_ones_own_is_tested_once_its_function_is_known():
@@ -125,7 +125,7 @@ def test_data_sets_by_methods_have_intervals_and_the_best_in_bold():
     assert "tells 1 of the others from it" in made.findings[1]
     assert "a difference of 1.35" in made.html
     best = sorted(f"{value:.3f}" for value in table.groupby("random_state").r2.max())
-    for name, bold in ("r.md", r"\*\*(\S+) ± 0\.\d+†\*\*"), ("r.tex", r"\\textbf\{(0\.\d+) "):
+    for name, bold in ("r.md", r"\*\*†(\S+) ± 0\.\d+\*\*"), ("r.tex", r"\\textbf\{\S+?(0\.\d+) "):
         assert sorted(re.findall(bold, Path(name).read_text("utf-8"))) == best
 
 
