@@ -17,6 +17,11 @@ def short(value: object) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
+def amount(value: float) -> str:
+    """A score or an error, to four digits; but 23,250 and not 2.325e+04."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
+
+
 def settings(params: Mapping[str, object], shown: Iterable[str]) -> str:
     """As in "C=10 gamma=0.1", for those of `shown` that have a value other than none."""
     given = (name for name in shown if str(params.get(name)).casefold() != "none")

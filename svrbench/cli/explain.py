@@ -25,7 +25,8 @@ _OUT = flag(
 def explain(model: str, data: str, out: str | None, **given: Any) -> None:
     """Give a saved model's error on labelled rows, and what each column is worth.
 
-    DATA is a file with the model's columns and its target. Use rows that it was not fitted on. A
+    DATA is a file with the model's columns and its target. If it is the training table, a copy of
+    the model is fitted on four fifths of it, and measured on the rest. A
     column's importance is the loss in score when its values are shuffled.
 
     \b

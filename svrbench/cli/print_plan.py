@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from svrbench.cli.terminal import print_faults, print_table, say
+from svrbench.errors import listed
 from svrbench.planning.combination import Combination, varied
 from svrbench.planning.options import Spec, TuneSpec
 from svrbench.planning.sources import Source
 from svrbench.wording import counted, settings
 from svrbench.workflows.estimates import sweep_estimate
+from svrbench.workflows.table_notes import sources_by_table, table_notes
 
 _MOST_PLANNED = 500
 
@@ -16,15 +18,18 @@ def print_data(combinations: Sequence[Combination]) -> None:
     """Each table's size, and what was decided in reading it."""
     print_faults()
     shown = varied(combinations)
-    for source in dict.fromkeys(combination.source for combination in combinations):
-        table = source.table
-        rows = counted(len(table.y) - table.test_rows, "row")
-        size = f"{rows}, {counted(len(table.features), 'feature')}"
-        say(f"{title(source, shown)}: {size}, target {table.target}")
-        for note in table.notes:
+    for sources in sources_by_table(combinations):
+        tables = [source.table for source in sources]
+        rows = _most({len(table.y) - table.test_rows for table in tables}, "row")
+        features = _most({len(table.features) for table in tables}, "feature")
+        targets = f"target{'s' * (len(tables) > 1)} {listed(table.target for table in tables)}"
+        say(
+            f"{sources[0].one_target_of or title(sources[0], shown)}: {rows}, {features}, {targets}"
+        )
+        for note in table_notes(sources):
             say(f"- {note}")
-        if source.leak:
-            say(f"Warning: {source.leak}")
+        for leak in filter(None, (source.leak for source in sources)):
+            say(f"Warning: {leak}")
     unscaled = (
         combination.names["kernel"]
         for combination in combinations
@@ -107,5 +112,8 @@ def title(source: Source, shown: Sequence[str]) -> str:
 
 
 def _splits(combinations: Sequence[Combination]) -> str:
-    counts = {combination.n_splits for combination in combinations}
-    return "up to " * (len(counts) > 1) + counted(max(counts), "split")
+    return _most({combination.n_splits for combination in combinations}, "split")
+
+
+def _most(counts: set[int], noun: str) -> str:
+    return "up to " * (len(counts) > 1) + counted(max(counts), noun)

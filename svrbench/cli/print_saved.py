@@ -13,8 +13,6 @@ from svrbench.shell import command_line
 from svrbench.wording import counted, settings
 from svrbench.workflows.fit import Saved
 
-_MOST_WIDTHS = 8
-
 
 def print_saved(path: str, saved: Saved, coverages: Sequence[str] = ()) -> None:
     """Print what was saved, with any sentence on each target's intervals, and how to use it."""
@@ -24,11 +22,14 @@ def print_saved(path: str, saved: Saved, coverages: Sequence[str] = ()) -> None:
             say(coverage)
         if fitted.warning:
             say(f"Warning: {fitted.warning}")
-    predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv"]
+    plugins = []
     kernels = (cls for model in saved.model.models for cls in classes_in(type(model.plugin)))
     if not all(map(installed().package_of, kernels)):
-        predict += [word for file in installed().files for word in ("--plugin", str(file))]
+        plugins = [word for file in installed().files for word in ("--plugin", str(file))]
+    predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv", *plugins]
     say(f"Use it:           {command_line(predict)}", wrap=False)
+    explain = ["svrbench", "explain", path, "TABLE.csv", *plugins]
+    say(f"What matters:     {command_line(explain)}", wrap=False)
     if saved.logging_error:
         raise saved.logging_error
     assert saved.logged is not None
@@ -54,8 +55,3 @@ def _print_fit(path: str, combination: Combination, model: KernelModel) -> None:
         f"\nSaved {combination.name} {settings(combination.params, own)} {of}to {path}. "
         f"It was fitted on {counted(model.about['n_train'], 'row')}, and {kept}."
     )
-    if combination.options.widths == "learned":
-        widths = model.widths_by_name
-        narrowest = sorted(widths, key=widths.__getitem__)[:_MOST_WIDTHS]
-        parts = (f"{name} {widths[name]:.2g}" for name in narrowest)
-        say(f"Its {'narrowest ' * (len(widths) > _MOST_WIDTHS)}widths: {', '.join(parts)}.")

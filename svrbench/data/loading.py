@@ -36,8 +36,12 @@ def load(
     framer: Framer | None = None,
     *,
     needs_features: bool = True,
+    targets: Collection[str] = (),
 ) -> Table:
-    """The task that `options` ask for, which `with_series` completes if its rows have a time."""
+    """The task that `options` ask for, which `with_series` completes if its rows have a time.
+
+    `targets` are those of all the tasks on this source, which no note calls left out.
+    """
     schema, title = sniff(source, options), source.title
     names = [*filter(None, schema.names.all)]
     if needs_features and len(names) < 2 and schema.layout.separator:
@@ -48,7 +52,7 @@ def load(
     if (count := len(parsed.kept)) < _FEWEST_ROWS:
         raise InputError(f"{title} has a target in {count} rows. A sweep needs {_FEWEST_ROWS}.")
     told = [*notes.layout_notes(parsed), *notes.row_notes(parsed)]
-    told += notes.column_notes(parsed, options)
+    told += notes.column_notes(parsed, options, targets)
     if needs_features and not schema.named("feature") and not options.is_forecast:
         raise InputError(f"{title} has no column left to predict from. {'; '.join(told)}")
     groups = None
@@ -71,6 +75,8 @@ def load(
         weights=read_weights(parsed, options.weights) if options.weights else None,
         frame=framer(parsed, schema.named("feature")) if framer else None,
         split_kind="group" if groups else "random",
+        group_column=groups.name if groups else None,
+        weights_column=options.weights,
         clock=_clock(parsed, time, options) if is_chosen or time else None,
     )
     check_size(name, count, table.width)

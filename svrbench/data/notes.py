@@ -52,10 +52,11 @@ def skipped_rows(layout: Layout) -> list[str]:
     )
 
 
-def column_notes(parsed: ParsedTable, options: ReadOptions) -> list[str]:
+def column_notes(parsed: ParsedTable, options: ReadOptions, targets: Iterable[str]) -> list[str]:
     """The features, whatever changed their values or the target's, and the columns left out."""
     schemas = parsed.schema.columns
-    keys = {*map(simplified, [*options.time, options.group or ""])}  # other notes tell of these
+    # Other lines tell of these.
+    keys = {*map(simplified, [*options.time, options.group or "", *targets])}
     used = [(schemas[at], column) for at, column in parsed.columns.items()]
 
     def left_out(*kinds: str, role: str = "ignore") -> list[str]:

@@ -45,6 +45,8 @@ class Table:
         If its rows have a time: that time as it was read, until `with_series` makes the timeline.
     matrix_rows
         Each row's place in a precomputed kernel matrix, where a test file's follow the others.
+    group_column, weights_column
+        The names of the columns that gave its groups and its weights, if any did.
     """
 
     name: str
@@ -64,6 +66,8 @@ class Table:
     clock: Clock | None = None
     timeline: Timeline | None = None
     matrix_rows: Index | None = None
+    group_column: str | None = None
+    weights_column: str | None = None
 
     @property
     def series(self) -> Series | None:

@@ -34,7 +34,7 @@ def rank(runs: Iterable[Run]) -> list[Run]:
     entries = [_best_answer(by_entry[key]) for key in sorted(by_entry)]
     if not is_ranked_by_inner_score(entries):
         return sorted(entries, key=lambda run: -run.score.sign * (run.mean(run.score.name) or 0))
-    entries.sort(key=lambda run: -run.score.sign * (run.mean("inner_score") or 0))
+    entries.sort(key=_inner_loss)
     # With no kernel there are no support vectors, so such an entry keeps the place of its score.
     svrs = [run for run in entries if run.kernel.name != "none"]
     winner = pick(svrs, _inner_score, sparse=all(run.search["sparse"] for run in entries))
@@ -43,8 +43,15 @@ def rank(runs: Iterable[Run]) -> list[Run]:
 
 
 def is_ranked_by_inner_score(runs: Sequence[Run]) -> bool:
-    """Whether all of them are searches that have one."""
-    return all("inner_score" in run.metrics for run in runs)
+    """Whether all are searches that have one, but for baselines that a time budget left without."""
+    lacking = [run for run in runs if "inner_score" not in run.metrics]
+    are_baselines = all(run.search and run.kernel.name == "none" for run in lacking)
+    return not lacking or (are_baselines and len(lacking) < len(runs))
+
+
+def _inner_loss(run: Run) -> float:
+    value = run.mean("inner_score")
+    return math.inf if value is None else -run.score.sign * value
 
 
 def winning_search(run: Run) -> Result | None:

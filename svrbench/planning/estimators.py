@@ -27,6 +27,8 @@ def with_baselines(models: Sequence[Any], seen: Counter[str]) -> tuple[Any, ...]
     converted = []
     seen |= Counter({model.strip().casefold() for model in models if isinstance(model, str)})
     for model in models:
+        if isinstance(model, type) and hasattr(model, "fit") and not issubclass(model, Plugin):
+            raise InputError(f"{model.__name__} is a class. Give an instance: {model.__name__}().")
         if is_estimator(model):
             stem = _name_of(model)
             seen[stem] += 1

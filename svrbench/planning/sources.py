@@ -11,6 +11,7 @@ import numpy as np
 
 from svrbench.api.plugin import Plugin
 from svrbench.api.precomputed import Precomputed
+from svrbench.data.formats.typed import for_each_target
 from svrbench.data.kernel_matrix import FileRows
 from svrbench.data.loading import Framer, followed_by, load, sampled
 from svrbench.data.notes import repeat_notes
@@ -27,6 +28,10 @@ from svrbench.planning.options import Grid, Spec
 from svrbench.planning.spec import names_dataset
 from svrbench.planning.splitting import with_splits
 from svrbench.registry import installed
+from svrbench.wording import counted
+
+_Part = tuple[Any, Any, TableSource, Spec]
+"""One target of the user's data: its name, that data as given and as a source, and its options."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,19 +100,37 @@ class Sources:
         return self._loaded[key]
 
     def _own(self, name: str, data: Any) -> Iterator[Source]:
-        """A table for each target of a file or a DataFrame, which is read once."""
-        given, specs = (
-            TableSource.of(name, _located(data)),
-            _with_schema_targets(self._spec).for_each_target(),
-        )
+        """A table for each target of a file, a DataFrame or a tuple (X, Y)."""
         is_insisted = bool(self._spec.features) or isinstance(data, tuple)  # X is a choice too
-        for spec in [self._spec] if isinstance(data, tuple) else specs:
-            is_several = len(specs) > 1 and spec is not self._spec
-            source = self._source(
-                f"{name}:{spec.target}" if is_several else name, data, given, spec
-            )
+        parts = (
+            self._parts_of_pair(name, data) if isinstance(data, tuple) else self._parts(name, data)
+        )
+        is_several = len(parts) > 1
+        for target, own, given, spec in parts:
+            source = self._source(f"{name}:{target}" if is_several else name, own, given, spec)
             leak = check_leaks(source.whole, is_insisted=is_insisted)
             yield replace(source, leak=leak, one_target_of=name * is_several)
+
+    def _parts(self, name: str, data: Any) -> list[_Part]:
+        """The parts of a file or a DataFrame, which is read once."""
+        given = TableSource.of(name, _located(data))
+        specs = _with_schema_targets(self._spec).for_each_target()
+        return [(spec.target, data, given, spec) for spec in specs]
+
+    def _parts_of_pair(self, name: str, data: tuple[Any, ...]) -> list[_Part]:
+        pairs, test = for_each_target(data), self._spec.test_data
+        tests = for_each_target(test) if isinstance(test, tuple) else [test] * len(pairs)
+        if len(tests) != len(pairs):
+            raise InputError(
+                f"data has {counted(len(pairs), 'target')}, and test_data has {len(tests)}. Give "
+                "both the same targets."
+            )
+        parts: list[_Part] = []
+        for pair, own in zip(pairs, tests, strict=True):
+            given = TableSource.of(name, pair)
+            assert given.frame is not None
+            parts.append((given.frame.target, pair, given, replace(self._spec, test_data=own)))
+        return parts
 
     def _selected(self, kind: str) -> list[Plugin]:
         grids: Sequence[Grid] = self._spec.grids or [Grid()]
@@ -130,7 +153,10 @@ class Sources:
         def framer(of: Any) -> Framer | None:
             return partial(own_columns, of) if takes_table and not spec.is_forecast else None
 
-        whole = load(name, given, spec, framer(data), needs_features=self._needs_features)
+        targets = _with_schema_targets(self._spec).targets
+        whole = load(
+            name, given, spec, framer(data), needs_features=self._needs_features, targets=targets
+        )
         files, places = [FileRows.of(given, whole.schema.layout)], whole.positions
         if spec.test_data is not None:
             test = TableSource.of("the test data", _located(spec.test_data))

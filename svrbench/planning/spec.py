@@ -223,8 +223,15 @@ def _check_one_value(cls: type, name: str, value: Any) -> None:
         is_many = len(_sources(value)) > 1 or isinstance(value, list)
     else:
         is_many = isinstance(value, Iterable) and not isinstance(value, str)
-    if is_many and not takes_many and name != "cv":
-        raise InputError(f"{name} takes one value, not {reprlib.repr(value)}. Give only one.")
+    if not is_many or takes_many or name == "cv":
+        return
+    metavars = {item.name: item.metadata.get("metavar") for item in dataclasses.fields(cls)}
+    if metavars[name] == "COLUMN":
+        raise InputError(
+            f"{name} takes one value, the name of a column. If you have a value for each row, add "
+            f"them to the table, as in data=table.assign({name}=values), and give {name}={name!r}."
+        )
+    raise InputError(f"{name} takes one value, not {reprlib.repr(value)}. Give only one.")
 
 
 def _sources(value: Any) -> tuple[Any, ...]:

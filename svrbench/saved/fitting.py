@@ -112,6 +112,8 @@ class Fitter:
             "n_train": len(data.y),
             "options": asdict(options),
             "last_time": float(table.times[-1]) if table.split_kind == "time" else None,
+            "group_column": table.group_column,
+            "weights_column": table.weights_column,
             "built_in": [k for k, p in plugins.items() if installed().package_of(type(p)) == CORE],
         }
         fit, unit = trained.expansion, target.unit
@@ -132,10 +134,8 @@ class Fitter:
         )
         return Fitted(fitted, trained.message, errors.rows)
 
-    def refit(
-        self, model: KernelModel, rows: NewRows, y: Array, weights: Array | None
-    ) -> KernelModel:
-        """The same model and parameters, fitted on other rows of its columns."""
+    def refit(self, model: KernelModel, table: Table) -> KernelModel:
+        """The same model and parameters, fitted on a table from `table_like`."""
         params, plugins = model.about["params"], dict(model.plugins)
         for kind in () if plugins else ("model", "kernel", "backend"):
             if params[kind] != "builtin":
@@ -146,16 +146,20 @@ class Fitter:
         is_scaled = any(each.offset or each.unit != 1 for each in model.preprocessor.encodings)
         scale: Any = "both" if is_scaled else "none"
         about = {"scale": scale, "tol": 1e-6, "options": {}, **model.about}
-        schema, series = model.preprocessor.schema, model.preprocessor.series
-        own = tuple(rows.columns), y, model.target, schema, "", np.arange(len(y))
-        table = Table("X", *own, weights=weights)
-        if model.about.get("last_time") is not None:
-            times = model.preprocessor.times(rows)
-            keys = table.positions.astype(float) if times is None else times
-            table = replace(table, keys=keys, split_kind="time")
-        if rows.has_past is not None:
-            table = table.take(np.flatnonzero(rows.has_past))
-        return self.fit(table, Splitter(0.1, None, 0, scale), plugins, about, series).model
+        splitter, series = Splitter(0.1, None, 0, scale), model.preprocessor.series
+        return self.fit(table, splitter, plugins, about, series).model
+
+
+def table_like(model: KernelModel, rows: NewRows, y: Array, weights: Array | None) -> Table:
+    """Return new rows as a table to fit the model on again. A series keeps its order in time."""
+    own = tuple(rows.columns), y, model.target, model.preprocessor.schema, "", np.arange(len(y))
+    table = Table("X", *own, weights=weights)
+    if model.about.get("last_time") is not None:
+        times = model.preprocessor.times(rows)
+        keys = table.positions.astype(float) if times is None else times
+        table = replace(table, keys=keys, split_kind="time")
+    is_usable = ~np.isnan(y) if rows.has_past is None else ~np.isnan(y) & rows.has_past
+    return table if is_usable.all() else table.take(np.flatnonzero(is_usable))
 
 
 def _for_encodings(

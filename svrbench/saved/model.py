@@ -111,7 +111,8 @@ class KernelModel(SavedModel):
         For a series, a line that is added to f, whose rows it also clips.
     about
         How it was fitted: `params`, `options`, `status`, `gap`, `n_train`, `scale`, `tol`,
-        `versions`, the kinds of plugin that were `built_in`, and the `last_time` of a series.
+        `versions`, the kinds of plugin that were `built_in`, the `last_time` of a series, and any
+        `group_column` and `weights_column`.
     plugins
         The model, kernel and backend that fitted it, if that was in this process.
     """

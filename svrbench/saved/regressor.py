@@ -101,7 +101,10 @@ class FittedModel(RegressorProtocol):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the same model, parameters and columns on other rows, as cross-validation does."""
-        from svrbench.saved.fitting import Fitter  # predicting has no use for the solver
+        from svrbench.saved.fitting import (
+            Fitter,
+            table_like,
+        )  # predicting has no use for the solver
 
         models, tables, weights = self.model.models, self.model.read(X, {}), None
         rows, fitter = len(tables[0].parsed.kept), Fitter()
@@ -109,7 +112,9 @@ class FittedModel(RegressorProtocol):
         if sample_weight is not None:
             check_weights(weights := _per_row(sample_weight, "sample_weight", rows, 1).ravel())
         parts = zip(models, tables, targets.T.copy(), strict=True)
-        self.refitted_ = joined([fitter.refit(*part, weights) for part in parts])
+        self.refitted_ = joined(
+            [fitter.refit(m, table_like(m, x, y, weights)) for m, x, y in parts]
+        )
         return self
 
     def save(self, path: str | Path) -> None:

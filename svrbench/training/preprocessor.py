@@ -141,6 +141,11 @@ class NewRows:
             predicted if self.has_past is None else np.where(self.has_past, predicted.T, np.nan).T
         )
 
+    def encoded_by(self, encodings: Sequence[Encoding]) -> Self:
+        """The same rows for another model, which takes all or some of these columns."""
+        named = {column.name: column for column in self.columns}
+        return replace(self, encodings=encodings, columns=[named[e.name] for e in encodings])
+
     def gaps(self) -> list[str]:
         """The table's own features that have missing values, which get the training median."""
         return notes.gaps(column for column in self.columns if not column.source)

@@ -30,6 +30,7 @@ from svrbench.tuning.steps import Steps
 from svrbench.tuning.trials import Trial
 
 _CUT_SHORT = "The time budget cut its search short."
+_NO_TRIAL = "The time budget ran out, so it has no inner score."
 _DRAWS = 200  # with no new point in this many, every one has been tried
 
 Values = dict[str, Any]
@@ -39,7 +40,8 @@ Values = dict[str, Any]
 class Search:
     """Tries points for `task`, whose combination has an axis for each searched parameter.
 
-    After the `deadline`, by `time.monotonic`, it starts no trial but its first.
+    After the `deadline`, by `time.monotonic`, it starts no trial but its first. If it is only there
+    `to_compare` with, it cannot win and so needs no inner score: it then skips even that one.
     """
 
     def __init__(
@@ -49,8 +51,11 @@ class Search:
         spec: TuneSpec,
         on_trial: Callable[[Trial], None],
         deadline: float,
+        *,
+        to_compare: bool = False,
     ) -> None:
         self._deadline, self._ran_out = deadline, False
+        self._first_deadline = deadline if to_compare else math.inf
         self.task, self._spec, self._on_trial, self._folds = task, spec, on_trial, folds
         self._inner = folds.combination(task.combination)
         self._scorer = Scorer(only_ranking=True)
@@ -134,9 +139,8 @@ class Search:
             [settled(self._inner, chosen) for chosen in new.values()],
             self._folds.count,
         )
-        deadlines = [
-            self._deadline if at or self._trials else math.inf for at in range(len(combinations))
-        ]
+        first = self._deadline if self._trials else self._first_deadline
+        deadlines = [self._deadline if at else first for at in range(len(combinations))]
         pairs = zip(combinations, deadlines, strict=True)
         tasks = [
             Task(combination, fold, deadline)
@@ -175,6 +179,9 @@ class Search:
         nothing = dict.fromkeys(self._owners)
         if self._obstacle:
             return replace(self._obstacle, chosen=nothing)
+        if not self._trials:
+            (result,) = yield [Task(settled(self.task.combination, self._start), self.task.split)]
+            return replace(result, message=result.message or _NO_TRIAL, chosen=self._start)
         records = tuple(trial.record() for trial in self._trials)
         if (winner := self.winner) is None:
             return replace(self._failure(), chosen=nothing, trials=records)

@@ -3,6 +3,7 @@
 from svrbench.evaluation.run import Run
 from svrbench.planning.candidates import takes_history
 from svrbench.planning.combination import Combination
+from svrbench.wording import amount
 from svrbench.workflows.run_logger import SweepResult
 
 
@@ -37,12 +38,13 @@ def _sentence(best: Run, baselines: list[Run], place: str, *, is_naive: bool) ->
     name, title = (score.name, score.title) if is_error else ("rmse", "RMSE")
     own = best.mean(name) or 0.0
     errors = sorted((run.mean(name) or 0.0, run.model.name) for run in baselines)
-    parts = [f"{_relation(own, error)} {model}'s ({error:.4g})" for error, model in errors]
+    parts = [f"{_relation(own, error)} {model}'s ({amount(error)})" for error, model in errors]
     verdict = f": here {errors[0][1]} is the better model" * (errors[0][0] < 0.995 * own)
     if is_naive:
         wins = own < 0.995 * errors[0][0]
         verdict = f", so it {'beats' if wins else 'does not beat'} repeating the past"
-    return f"The best SVR's test {title}{place} ({own:.4g}) is {' and '.join(parts)}{verdict}."
+    relations = " and ".join(parts)
+    return f"The best SVR's test {title}{place} ({amount(own)}) is {relations}{verdict}."
 
 
 def _relation(own: float, other: float) -> str:

@@ -18,6 +18,7 @@ from svrbench.saved import archive
 from svrbench.saved.model import warnings_of
 from svrbench.saved.regressor import FittedModel
 from svrbench.workflows.explainer import Explainer
+from svrbench.workflows.labelled_rows import LabelledRows
 from svrbench.workflows.publication import Publication, check_publication
 
 
@@ -30,9 +31,9 @@ class Explanation(Publication):
         The model's errors and the columns that matter most, a sentence each.
     """
 
-    def __init__(self, title: str, explainers: Sequence[Explainer]) -> None:
+    def __init__(self, title: str, explainers: Sequence[Explainer], *, progress: bool) -> None:
         self._title, self._explainers = title, explainers
-        self.parts = [explainer.explanation for explainer in explainers]
+        self.parts = [explainer.explanation(progress=progress) for explainer in explainers]
         self.findings = [for_reader(finding) for part in self.parts for finding in part.findings]
 
     @cached_property
@@ -46,7 +47,8 @@ class Explanation(Publication):
     def _document(self) -> Document:
         from svrbench.reporting.explanation_page import document  # it loads Matplotlib
 
-        return document(self._title, self.parts, [each.effects() for each in self._explainers])
+        pairs = zip(self._explainers, self.parts, strict=True)
+        return document(self._title, self.parts, [e.effects(part.importances) for e, part in pairs])
 
 
 def explain(
@@ -70,8 +72,8 @@ def explain(
     model
         A saved model's file, or what `svrbench.fit` or `svrbench.load` returned.
     data
-        A DataFrame or a file with the model's columns and its target. Use rows that the model was
-        not fitted on.
+        A DataFrame or a file with the model's columns and its target. If it is the training table,
+        a copy of the model is fitted on four fifths of it, and measured on the rest.
     out
         A file for the page (.html, .md, .tex) or the table of importances (.csv, .json, .parquet).
     score
@@ -108,10 +110,13 @@ def explain(
     rows = saved.read(data, options, labelled=True)
     for warning in warnings_of(rows):
         warn(warning, stacklevel=2)
-    pairs = zip(saved.models, rows, strict=True)
-    explainers = [Explainer(*pair, chosen, settings, progress=progress) for pair in pairs]
+    known = (
+        LabelledRows.of(*pair, settings.weights) for pair in zip(saved.models, rows, strict=True)
+    )
+    fair = (own.made_fair(settings.seed, progress=progress) for own in known)
+    explainers = [Explainer(own, chosen, settings) for own in fair]
     name = "A model" if isinstance(model, FittedModel) else Path(model).name
-    explanation = Explanation(f"{name} on {rows[0].parsed.title}", explainers)
+    explanation = Explanation(f"{name} on {rows[0].parsed.title}", explainers, progress=progress)
     if out is not None:
         explanation.write(out)
     return explanation

@@ -1,7 +1,9 @@
 """Measure one target's model on labelled rows: its errors, importances and effects."""
 
 import math
+from collections.abc import Sequence
 from contextlib import closing, nullcontext
+from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -21,7 +23,6 @@ from svrbench.reporting.explanation import Effect, Importance, TargetExplanation
 from svrbench.saved.model import KernelModel
 from svrbench.status_line import StatusLine, can_redraw
 from svrbench.training.preparation import feature_columns
-from svrbench.training.preprocessor import NewRows
 from svrbench.wording import counted
 from svrbench.workflows.estimates import LONG_SECONDS, duration
 from svrbench.workflows.held_out import error_summary
@@ -32,66 +33,66 @@ _QUANTILES, _MOST_LEVELS = np.linspace(0.02, 0.98, 25), 12
 
 
 class Explainer:
-    """Explains `model` on those of the `rows` that have a target."""
+    """Explains the model of some labelled rows, by shuffling each column in a sample of them."""
 
-    def __init__(
-        self,
-        model: KernelModel,
-        rows: NewRows,
-        score: Score,
-        options: ExplainOptions,
-        *,
-        progress: bool,
-    ) -> None:
-        self._model, title, target = model, rows.parsed.title, model.target
-        known = LabelledRows.of(model, rows, options.weights)
-        x, y = known.x, known.y
-        began, predicted = perf_counter(), model.evaluate(x)
-        row_seconds = (perf_counter() - began) / len(y)
-        rng = np.random.default_rng(options.seed)
-        sample = np.sort(rng.permutation(len(y))[: options.max_rows])
-        weights = None if known.weights is None else known.weights[sample]
-        self._columns = [column.take(known.index[sample]) for column in rows.columns]
-        self._probe = Probe(model.evaluate, x[sample], y[sample], weights, score)
+    def __init__(self, known: LabelledRows, score: Score, options: ExplainOptions) -> None:
+        self._known, self._model, rng = known, known.model, np.random.default_rng(options.seed)
+        self._sample = sample = np.sort(rng.permutation(len(known.y))[: options.max_rows])
         self._orders = [rng.permutation(len(sample)) for _ in range(options.repeats)]
-        self._positions = _positions_by_column(model)
-        self._feature_positions = feature_columns(model.preprocessor.encodings)
-        self._usual = score(y[sample], predicted[sample], weights)
+        weights = None if known.weights is None else known.weights[sample]
+        self._probe = Probe(known.model.evaluate, known.x[sample], known.y[sample], weights, score)
+        self._positions = _positions_by_column(known.model)
+
+    def explanation(self, *, progress: bool) -> TargetExplanation:
+        """Measure the model's errors on all the rows, and each column's importance."""
+        known, score, target = self._known, self._probe.score, self._model.target
+        title, count = known.rows.parsed.title, len(known.y)
         if not math.isfinite(self._usual):
             raise InputError(
                 f"{score.title} is undefined for {target!r} in {title}. Choose another --score."
             )
-        seconds = row_seconds * len(sample) * options.repeats * len(self._positions)
-        if progress and seconds > LONG_SECONDS:
+        began, predicted = perf_counter(), self._model.evaluate(known.x)
+        shuffled_rows = len(self._sample) * len(self._orders) * len(self._positions)
+        if (
+            progress
+            and (seconds := (perf_counter() - began) / count * shuffled_rows) > LONG_SECONDS
+        ):
             note(f"This may take roughly {duration(seconds)}. Lower --max-rows or --repeats.")
-        summary = error_summary(model, x, y, predicted, known.weights, score)
-        errors = f"{target}, on {counted(len(y), 'labelled row')} of {title}: {summary}"
-        sentences = [errors, *known.caveats]
-        shuffled = f"a random {len(sample):,} of the" if len(sample) < len(y) else "all"
-        method = (
-            f"The mean and the standard deviation over {counted(options.repeats, 'shuffle')} of "
-            f"each column, in {shuffled} rows."
-        )
-        found = score.title, method, self._importances(progress=progress)
-        self.explanation = TargetExplanation(
-            target, sentences, *found, y[sample], predicted[sample]
-        )
+        summary = error_summary(self._model, known.x, known.y, predicted, known.weights, score)
+        errors = f"{target}, on {counted(count, 'labelled row')} of {title}: {summary}"
+        found = score.title, self._method(), self._importances(progress=progress)
+        sampled = self._probe.actual, predicted[self._sample]
+        return TargetExplanation(target, [errors, *known.caveats], *found, *sampled)
 
-    def effects(self) -> list[Effect]:
+    def effects(self, importances: Sequence[Importance]) -> list[Effect]:
         """The effect of each main column: of the feature that matters most, if it gives several."""
         probe, found = self._probe, []
         some = np.sort(self._orders[0][:_EFFECT_ROWS])
-        used = [each for each in self.explanation.importances if each.column in self._positions]
+        used = [each for each in importances if each.column in self._positions]
         for importance in used[:_MAIN_COLUMNS]:
             positions = self._positions[importance.column]
             position = max(
                 positions, key=lambda at: len(positions) > 1 and self._losses([at]).sum()
             )
-            column = self._columns[position]
+            column = self._known.rows.columns[position].take(self._known.index[self._sample])
             if len(donors := _donors(column)):
                 means = probe.partial_dependence(self._mask([position]), donors, some)
                 found.append(Effect(column.name, _shown(column.take(donors)), means))
         return found
+
+    @cached_property
+    def _usual(self) -> float:
+        """The score on the sample, with no column shuffled."""
+        probe = self._probe
+        return probe.score(probe.actual, probe.predict(probe.x), probe.weights)
+
+    def _method(self) -> str:
+        count = len(self._sample)
+        rows = f"a random {count:,} of the" if count < len(self._known.y) else "all"
+        return (
+            f"The mean and the standard deviation over {counted(len(self._orders), 'shuffle')} of "
+            f"each column, in {rows} rows."
+        )
 
     def _importances(self, *, progress: bool) -> list[Importance]:
         found: list[Importance] = []
@@ -112,7 +113,7 @@ class Explainer:
         return self._probe.losses(self._mask(positions), self._orders, self._usual)
 
     def _mask(self, positions: list[int]) -> NDArray[np.bool_]:
-        return np.isin(self._feature_positions, positions)
+        return np.isin(feature_columns(self._model.preprocessor.encodings), positions)
 
 
 def _positions_by_column(model: KernelModel) -> dict[str, list[int]]:

@@ -56,6 +56,15 @@ class Saved:
         found = [*(fitted.warning for fitted in self.fits), self.logging_error]
         return [str(problem) for problem in found if problem]
 
+    def serving_notes(self) -> list[str]:
+        """Tell a Python caller where the model was logged, if it was, and how to serve it."""
+        if not (logged := self.logged):
+            return []
+        return [
+            f"In MLflow: {logged.uri} in {logged.shown_store}",
+            f"Serve it: `{logged.serve_command()}`",
+        ]
+
     def test_summaries(self) -> list[str]:
         """The scores on the rows of `--test-data`, if there are any."""
         pairs = zip(self.combinations, self.fits, strict=True)
@@ -100,8 +109,8 @@ def fit(
     announce(combinations, progress=progress)
     fit_combinations = partial(fit_and_save, built) if built.save else fit_on_all_rows
     saved = fit_combinations(combinations, progress=progress)
-    for summary in saved.test_summaries() if progress else ():
-        note(summary)
+    for sentence in [*saved.test_summaries(), *saved.serving_notes()] if progress else ():
+        note(sentence)
     for problem in saved.problems:
         warn(problem, stacklevel=2)
     regressor: FittedModel = regressor_of(combinations, saved)

@@ -11,7 +11,7 @@ from svrbench.data.table import Table
 from svrbench.planning.combination import Combination
 from svrbench.saved.model import KernelModel
 from svrbench.training.preparation import encode
-from svrbench.wording import counted
+from svrbench.wording import amount, counted
 
 _LEVEL = 0.9
 
@@ -34,7 +34,7 @@ def error_summary(
     """Return the scores of the predictions for the prepared rows `x`, and their coverage."""
     scores = {score.title: score for score in (first, R2, RMSE, MAE)}
     values = {title: score(y, predicted, weights) for title, score in scores.items()}
-    shown = (f"{title} {value:.4g}" for title, value in values.items() if not math.isnan(value))
+    shown = (f"{title} {amount(value)}" for title, value in values.items() if not math.isnan(value))
     return f"{', '.join(shown)}. {_coverage(model, x, y, predicted, weights, 'them')}".strip()
 
 
@@ -61,9 +61,8 @@ def _coverage(
     lower, upper = model.bounds(x, predicted, _LEVEL)
     share = np.average((lower <= y) & (y <= upper), weights=weights)
     width = np.average(upper - lower, weights=weights)
-    return (
-        f"Its {_LEVEL:.0%} intervals covered {share:.1%} of {rows}, at a mean width of {width:.4g}."
-    )
+    covered = f"Its {_LEVEL:.0%} intervals covered {share:.1%} of {rows}"
+    return f"{covered}, at a mean width of {amount(width)}."
 
 
 def _features(model: KernelModel, table: Table, rows: Index) -> Rows:

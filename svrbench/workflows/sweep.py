@@ -20,6 +20,7 @@ from svrbench.registry import installed
 from svrbench.workflows.estimates import sweep_estimate
 from svrbench.workflows.progress import Progress
 from svrbench.workflows.run_logger import RunLogger, SweepResult
+from svrbench.workflows.table_notes import sources_by_table, table_notes
 
 
 def sweep(
@@ -107,11 +108,12 @@ def announce(combinations: Sequence[Combination], *, progress: bool) -> None:
     """Tell a Python caller of broken plugins, and of what was found in the data."""
     for fault in installed().faults:
         warn(fault, stacklevel=3)
-    for source in dict.fromkeys(combination.source for combination in combinations):
-        if progress and source.table.notes:
-            note(f"{protected(source.table.name)}: {'; '.join(source.table.notes)}")
-        if source.leak:
-            warn(source.leak, stacklevel=3)
+    for sources in sources_by_table(combinations):
+        if progress and (notes := table_notes(sources)):
+            name = sources[0].one_target_of or sources[0].table.name
+            note(f"{protected(name)}: {'; '.join(notes)}")
+        for leak in filter(None, (source.leak for source in sources)):
+            warn(leak, stacklevel=3)
 
 
 def plan_table(combinations: Sequence[Combination]) -> pd.DataFrame:

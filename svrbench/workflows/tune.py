@@ -32,7 +32,6 @@ from svrbench.tuning.steps import together
 from svrbench.tuning.trials import Trial
 from svrbench.workflows.baselines import against_baselines, is_non_svr_baseline
 from svrbench.workflows.estimates import Work, estimate
-from svrbench.workflows.fit import regressor_of
 from svrbench.workflows.progress import Progress
 from svrbench.workflows.run_logger import RunLogger
 from svrbench.workflows.sweep import announce, conclude, plan_table
@@ -41,8 +40,8 @@ from svrbench.workflows.winner import (
     TuningResults,
     check_saving,
     coverages,
-    required_winners,
     save_winner,
+    winner_regressor,
 )
 
 
@@ -100,13 +99,11 @@ def tune(
     for problem in saved.problems if saved else ():
         warn(problem, stacklevel=2)
     if progress:
-        covered = coverages(outcome, saved) if saved else []
-        for sentence in filter(None, [*against_baselines(outcome), *covered]):
+        of_model = [*coverages(outcome, saved), *saved.serving_notes()] if saved else []
+        for sentence in filter(None, [*against_baselines(outcome), *of_model]):
             note(sentence)
     table = TuningResults(conclude(outcome))
-    vars(table)["_fit_winner"] = lambda: regressor_of(
-        [w.combination for w in required_winners(outcome)], saved
-    )
+    vars(table)["_fit_winner"] = partial(winner_regressor, outcome, saved, progress=progress)
     return table
 
 
@@ -261,9 +258,8 @@ def _each_search(
                 for t in tasks[split]
                 if not is_non_svr_baseline(t.combination)
             ]
-            yield Heat(
-                svrs, [Search(t, final, *settings) for t in tasks[split][len(svrs) :]], final
-            )
+            others = tasks[split][len(svrs) :]
+            yield Heat(svrs, [Search(t, final, *settings, to_compare=True) for t in others], final)
 
     for own in _by_source(combinations):
         if spec.is_race:

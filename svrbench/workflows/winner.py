@@ -10,11 +10,19 @@ import pandas as pd
 from svrbench.arrays import Array
 from svrbench.errors import InputError, listed
 from svrbench.evaluation.ranking import winning_search
+from svrbench.messages import note
 from svrbench.planning.combination import Combination
 from svrbench.planning.options import TuneSpec
 from svrbench.planning.space import settled
 from svrbench.workflows.baselines import is_non_svr_baseline
-from svrbench.workflows.fit import Saved, check_savable, fit_and_save, is_one_table
+from svrbench.workflows.fit import (
+    Saved,
+    check_savable,
+    fit_and_save,
+    fit_on_all_rows,
+    is_one_table,
+    regressor_of,
+)
 from svrbench.workflows.held_out import tested_coverage
 from svrbench.workflows.run_logger import SweepResult
 
@@ -108,6 +116,16 @@ def save_winner(spec: TuneSpec, outcome: SweepResult, *, progress: bool) -> Save
     winners = required_winners(outcome)
     combinations = [winner.combination for winner in winners]
     return fit_and_save(spec, combinations, outcome.store, winners[0].run_id, progress=progress)
+
+
+def winner_regressor(outcome: TuningOutcome, saved: Saved | None, *, progress: bool) -> Any:
+    """Return the winner as a regressor. Unless it was `saved`, fit it and tell of its intervals."""
+    combinations = [winner.combination for winner in required_winners(outcome)]
+    if saved is None and can_save(combinations):
+        saved = fit_on_all_rows(combinations, progress=progress, may_sample=False)
+        for sentence in filter(None, coverages(outcome, saved) if progress else ()):
+            note(sentence)
+    return regressor_of(combinations, saved)
 
 
 def coverages(outcome: TuningOutcome, saved: Saved) -> list[str]:

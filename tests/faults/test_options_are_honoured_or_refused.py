@@ -8,6 +8,7 @@ import click
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_absolute_error, r2_score
 
 import svrbench
@@ -63,12 +64,26 @@ def test_lists_add_up_and_a_value_may_look_like_a_flag():
     assert "4 combinations" in result.stdout
 
 
-@pytest.mark.parametrize("name", ["weights", "group", "sheet", "save", "tracking_uri", "test_data"])
+@pytest.mark.parametrize("name", ["sheet", "save", "tracking_uri", "test_data"])
 def test_a_list_is_refused_for_a_keyword_with_one_value(houses, name):
     with pytest.raises(InputError, match=rf"{name} takes one value, not \['a', 'b'\]"):
         svrbench.tune(**houses | {name: ["a", "b"]}, dry_run=True)
     Path("spec.toml").write_text(f'{name} = ["a", "b"]')
     assert f"{name} takes one value" in call("tune spec.toml --dry-run").stderr
+
+
+@pytest.mark.parametrize("name", ["weights", "group", "fold_column"])
+def test_values_in_place_of_a_column_are_refused_with_advice_that_works(name):
+    table = pd.DataFrame({"x": range(12), "y": [1, 5, 2] * 4})
+    values, options = table.index.to_numpy() % 3 + 1, {"target": "y", "dry_run": True}
+    with pytest.raises(InputError, match=rf"assign\({name}=values\), and give {name}='{name}'"):
+        svrbench.sweep(data=table, **{name: values}, **options)
+    assert len(svrbench.sweep(data=table.assign(**{name: values}), **{name: name}, **options))
+
+
+def test_an_estimators_class_is_refused_with_its_instance():
+    with pytest.raises(InputError, match=r"Give an instance: Ridge\(\)"):
+        svrbench.sweep(models=[Ridge], dry_run=True)
 
 
 @pytest.mark.parametrize("params", [{"l1.C": 1, "L1.C": 2}, {"l1.C": 1, "l1": {"C": 2}}])

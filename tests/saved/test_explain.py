@@ -40,7 +40,8 @@ def test_importance_is_scikit_learns(model, score, scoring):
 
 def test_effects_are_scikit_learns_partial_dependence(model):
     rows = NEW[:200]
-    effect = svrbench.explain(model, rows)._explainers[0].effects()[0]
+    found = svrbench.explain(model, rows)
+    effect = found._explainers[0].effects(found.parts[0].importances)[0]
     grid = {"strong": effect.values}
     theirs = partial_dependence(model, rows.drop(columns="y"), ["strong"], custom_values=grid)
     assert effect.means == pytest.approx(theirs["average"][0])
@@ -58,7 +59,17 @@ def test_it_scores_the_labelled_rows_and_knows_the_training_rows(model):
     findings = svrbench.explain(model, rows).findings
     assert f"300 labelled rows of the table: R² {r2:.4g}" in findings[0]
     assert findings[1:] == ["The prediction of y depends most on strong, zone, weak."]
-    assert "fitted on these rows" in svrbench.explain(model, table(600, 0)).findings[1]
+    assert "fitted on these rows" in svrbench.explain(model, table(600, 0)[:300]).findings[1]
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "shop"}, {"weights": "shop"}, {"time": "day"}])
+def test_on_its_training_table_it_scores_as_a_sweep_does_on_test_rows(options):
+    rows = table(200, 0).assign(shop=np.arange(200) // 10 + 1, day=np.arange(200)[::-1])
+    given = {"data": rows, "target": "y", "params": {"C": 100}, "progress": False, **options}
+    (r2,) = svrbench.sweep(models="l1", kernels="rbf", backends="native", jobs=1, **given).r2
+    found = svrbench.explain(svrbench.fit(**given), rows, weights=options.get("weights"))
+    assert float(found.findings[0].split("R² ")[1].split(",")[0]) == pytest.approx(r2, abs=2e-3)
+    assert "fitted on 160 other rows" in found.findings[1]
 
 
 def test_the_command_writes_the_table_and_a_page(model, page):

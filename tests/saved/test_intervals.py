@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -124,6 +125,22 @@ def test_tune_prints_its_coverage_and_predict_writes_the_ends():
     assert list(written) == ["a", "b", "y", "prediction", "lower", "upper"]
     expected = svrbench.load("m.svr").predict_interval("t.csv", 0.8)
     assert written[["lower", "upper"]].to_numpy() == pytest.approx(expected)
+
+
+def test_python_is_told_the_winners_coverage_and_where_it_was_logged(capsys):
+    import mlflow
+
+    options = {"data": table(200, 0), "target": "y", "models": "l2", "kernels": "rbf", "trials": 2}
+    model = svrbench.tune(**options, jobs=1).winner
+    (coverage,) = re.findall("Its 90% intervals covered .*", capsys.readouterr().err)
+    svrbench.tune(**options, jobs=1, save="m.svr")
+    printed = capsys.readouterr().err
+    assert coverage in printed
+    (uri,) = re.findall(r"mlflow models serve -m (\S+)", printed)
+    (folder,) = Path("mlruns").rglob(uri.removeprefix("models:/"))
+    new = table(5, 1).drop(columns="y")
+    served = mlflow.pyfunc.load_model(str(folder / "artifacts"))
+    assert served.predict(new) == pytest.approx(model.predict(new))
 
 
 def test_a_logged_model_gives_intervals_when_asked():

@@ -117,3 +117,28 @@ def test_a_schema_may_name_them(in_schema, in_flags):
     Path("s.toml").write_text(svrbench.schema("t.csv", target=in_schema), "utf-8")
     model = svrbench.fit(data="t.csv", schema="s.toml", target=in_flags, progress=False)
     assert (model.features, model.targets) == ([*"abc"], TARGETS)
+
+
+@pytest.mark.parametrize(("y", "names"), [(Y[:, :2], ["y1", "y2"]), (TABLE[TARGETS], TARGETS)])
+def test_each_column_of_a_pairs_y_is_a_target(y, names, capsys):
+    model = svrbench.fit(data=(X[:100], y[:100]), test_data=(X[100:], y[100:]))
+    assert model.targets == names
+    printed = capsys.readouterr().err
+    for at, name in enumerate(names):
+        alone = svrbench.fit(data=(X[:100], Y[:100, at]))
+        assert model.predict(X)[:, at] == pytest.approx(alone.predict(X))
+        assert f"of {name}: R² {alone.score(X[100:], Y[100:, at]):.4g}" in printed
+    with pytest.raises(svrbench.InputError, match="2 targets, and test_data has 3"):
+        svrbench.fit(data=(X, y), test_data=(X, Y))
+
+
+def test_the_table_is_described_once_with_what_differs_by_target():
+    TABLE.assign(q=TABLE.q.mask(TABLE.index < 20)).to_csv("t.csv", index=False)
+    printed = call("tune --data t.csv --dry-run --target q --target", "p, net").output
+    assert printed.splitlines()[:4] == [
+        "t: up to 150 rows, 3 features, targets q, p, net",
+        "- text in utf-8, separated by commas",
+        "- features: a, b, c",
+        "- for 'q', left out 20 rows with no target",
+    ]
+    assert (printed.count("features:"), printed.count("left out")) == (1, 1)

@@ -77,3 +77,13 @@ def test_a_spent_budget_leaves_one_trial_each_and_a_later_run_goes_on():
     table = svrbench.tune(**options, time_budget=3_600)
     assert [len(run_table(run_id, "trials.csv")) for run_id in table.run_id] == [5, 5]
     assert len(journal_records()) <= 2 * (5 * 5 + 2)
+
+
+def test_a_spent_budget_leaves_the_baselines_only_their_final_fit():
+    table = svrbench.tune(data=frame_of(100), target="y", inner_folds=2, time_budget=1e-9)
+    svrs, baselines = table[table.kernel != "none"], table[table.kernel == "none"]
+    assert list(baselines.inner_score.isna() & baselines.r2.notna()) == [True, True]
+    assert len(journal_records()) <= 3 * len(svrs) + len(baselines)
+    best, params = svrs.loc[svrs.inner_score.idxmax()], table.winner.about["params"]
+    assert (params["model"], params["kernel"]) == (best.model, best.kernel)
+    assert "ranked by their inner scores" in svrbench.report()._repr_html_()

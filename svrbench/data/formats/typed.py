@@ -53,6 +53,17 @@ def of_pair(title: str, features: Any, target: Any) -> RawTable:
     return RawTable(title, [*names, name], [*x.columns, y.columns[0]], x.rows, target=name)
 
 
+def for_each_target(pair: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+    """Return (X, y) for each column of the Y in (X, Y). Columns with no names are y1, y2, …"""
+    with suppress(ValueError):  # `of_pair` says what is wrong with any other shape
+        features, targets = pair
+        if np.ndim(targets) == 2 and (frame := pd.DataFrame(targets)).shape[1] > 1:
+            if isinstance(frame.columns, pd.RangeIndex) or frame.columns.has_duplicates:
+                frame = frame.set_axis([f"y{n + 1}" for n in range(frame.shape[1])], axis=1)
+            return [(features, column.rename(str(name))) for name, column in frame.items()]
+    return [pair]
+
+
 def of_new_rows(title: str, values: Any) -> RawTable:
     """As `of_frame`, refusing a flat array, which could be one row or one column."""
     is_table = isinstance(values, pd.DataFrame | Mapping) or hasattr(values, "toarray")

@@ -1,5 +1,6 @@
 """Say how large an error to expect at a row, from the known errors."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,12 +45,12 @@ class ErrorSizes:
         errors = errors / unit + _LEAST_ERROR
         is_apart = known.blocks[:, None] != known.blocks
         similar = int(_SHARE_OF_PREDICTIONS * len(errors))
-        self._nearby = [
-            _LocalMean(known.rows, known.scales, errors, is_apart, n) for n in _NEIGHBOURS
-        ]
-        self._similar = _LocalMean(known.predicted[:, None], np.ones(1), errors, is_apart, similar)
+        self._nearby = _LocalMeans(known.rows, known.scales, errors, is_apart, _NEIGHBOURS)
+        self._similar = _LocalMeans(
+            known.predicted[:, None], np.ones(1), errors, is_apart, [similar]
+        )
         self._least = known.actual.min()
-        clues = self._clues([each.own for each in (*self._nearby, self._similar)], known.predicted)
+        clues = self._clues(self._nearby.own + self._similar.own, known.predicted)
         self._centre, self._farthest = clues.mean(axis=0), clues[:, -1].max()
         expected = np.ones(len(errors))
         for _ in range(_PASSES):
@@ -65,7 +66,7 @@ class ErrorSizes:
         """The size at each of these prepared rows, in the unit of `own`."""
         if self._is_constant:
             return np.ones(len(predicted))
-        found = [*(each.at(x) for each in self._nearby), self._similar.at(predicted[:, None])]
+        found = self._nearby.at(x) + self._similar.at(predicted[:, None])
         return self._sizes(self._clues(found, predicted))
 
     def _clues(self, found: list[tuple[Array, Array]], predicted: Array) -> Array:
@@ -82,10 +83,10 @@ class ErrorSizes:
         return np.asarray(np.maximum(sizes, np.minimum(sizes * np.exp(beyond), self._of_constant)))
 
 
-class _LocalMean:
-    """A mean of `values`, whose weights fall as a power of the distance to their `points`.
+class _LocalMeans:
+    """Means of `values`, whose weights fall as a power of the distance to their `points`.
 
-    The bandwidth is the usual distance to that many `neighbours`.
+    There is one for each count in `neighbours`: its bandwidth is the usual distance to that many.
 
     Attributes
     ----------
@@ -94,7 +95,7 @@ class _LocalMean:
     """
 
     def __init__(
-        self, points: Rows, scales: Array, values: Array, is_apart: Any, neighbours: int
+        self, points: Rows, scales: Array, values: Array, is_apart: Any, neighbours: Sequence[int]
     ) -> None:
         self._points, self._values = points, values
 
@@ -105,26 +106,30 @@ class _LocalMean:
         squares = scaled(lambda squares: 1.0 * squares).matrix(points, points)
         # Points that are equal say nothing of the scale.
         others = np.where(is_apart & (squares > 0), squares, squares.max() or 1.0)
-        bandwidth = float(np.median(np.partition(others, neighbours)[:, neighbours]))
+        profiles = [_falling(float(np.median(np.partition(others, n)[:, n]))) for n in neighbours]
+        self._kernels = [scaled(profile) for profile in profiles]
+        weights = (profile(squares) * is_apart for profile in profiles)
+        self.own = [self._summary(own @ values, own.sum(axis=1)) for own in weights]
 
-        def weight(squares: Any) -> Any:
-            return 1 / (1 + squares / bandwidth) ** _POWER
+    def at(self, x: Rows) -> list[tuple[Array, Array]]:
+        """Each mean at the rows of `x`, with a measure of their distance from the points."""
 
-        self._kernel, weights = scaled(weight), weight(squares) * is_apart
-        self.own = self._summary(weights @ values, weights.sum(axis=1))
+        def sums(kernel: WeightedSum, values: Array) -> Array:
+            strips = strips_like(self._points, x)
+            return np.concatenate([kernel.product(strip, self._points, values) for strip in strips])
 
-    def at(self, x: Rows) -> tuple[Array, Array]:
-        """The mean at each row of `x`, and a measure of its distance from the points."""
-        sums = (
-            [self._kernel.product(strip, self._points, v) for strip in strips_like(self._points, x)]
-            for v in (self._values, np.ones(len(self._values)))
-        )
-        return self._summary(*map(np.concatenate, sums))
+        ones = np.ones(len(self._values))
+        return [self._summary(sums(k, self._values), sums(k, ones)) for k in self._kernels]
 
     def _summary(self, total: Array, weight: Array) -> tuple[Array, Array]:
         tiny = 1e-100  # far from every point, this gives the mean of all
         mean = (total + tiny * self._values.mean()) / (weight + tiny)
         return mean, (weight + tiny) ** (-0.5 / _POWER)
+
+
+def _falling(bandwidth: float) -> Any:
+    """Return the weight as a function of the squared distance."""
+    return lambda squares: 1 / (1 + squares / bandwidth) ** _POWER
 
 
 def _exponents(clues: Array, log_errors: Array) -> Array:
