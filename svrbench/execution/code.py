@@ -20,6 +20,9 @@ from svrbench.api.combined import classes_in
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _IMPORT = re.compile(rb"(?m)^[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))")
 _INCIDENTAL = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
+# Python fills these in on first use, and from 3.14 the function refers to the whole class body.
+# A parameter's type still counts, as part of its dataclass field.
+_INCIDENTAL |= {"__annotations__", "__annotations_cache__", "__annotate_func__"}
 
 
 class CodeHasher:

@@ -33,6 +33,17 @@ SCRIPT = """
 options = dict(data="sinc", models="l1", kernels=[Mine], backends="native", jobs=1)
 print(svrbench.sweep(**options).solve_time[0], svrbench.tune(**options, trials=2).search_time[0])
 """
+ANNOTATED = """
+from dataclasses import dataclass
+import svrbench
+
+class Base(svrbench.ProfileKernel):
+    name = "typed"
+
+@dataclass(frozen=True)
+class Typed(Base):
+    width: {kind} = 1
+"""
 BELL = "import numpy as np\ndef bell(x):\n    return np.exp(-x)\n"
 
 
@@ -90,6 +101,19 @@ def test_a_module_that_is_imported_inside_a_method_counts_as_code(in_a_module, m
         importlib.invalidate_caches()
         digests.append(CodeHasher().digest(names["Late"]))
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_a_parameters_type_counts_as_code_and_reading_annotations_changes_nothing():
+    def define(kind):
+        names = {"__name__": "__main__"}
+        exec(ANNOTATED.format(kind=kind), names)
+        return names["Typed"]
+
+    plugin = define("float")
+    before = CodeHasher().digest(plugin)
+    assert [base.__annotations__ for base in plugin.__mro__[:2]] == [{"width": float}, {}]
+    assert CodeHasher().digest(plugin) == before == CodeHasher().digest(define("float"))
+    assert CodeHasher().digest(define("int")) != before
 
 
 def test_two_classes_of_one_name_are_refused():
