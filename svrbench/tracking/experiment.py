@@ -7,6 +7,7 @@ from typing import Any
 from svrbench.errors import InputError, unknown
 from svrbench.evaluation.run import Run
 from svrbench.tracking.client import connect, explained, paged, search
+from svrbench.tracking.databricks import stored_name
 from svrbench.tracking.latest import of_latest_command
 from svrbench.tracking.location import chosen_uri
 from svrbench.tracking.runs import KEY_TAG, USED_TAG, run_of_tags
@@ -32,7 +33,10 @@ class Experiment:
         self.uri = chosen_uri(tracking_uri)
         with explained(self.uri):
             self._client = connect(self.uri, create=False)
-            found = self._latest() if name is None else self._client.get_experiment_by_name(name)
+            if name is None:
+                found = self._latest()
+            else:
+                found = self._client.get_experiment_by_name(stored_name(self._client, name))
             if found is None or found.lifecycle_stage != "active":
                 raise unknown("experiment", str(name), (each.name for each in self._all()))
         self.name, self.id = str(found.name), str(found.experiment_id)

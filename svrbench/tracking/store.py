@@ -17,6 +17,7 @@ from svrbench.evaluation.results import Status
 from svrbench.evaluation.run import Run
 from svrbench.tracking.artifacts import artifact_root, has_room_for_runs
 from svrbench.tracking.client import connect, explained, log_batch, log_files, search
+from svrbench.tracking.databricks import stored_name
 from svrbench.tracking.flushing import deferred_flushing, flush
 from svrbench.tracking.listing import METHOD, Listing, listing_of, unique_name
 from svrbench.tracking.location import (
@@ -76,7 +77,7 @@ class Store:
             self._file = sqlite_file(uri)
             self._opened = self._file and _identity(self._file)
             with self._turn():
-                self.experiment_id = self._experiment_id(experiment)
+                self.experiment_id = self._experiment_id(stored_name(self._client, experiment))
                 for key, stored in self._search(""):
                     self._stored.setdefault(key, []).append(stored)
                     self._list(stored.run_id, stored.name, stored.listing)

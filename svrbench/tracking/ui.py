@@ -15,6 +15,7 @@ import psutil
 from svrbench.errors import InputError, TrackingError
 from svrbench.secrets import HIDDEN, shown_address
 from svrbench.tracking.client import ENVIRONMENT_DEFAULTS, cleaned, connect, explained, search
+from svrbench.tracking.databricks import experiment_page, is_databricks
 from svrbench.tracking.experiment import Experiment
 from svrbench.tracking.listing import listing_of
 from svrbench.tracking.location import file_uri, is_server, local_folder
@@ -39,6 +40,11 @@ def serve(
     """
     port = _free_port(port)
     found = Experiment(tracking_uri, experiment)
+    if is_databricks(found.opened_uri):
+        with explained(found.uri):
+            page = experiment_page(connect(found.uri, create=False), found.id)
+        on_ready({"Table": page})
+        return
     if is_server(found.opened_uri):
         server = shown_address(found.opened_uri).replace(f"{HIDDEN}@", "").partition("?")[0]
         on_ready(addresses(server, found.id, _renewed_views(found)))
