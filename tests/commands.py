@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -65,6 +66,12 @@ def journal_records(folder="."):
             return [json.loads(record) for (record,) in db.execute("SELECT result FROM fits")]
     except sqlite3.OperationalError:
         return []
+
+
+def mount(monkeypatch, *mounts):
+    """Pretend that these pairs of a folder and a file system are all that is mounted."""
+    listed = [SimpleNamespace(mountpoint=Path(at).resolve(), fstype=kind) for at, kind in mounts]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: listed)
 
 
 def has_ended(process):

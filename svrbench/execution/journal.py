@@ -1,4 +1,4 @@
-"""The journal: every finished fit, on local disk, before anything else is done with it.
+"""The journal: every finished fit, on disk, before anything else is done with it.
 
 It is a SQLite table, `fits`, with a `key` and a `result` in JSON. Format 2 adds a `checksum` of the
 two, which is NULL in the records that were written in format 1, and the test rows'
@@ -22,6 +22,7 @@ from xxhash import xxh3_64_digest
 
 from svrbench.errors import TrackingError
 from svrbench.evaluation.results import Result, Status
+from svrbench.write_ahead_log import has_log, start_log_if_local, stop_log_unless_local
 
 FORMAT = 4
 _RESERVE_BYTES = 2**21  # room for the fits that are finishing when the disk fills
@@ -58,7 +59,7 @@ class Journal:
                 self._restore()
             self._used_keys.add(key)
             try:
-                self._db.execute(_INSERT, row)
+                self._insert(row)
             except sqlite3.OperationalError as error:
                 self._reserve.unlink(missing_ok=True)
                 self._db.execute(_INSERT, row)
@@ -87,10 +88,22 @@ class Journal:
             finally:
                 self._db.close()
 
+    def _insert(self, row: tuple[str, bytes, bytes]) -> None:
+        try:
+            self._db.execute(_INSERT, row)
+        except sqlite3.OperationalError as error:
+            # Without a write-ahead log, SQLite refuses to write to a file that has been deleted.
+            if error.sqlite_errorcode != sqlite3.SQLITE_READONLY_DBMOVED:
+                raise
+            self._restore()
+            self._db.execute(_INSERT, row)
+
     def _open(self) -> None:
         # Changing the journal mode does not wait for other processes, so take turns.
         with FileLock(self._path.with_name(".journal.lock")):
-            if not self._path.exists():  # a sweep may still use those of a deleted journal
+            if self._path.exists():
+                stop_log_unless_local(self._path)
+            else:  # a sweep may still use those of a deleted journal
                 for side_file in "-wal", "-shm":
                     Path(f"{self._path}{side_file}").unlink(missing_ok=True)
             self._db = sqlite3.connect(
@@ -99,7 +112,10 @@ class Journal:
             version = self._db.execute("PRAGMA user_version").fetchone()[0]
             if version > FORMAT:
                 raise TrackingError(f"{self._path} is from a newer svrbench. Upgrade svrbench.")
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            if version == 0:
+                start_log_if_local(self._db, self._path)
+            if has_log(self._db):  # only then is it safe not to wait for the disk
+                self._db.execute("PRAGMA synchronous = NORMAL")
             if version < 2:
                 self._db.executescript("""
                     BEGIN IMMEDIATE;

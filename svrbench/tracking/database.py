@@ -31,6 +31,7 @@ from svrbench.tracking.location import (
     sqlite_file,
     sqlite_uri,
 )
+from svrbench.write_ahead_log import start_log_if_local, stop_log_unless_local, was_set_up
 
 _CONNECT_SECONDS = 10
 _DRIVER_PACKAGES = {
@@ -66,6 +67,9 @@ def prepare(uri: str | None, *, create: bool) -> str:
                 "another store."
             )
         address = _read_only_uri(file, is_static=_is_idle_wal(file))
+    elif file and file.exists() and _has_default_name(file):
+        with _lock(file):
+            stop_log_unless_local(file)
     # A connection that could write might fold a SQLite store's log into its file on closing.
     revision = _revision(
         _read_only_uri(file) if file and file.exists() and is_writable else address
@@ -193,8 +197,11 @@ def _is_ours(file: Path) -> bool:
     """
     with closing(sqlite3.connect(f"{file_uri(file)}?mode=ro", uri=True, timeout=60)) as db:
         query = "SELECT 1 FROM experiments WHERE artifact_location LIKE 'file:%/mlruns/artifacts/0'"
-        has_log = db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
-        return has_log and db.execute(query).fetchone() is not None
+        return was_set_up(db) and db.execute(query).fetchone() is not None
+
+
+def _has_default_name(file: Path) -> bool:
+    return file.parts[-2:] == ("mlruns", "mlflow.db")
 
 
 def _create_file(file: Path) -> None:
@@ -210,7 +217,7 @@ def _create_file(file: Path) -> None:
             f"Cannot create the MLflow store {file}, since its folder does not exist. Correct the "
             "tracking URI, or make the folder."
         )
-    if file.parts[-2:] != ("mlruns", "mlflow.db"):
+    if not _has_default_name(file):
         return
     with _lock(file):
         remove_drafts(file)
@@ -229,7 +236,7 @@ def _write_empty_store(file: Path, artifacts: str | None) -> None:
         _open_and_release(f"sqlite:///{quote(name, safe=':')}?uri=true", artifacts)
         with closing(sqlite3.connect(file)) as db:
             memory.backup(db)
-            db.execute("PRAGMA journal_mode = WAL")
+            start_log_if_local(db, file)
 
 
 def _upgrade(file: Path) -> None:

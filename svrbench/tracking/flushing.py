@@ -13,6 +13,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from svrbench.write_ahead_log import has_log
+
 _is_relaxed = ContextVar("is_relaxed", default=False)
 _USUAL = "svrbench.synchronous"  # where a relaxed connection's own setting is kept
 
@@ -41,7 +43,7 @@ def flush(file: Path) -> None:
 
 def _relax(connection: sqlite3.Connection, record: Any, _proxy: Any) -> None:
     # Without a write-ahead log, a power cut could corrupt a relaxed store.
-    if _is_relaxed.get() and connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+    if _is_relaxed.get() and has_log(connection):
         (record.info[_USUAL],) = connection.execute("PRAGMA synchronous").fetchone()
         connection.execute("PRAGMA synchronous = NORMAL")
 

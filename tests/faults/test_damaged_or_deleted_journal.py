@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from commands import SMALL
+from commands import SMALL, mount
 from svrbench import sweep
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.journal import Journal
@@ -82,7 +82,11 @@ def test_a_journal_of_format_1_is_read_but_for_its_damaged_record(change):
     ],
     ids=["folder deleted", "folder moved", "file deleted"],
 )
-def test_sweeps_whose_journal_is_deleted_write_their_own_fits_anew(delete):
+@pytest.mark.parametrize("file_system", ["ext4", "nfs"])
+def test_sweeps_whose_journal_is_deleted_write_their_own_fits_anew(
+    delete, file_system, monkeypatch
+):
+    mount(monkeypatch, (".", file_system))
     folder = Path("mlruns").absolute()
     with closing(Journal(folder)) as earlier:
         earlier.append("reused", RESULT)
