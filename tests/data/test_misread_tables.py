@@ -240,9 +240,10 @@ def test_the_date_index_of_a_parquet_file_is_its_time():
 
 
 def test_parquet_with_old_timestamps_and_string_views():
+    can_write_views = int(pa.__version__.partition(".")[0]) >= 21
     table = {
         "end": pa.array([datetime.datetime(9999, 12, 31)] * 2, pa.timestamp("us")),
-        "kind": pa.array(["p", "p"], pa.string_view()),
+        "kind": pa.array(["p", "p"], pa.string_view() if can_write_views else pa.string()),
         "y": [1, 2],
     }
     pq.write_table(pa.table(table), "t.parquet", use_deprecated_int96_timestamps=True)
