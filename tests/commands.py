@@ -41,7 +41,7 @@ def _popen(command, **options):
     if sys.platform != "win32":
         options["preexec_fn"] = heed_signals
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, text=True, **pipes, **options)
+    return subprocess.Popen(command, encoding="utf-8", **pipes, **options)
 
 
 def client(uri=None):

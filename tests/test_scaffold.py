@@ -39,4 +39,4 @@ def test_an_unfit_folder_is_refused(folder, message):
     Path("full/README.md").write_text("mine")
     result = call(f"plugins new {folder}")
     assert (result.exit_code, message in result.stderr) == (2, True)
-    assert Path("full/README.md").read_text() == "mine"
+    assert Path("full/README.md").read_text("utf-8") == "mine"

@@ -39,7 +39,7 @@ def build_spec(cls: type[_Spec], path: str | Path | None = None, **options: Any)
     options = {name: value for name, value in options.items() if value is not None}
     add_plugin_files(options.pop("plugin", []))
     given = _normalised(cls, options, Counter())
-    stored = _read_file(cls, Path(path)) if path is not None else {}
+    stored = _read_file(cls, Path(path).expanduser()) if path is not None else {}
     used = {name: value for name, value in given.items() if name not in cls.inapplicable}
     for source in used, stored:
         if len(_TEST_ROWS & source.keys()) > 1:

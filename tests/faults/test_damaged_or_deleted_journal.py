@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from commands import SMALL, mount
+from posix_only import moves_open_files
 from svrbench import sweep
 from svrbench.evaluation.results import Result, Status
 from svrbench.execution.journal import Journal
@@ -83,6 +84,7 @@ def test_a_journal_of_format_1_is_read_but_for_its_damaged_record(change):
     ids=["folder deleted", "folder moved", "file deleted"],
 )
 @pytest.mark.parametrize("file_system", ["ext4", "nfs"])
+@moves_open_files
 def test_sweeps_whose_journal_is_deleted_write_their_own_fits_anew(
     delete, file_system, monkeypatch
 ):
@@ -103,6 +105,7 @@ def test_sweeps_whose_journal_is_deleted_write_their_own_fits_anew(
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@moves_open_files
 def test_the_fits_are_still_reused_after_mlruns_is_deleted_during_a_sweep(monkeypatch):
     grid, add = SMALL | {"params": {"C": [1, 2, 3]}}, RunLogger.add
 

@@ -99,3 +99,10 @@ def test_a_file_that_is_open_elsewhere_is_kept_and_named():
     ):
         draft.write_text("new")
     assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+def test_a_tilde_that_no_shell_has_expanded_is_the_home_folder(table, tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    Path("spec.toml").write_text('data = "t.csv"\ntarget = "x"')
+    assert "target x" in call("sweep ~/spec.toml --dry-run").output

@@ -59,18 +59,8 @@ class Wine:
         self, command: list[str], folder: Path, code_page: str = "cp1252"
     ) -> subprocess.CompletedProcess[bytes]:
         """Run a Windows program in `folder`, and return its status and all that it printed."""
-        environment = os.environ | {
-            "WINEPREFIX": str(self._prefix),
-            "WINEPATH": ";".join(map(windows_path, [self._python, self._python / "Scripts"])),
-            "WINEDEBUG": "-all",
-            # Microsoft's own C runtime, which comes with this Python; no .NET and no browser.
-            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=",
-            "NUMBA_CACHE_DIR": windows_path(self._folder / "compiled"),  # outlasts a reinstall
-            "LOCPATH": str(self._locales),
-            "LC_ALL": f"{LANGUAGES[code_page]}.UTF-8",
-        }
-        for name in "PYTHONUTF8", "PYTHONIOENCODING", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV":
-            environment.pop(name, None)
+        environment = self._environment(code_page)
+        self._start_services(environment)
         return subprocess.run(
             ["wine", *command],
             cwd=folder,
@@ -87,6 +77,31 @@ class Wine:
         link.unlink(missing_ok=True)
         link.symlink_to(folder)
         return r"\\server.invalid\share"
+
+    def _environment(self, code_page: str) -> dict[str, str]:
+        environment = os.environ | {
+            "WINEPREFIX": str(self._prefix),
+            "WINEPATH": ";".join(map(windows_path, [self._python, self._python / "Scripts"])),
+            "WINEDEBUG": "-all",
+            # Microsoft's own C runtime, which comes with this Python; no .NET and no browser.
+            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=",
+            "NUMBA_CACHE_DIR": windows_path(self._folder / "compiled"),  # outlasts a reinstall
+            "LOCPATH": str(self._locales),
+            "LC_ALL": f"{LANGUAGES[code_page]}.UTF-8",
+        }
+        for name in "PYTHONUTF8", "PYTHONIOENCODING", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV":
+            environment.pop(name, None)
+        return environment
+
+    def _start_services(self, environment: dict[str, str]) -> None:
+        """Have Wine's server and services running, until ten seconds after the last program.
+
+        A program that started them would hand them its pipes, which would then stay open.
+        """
+        self._prefix.mkdir(parents=True, exist_ok=True)
+        nothing = subprocess.DEVNULL
+        for command in ["wineserver", "-p10"], ["wine", "cmd", "/c", "exit"]:
+            subprocess.run(command, env=environment, stdin=nothing, stdout=nothing, stderr=nothing)
 
     def _make_locales(self) -> None:
         self._locales.mkdir(parents=True, exist_ok=True)
