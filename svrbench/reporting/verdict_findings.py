@@ -85,7 +85,9 @@ def _verdict(comparison: Comparison, place: str) -> str:
         )
     else:
         text = f"{place}, no entry is shown to be worse than another."
-    if 1 < len(level) < tested and len(level) <= (len(worse) or tested):
+    if 0 < len(worse) < len(level):
+        text += f" {len(level):,} are level, and any of them may be the best."
+    elif 1 < len(level) < tested:
         text += f" These {len(level):,} are level, and any may be the best: {named(level)}."
     if undecided:
         text += (
