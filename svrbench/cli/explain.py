@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from svrbench.cli.headings import HeadedCommand
 from svrbench.cli.options import PLUGIN_FILES, flag, flags, options
 from svrbench.data.options import FileOptions
 from svrbench.planning.options import ExplainOptions
@@ -13,21 +14,21 @@ _MOST_ROWS = 30
 _OUT = flag(
     "--out",
     "FILE",
-    "A page with the main columns' effects and the residuals: .html, .md or .tex. Or the table: "
-    ".csv, .json or .parquet.",
+    "Write a page with charts of the main columns' effects and the residuals to a .html, "
+    ".md or .tex file, or the table of importances to a .csv, .json or .parquet file.",
 )
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @click.argument("model")
 @click.argument("data")
 @options([_OUT], flags(ExplainOptions), PLUGIN_FILES, flags(FileOptions))
 def explain(model: str, data: str, out: str | None, **given: Any) -> None:
-    """Give a saved model's error on labelled rows, and what each column is worth.
+    """Measure a saved model's error, and which columns matter to it.
 
-    DATA is a file with the model's columns and its target. If it is the training table, a copy of
-    the model is fitted on four fifths of it, and measured on the rest. A
-    column's importance is the loss in score when its values are shuffled.
+    MODEL is a saved .svr file, and DATA is a file with the model's columns and its target. If DATA
+    is the training table, a copy of the model is fitted on four fifths of it, and measured on the
+    rest. A column's importance is the loss in score when its values are shuffled.
 
     \b
     Example:

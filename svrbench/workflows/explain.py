@@ -23,7 +23,7 @@ from svrbench.workflows.publication import Publication, check_publication
 
 
 class Explanation(Publication):
-    """What a model makes of labelled rows. A notebook displays it whole.
+    """A model's errors and its columns' importance, from `explain`. A notebook displays it.
 
     Attributes
     ----------

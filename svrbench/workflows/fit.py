@@ -85,7 +85,7 @@ def fit(
     progress: bool = True,
     **options: Any,
 ) -> "FittedModel":
-    """Fit one combination on all rows of a table, with its preprocessing.
+    """Fit one model on all rows of a table, and return it with its preprocessing.
 
     Parameters
     ----------

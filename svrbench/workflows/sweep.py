@@ -35,12 +35,12 @@ def sweep(
     progress: bool = True,
     **options: Any,
 ) -> pd.DataFrame:
-    """Fit every combination, certify each answer, and log it to MLflow.
+    """Fit every combination of models, kernels, backends and parameters, and log it to MLflow.
 
     Parameters
     ----------
     spec
-        A TOML file. The other arguments replace what it says.
+        A TOML file of options. The other arguments override it.
     data
         A data set's name, a path, a DataFrame, a tuple (X, y), or a list of these.
     models, kernels, backends
@@ -53,8 +53,9 @@ def sweep(
         Say what was decided about the data, and how long any long work will take; and show a
         progress bar on a terminal or notebook.
     **options
-        `grids`; `cv`, a scikit-learn splitter; and any flag of the command, such as `target` or
-        `folds`. `score` may also be a function of (actual, predicted), and `tol` a list.
+        Any flag that `svrbench sweep --help` lists, as a keyword: `--test-size 0.3` is
+        `test_size=0.3`. `score` may also be a function of (actual, predicted), and `tol` a list.
+        `cv` takes a scikit-learn splitter, and `grids` a list of grids as in a spec.
 
     Returns
     -------

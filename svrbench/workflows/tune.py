@@ -63,18 +63,18 @@ def tune(
     Parameters
     ----------
     spec, data, models, kernels, dry_run, progress
-        As in `sweep`. With no models and no kernels, svrbench's own candidates race each other,
-        with learned widths and transforms, beside `ridge` and `boosting`.
+        As in `sweep`. With no models and no kernels, svrbench tries its own candidates, and
+        compares the best with the baselines `ridge` and `boosting`.
     params
         For each parameter, a value that fixes it, a list to choose from, or a range such as
         `(0.1, 100)` or `"lin:0.1:100"`. The others are searched over the ranges that their plugins
         declare.
     trials
-        How many points each search tries (30).
+        How many sets of parameters each search tries. The default is 30.
     save
         A file for the overall winner, refitted on all rows. `svrbench.load` reads it.
     **options
-        Any other flag of the command, such as `target`, `repeats`, `search` or `sparse`.
+        Any other flag that `svrbench tune --help` lists, as a keyword, such as `target`.
 
     Returns
     -------
