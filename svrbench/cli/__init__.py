@@ -20,6 +20,7 @@ _SUMMARIES = {
     "tune": "Search for the best parameters, and score them on unseen rows.",
     "fit": "Fit one combination on all rows, and save it.",
     "predict": 'Apply a saved model to a table, and add a column "prediction".',
+    "forecast": "Forecast the times that follow a history, up to a saved model's horizon.",
     "explain": "Give a saved model's error on labelled rows, and what each column is worth.",
     "report": "Say which combination wins, and how sure that is.",
     "schema": "Print how a file would be read, as TOML.",

@@ -7,15 +7,20 @@ import click
 from svrbench.cli.options import PLUGIN_FILES, flag, flags, options
 from svrbench.data.options import FileOptions
 
+OUTPUT = [
+    flag("--out", "FILE", "The file to write: .csv, .json or .parquet.", required=True),
+    flag(
+        "--interval",
+        "LEVEL",
+        'Add "lower" and "upper", which hold the target this often, as in 0.9.',
+    ),
+]
+
 
 @click.command()
 @click.argument("model")
 @click.argument("data")
-@click.option("--out", required=True, metavar="FILE", help="To write: .csv, .json or .parquet.")
-@flag(
-    "--interval", "LEVEL", 'Add "lower" and "upper", which hold the target this often, as in 0.9.'
-)
-@options(PLUGIN_FILES, flags(FileOptions))
+@options(OUTPUT, PLUGIN_FILES, flags(FileOptions))
 def predict(model: str, data: str, out: str, **given: Any) -> None:
     """Apply a saved model to a table, and add a column "prediction".
 

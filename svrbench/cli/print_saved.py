@@ -26,7 +26,11 @@ def print_saved(path: str, saved: Saved, coverages: Sequence[str] = ()) -> None:
     kernels = (cls for model in saved.model.models for cls in classes_in(type(model.plugin)))
     if not all(map(installed().package_of, kernels)):
         plugins = [word for file in installed().files for word in ("--plugin", str(file))]
-    predict = ["svrbench", "predict", path, "NEW.csv", "--out", "FILE.csv", *plugins]
+    series = saved.model.models[0].preprocessor.series
+    command, table = (
+        ("forecast", "HISTORY.csv") if series and series.horizon else ("predict", "NEW.csv")
+    )
+    predict = ["svrbench", command, path, table, "--out", "FILE.csv", *plugins]
     say(f"Use it:           {command_line(predict)}", wrap=False)
     explain = ["svrbench", "explain", path, "TABLE.csv", *plugins]
     say(f"What matters:     {command_line(explain)}", wrap=False)

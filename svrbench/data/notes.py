@@ -1,10 +1,12 @@
 """Say what was decided in reading a table, for the user to check."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 import numpy as np
 
 from svrbench.data.columns import Column
+from svrbench.data.notation import parse
 from svrbench.data.options import ReadOptions
 from svrbench.data.read import ParsedTable
 from svrbench.data.schema import ColumnSchema, Layout, simplified
@@ -13,6 +15,7 @@ from svrbench.errors import itemised
 from svrbench.wording import counted
 
 _MOST_FEATURES = 100
+_LONGEST_RUN = 20
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
@@ -83,7 +86,19 @@ def column_notes(parsed: ParsedTable, options: ReadOptions, targets: Iterable[st
     is_array = parsed.schema.layout.format == "frame" and features == [
         *map(str, range(len(features)))
     ]
-    return itemised({"features": [] if is_array else features}, _MOST_FEATURES) + itemised(lists)
+    return itemised(
+        {"features": [] if is_array else _with_ranges(features)}, _MOST_FEATURES
+    ) + itemised(lists)
+
+
+def _with_ranges(names: list[str]) -> list[str]:
+    """The names, with each long run of numbers, such as wavelengths, given by its ends."""
+    shown = []
+    for is_number, own in groupby(names, lambda name: parse(name).kind == "number"):
+        run = list(own)
+        is_long = is_number and len(run) > _LONGEST_RUN
+        shown += [f"{run[0]} to {run[-1]} ({len(run):,} columns)"] if is_long else run
+    return shown
 
 
 def gaps(columns: Iterable[Column]) -> list[str]:

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from svrbench.api.scores import ALWAYS_LOGGED, Score
+import numpy as np
+
+from svrbench.api.scores import ALWAYS_LOGGED, R2, Score
 from svrbench.errors import InputError, describe
+from svrbench.evaluation.chosen_score import check_defined
 from svrbench.evaluation.predictions import Predictions, with_scores
 from svrbench.evaluation.results import JACKKNIFE, POOLED
 from svrbench.evaluation.run import Run, ScoreLabel
@@ -15,6 +18,8 @@ def rescored(run: Run, score: Score, predictions: Sequence[Predictions | None]) 
 
     A search keeps the winner that it found, but its inner scores are of no use for the new ranking.
     """
+    if score != R2 and (kept := [own.actual for own in predictions if own]):
+        check_defined(score, np.concatenate(kept), None, run.data.target)
     stale = {"constant_score", "inner_score", "inner_se"}
     stale |= set() if score in ALWAYS_LOGGED else {score.name, POOLED + score.name}
     results = [

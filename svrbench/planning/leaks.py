@@ -1,8 +1,10 @@
 """Find features that give the target away exactly."""
 
 import numpy as np
+import pandas as pd
 
 from svrbench.arrays import Array
+from svrbench.data.columns import Column
 from svrbench.data.table import Table
 from svrbench.errors import InputError, listed
 from svrbench.keywords import protected
@@ -31,6 +33,8 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
     y = table.y[rows]
     if not columns or not np.ptp(y):
         return None
+    if not is_insisted:
+        _refuse_replicates(table, given)
     x = np.column_stack([column.values[rows] for column in columns])
     # With one feature, a rising curve without noise is the task itself, and no leak.
     leaking = _leaking(x, y, by_order=len(columns) > 1)
@@ -58,6 +62,21 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
         f"In {protected(table.name)}, {finding}, so every model would look perfect. If {they} "
         f"really known beforehand, name the columns to use in --features. Otherwise add {drop}"
     )
+
+
+def _refuse_replicates(table: Table, columns: list[Column]) -> None:
+    """Refuse a category that names the sample of which several rows are repeated measurements."""
+    for column in columns:
+        if _FEWEST_LEVELS <= len(column.labels) <= table.n_units / 2:
+            targets = pd.Series(table.y).groupby(column.values).nunique()
+            if targets.max() == 1 and len(np.unique(table.y)) > len(targets) / 2:
+                name = quoted(column.name)
+                raise InputError(
+                    f"In {protected(table.name)}, all rows of one {listed([column.name])} have the "
+                    f"same {protected(table.target)}, so a model could score by recognising it. To "
+                    "insist, name the columns to use in --features. To test on unseen ones, add "
+                    f"--group {name}"
+                )
 
 
 def _is_sorted(y: Array) -> bool:

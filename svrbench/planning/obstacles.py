@@ -1,6 +1,5 @@
 """Find, before any fit, why a combination must be skipped or its options refused."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,8 @@ import numpy as np
 from svrbench.api.cvxpy_backend import program_refusal
 from svrbench.api.model import CvxpyModel
 from svrbench.api.scores import R2, RELATIVE_SCORES
-from svrbench.errors import InputError, describe
+from svrbench.errors import InputError
+from svrbench.evaluation.chosen_score import check_defined
 from svrbench.planning.choices import (
     Choice,
 )
@@ -98,14 +98,4 @@ def check_score(combination: Combination, *, is_search: bool) -> None:
     if combination.chosen_score not in (None, R2):
         # With test rows of their own, only a search scores the training rows too.
         rows = np.arange(len(table.y))[0 if is_search else -table.test_rows :]
-        y = table.y[rows]
-        try:
-            value, reason = score(y, y[::-1], table.weights_of(rows)), ""
-        except Exception as error:
-            value, reason = math.nan, f" ({describe(error)})"
-        if math.isnan(value):
-            reason = reason or ", which has zeros" * (not y.all())
-            raise InputError(
-                f"{score.title} is undefined for the target {table.target!r}{reason}. Choose "
-                "another --score."
-            )
+        check_defined(score, table.y[rows], table.weights_of(rows), table.target)

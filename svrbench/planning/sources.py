@@ -1,8 +1,8 @@
 """Turn each thing that `--data` may name into a table."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,14 @@ import numpy as np
 
 from svrbench.api.plugin import Plugin
 from svrbench.api.precomputed import Precomputed
-from svrbench.data.formats.typed import for_each_target
+from svrbench.data.formats.typed import INDEX, for_each_target
 from svrbench.data.kernel_matrix import FileRows
 from svrbench.data.loading import Framer, followed_by, load, sampled
 from svrbench.data.notes import repeat_notes
+from svrbench.data.schema import Layout
 from svrbench.data.schema_file import read_overrides
 from svrbench.data.series.task import with_series
+from svrbench.data.sniff import check_layout_flags
 from svrbench.data.source import TableSource
 from svrbench.data.table import Table
 from svrbench.errors import InputError, SvrbenchError, describe, unknown
@@ -50,6 +52,8 @@ class Source:
         A warning, if its features give the target away.
     one_target_of
         The name of its file or DataFrame, if that has several targets.
+    keys
+        By name, the columns that say which row a prediction is for, as the table has them.
     """
 
     table: Table
@@ -58,6 +62,7 @@ class Source:
     choice: Choice | None = None
     leak: str | None = None
     one_target_of: str = ""
+    keys: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def summary(self) -> DataSummary:
@@ -75,12 +80,15 @@ class Sources:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._loaded: dict[str, Source] = {}
+        self._layouts: dict[str, Layout] = {}
         plugins = [_with_argument(source) for source in spec.data if _is_plugin(source)]
         own = [source for source in spec.data if not _is_plugin(source)]
         if spec.targets and all(isinstance(source, tuple) for source in own):
             raise InputError("--target names a column of your table. Give the table with --data.")
         self.plugins = select("dataset", plugins) if plugins or not own else []
         self.tables = [t for pair in zip(_names(own), own, strict=True) for t in self._own(*pair)]
+        if not (self.plugins and spec.test_data is not None):  # such test data is read later
+            check_layout_flags(spec, self._layouts)
 
     def load(self, choice: Choice) -> Source:
         """The table of a data-set plugin."""
@@ -158,20 +166,35 @@ class Sources:
             name, given, spec, framer(data), needs_features=self._needs_features, targets=targets
         )
         files, places = [FileRows.of(given, whole.schema.layout)], whole.positions
+        self._layouts[given.title] = whole.schema.layout
         if spec.test_data is not None:
             test = TableSource.of("the test data", _located(spec.test_data))
             both, layout = followed_by(whole, test, spec, framer(spec.test_data))
             whole = with_shared_categories(both, whole.frame, data)
             places = np.append(places, len(files[0].data) + whole.positions[len(places) :])
             files.append(FileRows.of(test, layout))
+            self._layouts[test.title] = layout
         whole = with_series(replace(whole, matrix_rows=places), spec, is_named=is_named)
         whole = with_lagged_frame(whole) if takes_table and spec.is_forecast else whole
         table = sampled(whole, spec)
         if spec.cv is not None:
-            return Source(with_splits(table, spec.cv, len(files[0].data)), whole, tuple(files))
-        if spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
+            table = with_splits(table, spec.cv, len(files[0].data))
+        elif spec.command != "fit" and not table.test_rows and (found := repeat_notes(table)):
             table = replace(table, notes=(*table.notes, *found))
-        return Source(table, whole, tuple(files))
+        return Source(table, whole, tuple(files), keys=_keys(given, whole, spec))
+
+
+def _keys(given: TableSource, table: Table, spec: Spec) -> dict[str, Any]:
+    """The cells of the columns that hold the rows' times and groups, for `--predictions`."""
+    if spec.predictions is None or table.test_rows:
+        return {}
+    raw, names, keys = given.cells(table.schema.layout), table.schema.names, {}
+    time = table.series.time if table.series and table.split_kind == "time" else ()
+    for name in filter(None, (*time, spec.group_column)):
+        at = names.position(name, given.title)
+        title = (raw.index_name or "index") if name.startswith(INDEX) else names.all[at]
+        keys[title] = raw.columns[at].array
+    return keys
 
 
 def _with_schema_targets(spec: Spec) -> Spec:

@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from svrbench.api.kernel import Kernel
 from svrbench.arrays import Array, check_values, check_weights
 from svrbench.errors import InputError, listed, unknown
+from svrbench.messages import warn
 from svrbench.registry.plugin_files import add_plugin_files
 from svrbench.saved import archive
+from svrbench.saved.forecast import forecast
 from svrbench.saved.model import KernelModel, SavedModel, joined
 from svrbench.saved.regressor_protocol import RegressorProtocol
 from svrbench.training.intervals.calibration import LEVEL
@@ -92,6 +95,17 @@ class FittedModel(RegressorProtocol):
         columns = np.column_stack([*self.current.apply(data, LEVEL.read(level), options).values()])
         ends = columns.reshape(len(columns), len(self.targets), 3)[..., 1:]
         return ends[:, 0] if len(self.targets) == 1 else ends
+
+    def forecast(self, history: Any, level: float | None = None, **options: Any) -> pd.DataFrame:
+        """The times that follow `history` up to the horizon, each with its "prediction".
+
+        A `level` such as 0.9 adds the "lower" and "upper" ends of an interval. `history` is a
+        DataFrame or a file, and `options` are as in `predict`.
+        """
+        table, surprises = forecast(self.current, history, level, options)
+        if surprises:
+            warn(f"In the history: {'; '.join(surprises)}.", stacklevel=2)
+        return table
 
     def for_target(self, name: str) -> Self:
         """The model of one of its targets."""

@@ -113,7 +113,12 @@ def _signature(model: SavedModel) -> Any:
     from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
 
     has_names = not all(name.isdecimal() for name in model.features)
-    inputs = Schema([ColSpec(AnyType(), name) for name in model.features]) if has_names else None
+    columns = [ColSpec(AnyType(), name) for name in model.features]
+    series = model.models[0].preprocessor.series
+    if series and series.index_name and series.index_name not in model.features:
+        # A request has no index, so it gives those dates as a column.
+        columns.append(ColSpec(AnyType(), series.index_name, required=False))
+    inputs = Schema(columns) if has_names else None
     several = [ColSpec("double", f"{PREDICTION}_{own.target}") for own in model.models]
     outputs = several if len(several) > 1 else [TensorSpec(np.dtype(float), (-1,))]
     interval = ParamSpec("interval", "double", default=0.0)

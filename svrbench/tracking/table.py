@@ -1,6 +1,7 @@
 """The results table, and the tables of predictions, traces and timings."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -52,16 +53,26 @@ def detail_table(
     return pd.DataFrame(rows)
 
 
-def predictions_table(runs: Iterable[tuple[Run, Sequence[Predictions | None]]]) -> pd.DataFrame:
-    """One row for each test row of each combination and split."""
+def predictions_table(
+    runs: Iterable[tuple[Run, Sequence[Predictions | None], Mapping[str, Any]]],
+) -> pd.DataFrame:
+    """One row for each test row of each combination and split.
+
+    Each run comes with its predictions, and with Arrow columns that identify its table's rows.
+    """
     own = ["split", "row", "actual", "prediction", "sample_weight"]
-    frames = []
-    for run, predictions in runs:
+    frames, labels = [], []
+    for run, predictions, keys in runs:
         if not (columns := prediction_columns(predictions)):
             continue
         tol = {"tol": run.tol} if run.is_tol_swept else {}
         settings = pd.DataFrame([{**run.params, **r.chosen, **tol} for r in run.results])
         settings.columns = pd.Index([f"parameter.{n}" if n in own else n for n in settings])
-        frames.append(settings.iloc[columns["split"]].reset_index(drop=True).assign(**columns))
+        frame = settings.iloc[columns["split"]].reset_index(drop=True).assign(**columns)
+        for name, cells in keys.items():
+            labels.append(f"column.{name}" if name in frame or name in own else name)
+            frame[labels[-1]] = cells.take(columns["row"]).to_pandas()
+        frames.append(frame)
     table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=own[:-1])
-    return table[[*(n for n in table if n not in own), *(n for n in own if n in table)]]
+    last = [n for n in dict.fromkeys([*labels, *own]) if n in table]
+    return table[[*(n for n in table if n not in last), *last]]

@@ -17,8 +17,7 @@ from svrbench.data.loading import read_like
 from svrbench.data.options import ReadOptions
 from svrbench.data.read import ParsedTable
 from svrbench.data.schema import Schema
-from svrbench.data.series.clock import read_clock
-from svrbench.data.series.new_rows import new_columns
+from svrbench.data.series.new_rows import new_clock, new_columns
 from svrbench.data.series.settings import Series
 from svrbench.data.source import TableSource
 from svrbench.errors import itemised, listed
@@ -84,15 +83,25 @@ class Preprocessor:
         self, source: TableSource, options: Mapping[str, Any], *, labelled: bool = False
     ) -> "NewRows":
         """New rows, by the `options` of `read_table`. If `labelled`, their target is read too."""
+        return self.rows_of(self.parse(source, options, labelled=labelled))
+
+    def parse(
+        self, source: TableSource, options: Mapping[str, Any], *, labelled: bool = False
+    ) -> ParsedTable:
+        """The columns that it needs from a table, read as they were in training."""
         names = [*self.needed, *self.schema.named("target") * labelled]
-        largest, series = dict.fromkeys(names, 0.0), self.series
+        largest = dict.fromkeys(names, 0.0)
         for each in self.encodings:
             if (name := self.source_of(each)) in largest:
                 largest[name] = max([largest[name], *map(abs, each.span)])
         levels = {label for e in self.encodings for label in e.labels if label}
         given = ReadOptions.of(options)
-        parsed = read_like(source, given, self.schema, largest, levels, every_row=True)
-        own = {name: parsed.column(name) for name in largest if name in self._features}
+        return read_like(source, given, self.schema, largest, levels, every_row=True)
+
+    def rows_of(self, parsed: ParsedTable) -> "NewRows":
+        """The rows of a table that `parse` has read."""
+        series = self.series
+        own = {name: parsed.column(name) for name in self.needed if name in self._features}
         columns, warnings = [replace(c, name=name) for name, c in own.items()], list[str]()
         if series:
             columns, warnings = new_columns(parsed, series, self.schema.named("target")[0], columns)
@@ -106,7 +115,7 @@ class Preprocessor:
         """The time of each of these rows, if the model is of a series that has a column for it."""
         if not (self.series and self.series.time and (self.series.horizon or self.series.trend)):
             return None
-        return read_clock(rows.parsed, self.series.time, None, needed=False).ordered_times
+        return new_clock(rows.parsed, self.series).ordered_times
 
     @cached_property
     def _features(self) -> set[str]:

@@ -103,7 +103,9 @@ class RunLogger:
             if self._spec.out is not None:
                 write_table(outcome.table(), self._spec.out)
             if self._spec.predictions is not None:
-                table = predictions_table((run, self._predictions[c]) for c, run in runs.items())
+                table = predictions_table(
+                    (run, self._predictions[c], c.source.keys) for c, run in runs.items()
+                )
                 write_table(table, self._spec.predictions)
         except InputError as error:
             raise InputError(f"{error} {self._fate_of_fits()}") from error

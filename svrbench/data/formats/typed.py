@@ -34,7 +34,7 @@ def of_frame(title: str, values: Any) -> RawTable:
         names, series = [*names, f"{INDEX}0__"], [*series, frame.index.to_series()]
     is_numbered = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     columns = [_cells(_arrow(column)) for column in series]
-    rows, index = np.arange(len(frame)) + 1, str(frame.index.name) if is_dated else None
+    rows, index = np.arange(len(frame)) + 1, str(frame.index.name or "index") if is_dated else None
     return RawTable(title, names, columns, rows, is_numbered=is_numbered, index_name=index)
 
 

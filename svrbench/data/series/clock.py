@@ -14,6 +14,7 @@ from svrbench.data.read import ParsedTable
 from svrbench.data.schema import simplified
 from svrbench.data.series.timeline import Clock
 from svrbench.data.series.times import MILLISECONDS_IN_A_DAY
+from svrbench.data.series.zones import offsets_of, zone_of
 from svrbench.errors import InputError, listed
 
 _TIME = re.compile(r"(?!.* to date)(.+ )?(date|datetime|timestamp)|time|year")
@@ -76,14 +77,20 @@ def read_clock(
             "and then that of hours. For dates such as 20240131, give a schema with their format."
         )
     require_keys(parsed, first, np.where(needed, times, 0), "time")
+    cells = parsed.raw.columns[first].take(parsed.kept)
+    offsets = offsets_of(cells) if is_dated else None
+    clock = Clock(
+        time, rows, times, is_dated, labels, offsets, zone_of(cells), parsed.raw.index_name
+    )
     for at in hours:
-        joined = np.floor(times) + _time_of_day(parsed, at)
+        joined = np.floor(clock.local_times) + time_of_day(parsed, at)
         require_keys(parsed, at, np.where(needed, joined, 0), "time")
         times = np.round(joined * MILLISECONDS_IN_A_DAY) / MILLISECONDS_IN_A_DAY
-    return Clock(time, rows, times, is_dated, labels)
+        clock = replace(clock, times=times, offsets=None, zone=None)
+    return clock
 
 
-def _time_of_day(parsed: ParsedTable, at: int) -> Array:
+def time_of_day(parsed: ParsedTable, at: int) -> Array:
     """A column of hours, such as 13 or 13:30, in days."""
     is_duration = pa.types.is_duration(parsed.raw.columns[at].array.type)
     if is_duration or parsed.schema.columns[at].kind == "date":

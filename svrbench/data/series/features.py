@@ -63,7 +63,7 @@ def derived_columns(
     """All the features of a table with these `columns`. Only a forecast needs the `history`."""
     if series.horizon and history:
         columns = forecast_columns(series, history, target, columns)
-    return [*columns, *calendar_columns(series, clock.times)]
+    return [*columns, *calendar_columns(series, clock.local_times)]
 
 
 def refuse_repeated_times(title: str, clock: Clock, history: History) -> None:
@@ -73,17 +73,18 @@ def refuse_repeated_times(title: str, clock: Clock, history: History) -> None:
     if not is_repeated.any():
         return
     first, second = np.flatnonzero(history.places == history.places[is_repeated.argmax()])[:2]
-    ways = ["Remove one of them"]
+    ways = ["remove one of them"]
     if clock.group:
         owner = f" and the {clock.group.name} {clock.group.labels[clock.groups[first] - 1]!r}"
     else:
-        owner, ways = "", [*ways, "if they are of different series, name those with --group"]
+        owner, ways = "", ["if they are of different series, name those with --group", *ways]
     if clock.is_dated and not np.any(clock.times % 1):
-        ways.append("if a column has their hours, give --time DATE,HOUR")
+        ways.insert(0, "if a column has their hours, give --time DATE,HOUR")
     elif clock.is_dated and clock.times[first] % 1 <= 3.01 / 24:
-        ways.append("if the clocks went back then, write the times with their offsets from UTC")
+        ways.insert(0, "if the clocks went back then, write the times with their offsets from UTC")
+    advice = "; or ".join(ways)
     raise InputError(
         f"In {title}, rows {clock.rows[first]} and {clock.rows[second]} both have the time "
-        f"{shown(clock.times[first], is_dated=clock.is_dated)}{owner}, and a forecast needs one "
-        f"value for each time. {'; or '.join(ways)}."
+        f"{shown(clock.local_times[first], is_dated=clock.is_dated)}{owner}, and a forecast "
+        f"needs one value for each time. {advice[0].upper()}{advice[1:]}."
     )

@@ -1,6 +1,7 @@
 """The features of new rows under a saved model's `Series`, and which of them it can forecast."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from svrbench.data.series.history import History
 from svrbench.data.series.settings import Series
 from svrbench.data.series.timeline import Clock
 from svrbench.data.series.times import shown
+from svrbench.data.series.zones import in_zone_of
 from svrbench.errors import InputError
 from svrbench.wording import counted
 
@@ -22,19 +24,12 @@ def new_columns(
     parsed: ParsedTable, series: Series, target: str, columns: Sequence[Column]
 ) -> tuple[list[Column], list[str]]:
     """The features that `columns` and the table's times give, and any warnings about them."""
-    if series.horizon and any(
-        INDEX in name and not parsed.schema.names.find(name) for name in series.time
-    ):
-        raise InputError(
-            f"The model takes its times from an index of dates, and {parsed.title} has none. Give "
-            "it a DataFrame with one, or fit the model with the dates as a column."
-        )
     if not series.horizon:
         if not series.cycles:
             return list(columns), []
-        clock = read_clock(parsed, series.time, None, needed=False)
+        clock = new_clock(parsed, series)
         return _derived(series, clock, None, target, columns), []
-    clock = read_clock(parsed, series.time, series.group, needed=True)
+    clock = new_clock(parsed, series)
     y = parsed.column(target).values
     history = History(clock.times, clock.groups, y)
     refuse_repeated_times(parsed.title, clock, history)
@@ -47,6 +42,32 @@ def new_columns(
         "and so less accurate"
     )
     return found, [warning] * bool(short)
+
+
+def new_clock(parsed: ParsedTable, series: Series) -> Clock:
+    """The times of new rows. In a forecast each needs one, and its group."""
+    time = series.time
+    if time and time[0].startswith(INDEX) and not parsed.schema.names.find(time[0]):
+        at, columns = _index_column(parsed, series), list(parsed.schema.columns)
+        columns[at] = replace(columns[at], kind="date")
+        parsed = replace(parsed, schema=replace(parsed.schema, columns=tuple(columns)))
+        time = columns[at].name, *time[1:]
+    group = series.group if series.horizon else None
+    clock = read_clock(parsed, time, group, needed=bool(series.horizon))
+    return in_zone_of(series, clock, parsed.title)
+
+
+def _index_column(parsed: ParsedTable, series: Series) -> int:
+    """Where a file or a request has the dates that were the index of the training table."""
+    name = series.index_name or "index"
+    if parsed.schema.names.find(name):
+        return parsed.schema.names.position(name, parsed.title)
+    if parsed.raw.header and not parsed.raw.header[0]:  # as pandas writes an index with no name
+        return 0
+    raise InputError(
+        f"The model takes its times from an index of dates, and {parsed.title} has none. Give it "
+        f"one, or put the dates in a column called {name!r}."
+    )
 
 
 def _derived(
@@ -81,7 +102,8 @@ def _check_horizon(
             f"{start} cannot be forecast, since no row has a value of {target!r}{owner}.{more} Put "
             f"the history in the same table, reaching back {series.lags[-1]}."
         )
-    time, known = (shown(t, is_dated=series.is_dated) for t in (clock.times[row], last[at]))
+    ahead = clock.local_times[row] - clock.times[row]
+    time, known = (shown(t + ahead, is_dated=series.is_dated) for t in (clock.times[row], last[at]))
     raise InputError(
         f"{start} ({time}) is beyond the horizon: the model forecasts {series.horizon} ahead, and "
         f"the last value of {target!r}{owner} is at {known}.{more} Leave such rows out, or fit a "

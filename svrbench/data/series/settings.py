@@ -36,6 +36,10 @@ class Series:
         The other columns that are taken as they were at the origin.
     usual_break
         The length of the breaks that the series regularly has, such as weekends.
+    zone, offsets
+        The named time zone of the training rows, and their offsets from UTC in minutes, if any.
+    index_name
+        If the time is a DataFrame's index: the column that may hold it in a table without one.
     """
 
     time: tuple[str, ...]
@@ -49,6 +53,9 @@ class Series:
     window: Duration | None = None
     lagged: tuple[str, ...] = ()
     usual_break: float = 0.0
+    zone: str | None = None
+    offsets: tuple[int, ...] = ()
+    index_name: str | None = None
 
     @classmethod
     def of_record(cls, record: dict[str, Any]) -> Self:

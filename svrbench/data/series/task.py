@@ -16,6 +16,7 @@ from svrbench.data.series.features import derived_columns, level_name, refuse_re
 from svrbench.data.series.history import History
 from svrbench.data.series.settings import Series
 from svrbench.data.series.timeline import Clock, Timeline
+from svrbench.data.series.zones import in_zone_of, with_zone
 from svrbench.data.table import Table
 from svrbench.errors import InputError, itemised, listed
 from svrbench.wording import counted
@@ -40,7 +41,9 @@ def with_series(table: Table, options: ReadOptions, *, is_named: bool = False) -
     spacing = (
         History(known.ordered_times, known.groups, table.y[own]) if table.test_rows else history
     )
-    series, columns = plain_series(known, spacing), list(table.columns)
+    series, columns = with_zone(plain_series(known, spacing), known), list(table.columns)
+    if clock.names and clock.names[0].startswith(INDEX):
+        series = replace(series, index_name=clock.index_name or "index")
     is_feature = bool(clock.names) and clock.names[0] in table.features
     if options.is_forecast:
         series, columns = _as_forecast(table, with_lags(series, known.times, options), options)
@@ -48,6 +51,7 @@ def with_series(table: Table, options: ReadOptions, *, is_named: bool = False) -
         series = replace(series, trend=clock.names[0])
     if series.trend and clock.is_dated and options.calendar:
         series = replace(series, cycles=spanned_cycles(known.times, series.step))
+    clock = in_zone_of(series, clock, f"the test data of {table.name}")
     features = tuple(derived_columns(series, clock, history, table.target, columns))
     timeline = Timeline(series, history, history.places)
     table = replace(table, columns=features, clock=None, timeline=timeline)

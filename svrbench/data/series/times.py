@@ -1,6 +1,7 @@
 """Arithmetic on times, which are days since 1970 or plain numbers."""
 
 import numpy as np
+import pandas as pd
 
 from svrbench.arrays import Array, Index
 from svrbench.data.durations import DAY, Duration
@@ -31,6 +32,11 @@ def _months_before(times: Array, months: Index) -> Array:
     last = first_day(month - months + 1) - 1
     same = np.minimum(first_day(month - months) + days - first_day(month), last)
     return np.where(days + 1 == first_day(month + 1), last, same) + (times - days)
+
+
+def as_stamps(times: Array) -> pd.DatetimeIndex:
+    """Days since 1970 as timestamps without a zone, to the millisecond."""
+    return pd.DatetimeIndex(np.round(times * MILLISECONDS_IN_A_DAY).astype("datetime64[ms]"))
 
 
 def shown(time: float, *, is_dated: bool) -> str:

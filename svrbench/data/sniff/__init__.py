@@ -5,7 +5,7 @@ each holds (`kinds`), and last which rows are not data (`rows`). What the user h
 it is. What the cells leave open stays None, or becomes one of the schema's `doubts`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from svrbench.data.options import ReadOptions
@@ -36,11 +36,8 @@ def sniff(
     clues, like = _clues(options, keys, training), training.layout if training else Layout()
     with source.explained():
         layout = sniff_layout(source, Layout(**given | options.layout), clues, like)
-    for flag in options.layout if source.frame is None and options.is_for_one_table else ():
-        if getattr(layout, flag) is None:
-            raise InputError(
-                f"The format of {source.title} is {layout.format}. Leave out --{flag}."
-            )
+    if source.frame is None and options.is_for_one_table:
+        check_layout_flags(options, {source.title: layout})
 
     raw = source.cells(layout)
     names = roles.column_names(raw, layout, training)
@@ -61,6 +58,15 @@ def sniff(
     elif raw.is_sparse:  # it leaves out the columns that are all zeros
         columns += [c for c in training.columns if c.role == "feature" and not names.find(c.name)]
     return Schema(layout, tuple(columns), tuple(doubts))
+
+
+def check_layout_flags(options: ReadOptions, layouts: Mapping[str, Layout]) -> None:
+    """Refuse a flag such as --sheet if it applies to none of these tables, given by title."""
+    for flag in options.layout:
+        if all(getattr(layout, flag) is None for layout in layouts.values()):
+            formats = ", and ".join(f"of {title} is {own.format}" for title, own in layouts.items())
+            found = f"The format {formats}" if layouts else "No file of yours is read"
+            raise InputError(f"{found}. Leave out --{flag}.")
 
 
 def _clues(options: ReadOptions, keys: roles.Keys, training: Schema | None) -> Clues:

@@ -43,6 +43,10 @@ class Calibration:
     blocks: Index
     scales: Array
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the cached sizes, whose kernels cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_sizes"}
+
     def take(self, chosen: Any) -> Self:
         """With only some of its rows."""
         names = "rows", "actual", "predicted", "weights", "blocks"
