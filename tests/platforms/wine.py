@@ -3,14 +3,14 @@
 import os
 import shutil
 import subprocess
+import tomllib
 from pathlib import Path
 
-from foreign_environment import install
+from foreign_environment import ROOT, install
 
 PYTHON_VERSION = "3.12"
 # Wine takes its ANSI code page from the language of the Unix locale.
 LANGUAGES = {"cp1252": "en_US", "cp1251": "ru_RU", "cp932": "ja_JP"}
-_TEST_PACKAGES = ["distlib", "distributed", "hatchling", "pytest", "pytest-xdist", "xlwt"]
 
 _SITECUSTOMIZE = """\
 import _winapi
@@ -52,7 +52,9 @@ class Wine:
             self._make_python()
             finished.touch()
         site_packages = self._python / "Lib" / "site-packages"
-        install(site_packages, "x86_64-pc-windows-msvc", PYTHON_VERSION, _TEST_PACKAGES)
+        project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+        also = ["distlib", *project["optional-dependencies"]["test"]]
+        install(site_packages, "x86_64-pc-windows-msvc", PYTHON_VERSION, also)
         self.run(["python", "-c", _WRITE_LAUNCHERS], self._folder).check_returncode()
 
     def run(
