@@ -15,7 +15,7 @@ from svrbench.planning.combination import varied
 from svrbench.planning.options import DEFAULT_EXPERIMENT, Spec, TuneSpec
 from svrbench.secrets import HIDDEN, shown_address
 from svrbench.shell import command_line
-from svrbench.wording import counted, more_splits, settings
+from svrbench.wording import amount, counted, more_splits, settings
 from svrbench.workflows.baselines import against_baselines
 from svrbench.workflows.run_logger import SweepResult
 
@@ -164,7 +164,9 @@ def _print_backends(outcome: SweepResult) -> None:
 def _row(run: Run, shown: list[str]) -> dict[str, str]:
     def mean(name: str, form: str) -> str:
         value = run.mean(name)
-        return "" if value is None else format(value, form if abs(value) < 1e4 else ".4g")
+        if value is None:
+            return ""
+        return format(value, form) if abs(value) < 1e3 else amount(value)
 
     values = run.metrics.get(run.score.name, [])
     digits = ".4f" if run.score.name == "r2" else "#.4g"
