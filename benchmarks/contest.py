@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from svrbench import Penalty
-from svrbench.dual.posing import posed
+from svrbench.dual.posing import Posing
 from svrbench.registry import installed
 from svrbench.training.dual_fit import training_gram
 
@@ -40,4 +40,4 @@ def gap(
     plugin = installed().find("kernel", kernel)
     instance = plugin(**{name: params[name] for name in params.keys() & plugin.parameters().keys()})
     beta = np.bincount(fitted.support_, fitted.dual_coef_[0], len(y))
-    return posed(penalty, training_gram(instance, x), y).certify(beta).gap
+    return Posing(training_gram(instance, x), y).problem(penalty).certify(beta).gap

@@ -30,16 +30,13 @@ class WithOrigin(Gram):
         else:
             super().__init__(_ZeroAtEnd(gram.kernel, gram.x), np.arange(len(gram) + 1))
 
-    def model(self, beta: Array, intercept: float) -> tuple[Index, Array, float]:
-        return self._inner.model(beta[:-1], 0.0)
-
     @property
     def charged_time(self) -> float:
         return super().charged_time + self._inner.charged_time
 
 
-def pinned(gram: WithOrigin, y: Array, penalties: tuple[Array, Array, Array, Array]) -> Problem:
-    """The problem without an intercept, from the targets and penalties of the training rows."""
+def pinned(gram: Gram, y: Array, penalties: tuple[Array, Array, Array, Array]) -> Problem:
+    """The problem without an intercept, from a `WithOrigin` and the training rows' values."""
     tube, ridge, lower, upper = penalties
     # The losses sum to no more than that of predicting 0, and each is at least ½ ridge β².
     zeros = np.zeros(len(y))

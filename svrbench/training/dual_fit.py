@@ -15,9 +15,9 @@ from svrbench.arrays import Array, Index, Rows
 from svrbench.dual.certificate import certify
 from svrbench.dual.constant import why_constant
 from svrbench.dual.loss import responses
-from svrbench.dual.origin import WithOrigin
 from svrbench.dual.penalty import Penalty
 from svrbench.dual.polish import polish
+from svrbench.dual.posing import Posing
 from svrbench.dual.problem import Problem
 from svrbench.dual.spread import check_precision
 from svrbench.dual.warm_start import WarmStart
@@ -119,18 +119,18 @@ def _fit_convex(
     on_repair = isinstance(of_rows, Flipped)
     if earlier and earlier.on_repair != on_repair:
         earlier = replace(earlier, product=None)
-    gram = of_rows if data.fit_intercept else WithOrigin(of_rows)
-    offset = float(data.y.mean()) if data.fit_intercept else 0.0
+    posing = Posing(of_rows, data.y, data.weights, fit_intercept=data.fit_intercept)
+    gram = posing.gram
     start, product = earlier.start(penalty) if earlier else (None, None)
     drift = earlier.drift if earlier else 1.0
     gram.begin_fit(None if start is None or product is None else (start, product, drift))
     solver = Solver(backend, gram, audit=audit)
-    outcome = Rounds(model, data, gram, offset, solver, tol).run(penalty, start)
+    outcome = Rounds(model, data, posing, solver, tol).run(penalty, start)
     problem, final, raw = outcome.problem, outcome.penalty, outcome.raw
 
     began = perf_counter()
     answer = polish(problem, raw, recount=recount)
-    support, coefficients, intercept = gram.model(answer.beta, answer.intercept + offset)
+    support, coefficients, intercept = posing.model(answer.beta, answer.intercept)
     polish_time = perf_counter() - began
 
     if answer.widening:

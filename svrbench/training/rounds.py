@@ -9,10 +9,9 @@ from svrbench.api.model import Model, Round, TrainingData
 from svrbench.arrays import Array
 from svrbench.dual.certificate import Certificate, relative_gap
 from svrbench.dual.penalty import Penalty
-from svrbench.dual.posing import posed
+from svrbench.dual.posing import Posing
 from svrbench.dual.problem import Problem
 from svrbench.errors import FitError
-from svrbench.gram.matrix import Gram
 from svrbench.training.solver import Solver
 
 _TIGHTER = 0.1
@@ -46,12 +45,11 @@ class _Step:
 
 @dataclass(frozen=True, eq=False)
 class Rounds:
-    """One fit of `model`, to the targets of `data` less `offset`."""
+    """One fit of `model` to `data`."""
 
     model: Model
     data: TrainingData
-    gram: Gram
-    offset: float
+    posing: Posing
     solver: Solver
     tol: float
 
@@ -62,7 +60,7 @@ class Rounds:
         earlier ones were only a way to the last answer, which is judged on the penalty it leads to.
         """
         model, tol = self.model, self.tol
-        number, problem, aim, worst = 1, self._posed(penalty), tol, 0.0
+        number, problem, aim, worst = 1, self.posing.problem(penalty), tol, 0.0
         while True:
             raw = self.solver(problem, start, aim)
             last, worst = self._round(number, penalty, raw), max(worst, raw.gap)
@@ -104,12 +102,10 @@ class Rounds:
         return step
 
     def _step(self, number: int, penalty: Penalty, raw: Certificate, reach: float) -> _Step:
-        judged = self.solver.certify(problem := self._posed(penalty), raw.beta, raw.intercept)
+        problem = self.posing.problem(penalty)
+        judged = self.solver.certify(problem, raw.beta, raw.intercept)
         is_solved = judged.is_feasible(self.tol) and judged.gap <= reach
         return _Step(number, penalty, problem, judged, is_solved)
-
-    def _posed(self, penalty: Penalty) -> Problem:
-        return posed(penalty, self.gram, self.data.y - self.offset, self.data.weights)
 
     def _penalty_after(self, last: Round) -> Penalty | None:
         following = self.model.next_penalty(self.data, last)
@@ -117,9 +113,8 @@ class Rounds:
 
     def _round(self, number: int, penalty: Penalty, raw: Certificate) -> Round:
         """What the model sees: the training rows alone, in arrays of its own."""
-        rows = len(self.data.y)
-        intercept = raw.intercept + self.offset if self.data.fit_intercept else 0.0
-        return Round(number, penalty, raw.beta[:rows].copy(), intercept, raw.residual[:rows].copy())
+        beta, residual = map(self.posing.on_rows, (raw.beta, raw.residual))
+        return Round(number, penalty, beta, self.posing.intercept(raw.intercept), residual)
 
     def _outcome(self, penalty: Penalty, problem: Problem, raw: Certificate) -> RoundsResult:
         shortfall = "" if raw.meets(self.tol) else self.solver.shortfall(raw, self.tol)
