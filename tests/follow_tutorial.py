@@ -1,18 +1,30 @@
-"""Do what the plugin tutorial says. It installs a package, so CI runs it, and pytest does not."""
+"""Follow the guide to plugins in a shell. It installs packages, so CI runs it, and pytest does not.
 
-import re
+The packages stay installed, from the new folder `tutorial`.
+"""
+
+import os
 import subprocess
 from pathlib import Path
 
-TUTORIAL = Path(__file__).parents[1] / "docs" / "plugin-tutorial.md"
+from manual import TUTORIAL, follow
 
-for lead, language, code in re.findall(
-    r"(.*)\n\n```(\w+)\n((?s:.*?))```", TUTORIAL.read_text("utf-8")
-):
-    if language == "python":
-        Path(lead.split("`")[1]).write_text(code, "utf-8")
-    else:
-        subprocess.run(["bash", "-ec", code], check=True)
-assert len(Path("robust.py").read_text("utf-8").splitlines()) < 30
-assert Path("rational.svr").exists()
-assert "l1-rational, tuned" in Path("report.html").read_text("utf-8")
+
+def in_shell(line):
+    """Whether the command failed, and what it printed."""
+    done = subprocess.run(
+        line,
+        shell=True,
+        env=os.environ | {"COLUMNS": "100", "PYTHONUTF8": "1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    print(f"$ {line}\n{done.stdout}", flush=True)
+    return done.returncode != 0, done.stdout
+
+
+Path("tutorial").mkdir()
+os.chdir("tutorial")
+follow(TUTORIAL, in_shell)
+assert "ramp-rbf" in Path("tables/across-data-sets-table.tex").read_text("utf-8")

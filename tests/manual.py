@@ -19,6 +19,7 @@ from commands import call
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+TUTORIAL = ROOT / "docs/guides/your-own-plugin.md"  # it installs packages: see follow_tutorial.py
 
 _BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.S | re.M)
 _NUMBER = re.compile(r"[-−+]?\d[\d,]*(\.\d+)?(e[-+]?\d+)?")
@@ -35,8 +36,11 @@ def blocks(page):
     return [Block(*found) for found in _BLOCK.findall(page.read_text("utf-8"))]
 
 
-def follow(page):
-    """Run the page's examples in order, beside the sample tables."""
+def follow(page, run=None):
+    """Run the page's examples in order, beside the sample tables.
+
+    `run` stands in for `_run`, which knows only `svrbench`, `python` and `cat`.
+    """
     runpy.run_path(str(ROOT / "examples/sample_tables.py"), run_name="__main__")
     names = {"__name__": "__main__"}
     for block in blocks(page):
@@ -46,11 +50,11 @@ def follow(page):
             exec(block.text, names)
         elif block.language == "console":
             for step in re.split(r"^\$ ", block.text.replace("\\\n", ""), flags=re.M)[1:]:
-                _check(*step.split("\n", 1))
+                _check(*step.split("\n", 1), run or _run)
 
 
-def _check(line, shown):
-    has_failed, printed = _run(line)
+def _check(line, shown, run):
+    has_failed, printed = run(line)
     assert has_failed == ("Error:" in shown), f"$ {line}\n{printed}"
     assert not shown.strip() or matches(shown, printed), f"$ {line}\n{printed}"
 

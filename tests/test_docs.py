@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from commands import call
-from manual import PAGES, blocks, follow, matches
+from manual import PAGES, TUTORIAL, blocks, follow, matches
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -14,7 +14,7 @@ def examples(language):
     return [block.text for page in PAGES for block in blocks(page) if block.language == language]
 
 
-@each_page
+@pytest.mark.parametrize("page", [p for p in PAGES if p != TUTORIAL], ids=lambda page: page.stem)
 def test_the_examples_run_and_print_what_is_shown(page):
     follow(page)
 

@@ -92,7 +92,7 @@ def new(folder: str, kind: str) -> None:
 def check(names: tuple[str, ...]) -> None:
     """Test that plugins work as svrbench requires.
 
-    NAME is the name of a plugin or of its package. With no name, it checks the plugins of --plugin,
+    NAME is a plugin, a package or a Python file. With no name, it checks the plugins of --plugin,
     or else all but the data sets that need a download. The exit status is 1 if any check fails.
     """
     from itertools import groupby
