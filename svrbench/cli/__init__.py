@@ -16,15 +16,15 @@ from svrbench.messages import on_command_line, printable
 
 # In the order of the work. Each command is defined in the module of its name.
 _SUMMARIES = {
-    "sweep": "Fit every combination, certify it and log it to MLflow.",
+    "sweep": "Fit and compare every combination of models, kernels and backends.",
     "tune": "Search for the best parameters, and score them on unseen rows.",
-    "fit": "Fit one combination on all rows, and save it.",
+    "fit": "Fit one model with given parameters on all rows, and save it.",
     "predict": 'Apply a saved model to a table, and add a column "prediction".',
     "forecast": "Forecast the times that follow a history, up to a saved model's horizon.",
-    "explain": "Give a saved model's error on labelled rows, and what each column is worth.",
-    "report": "Say which combination wins, and how sure that is.",
-    "schema": "Print how a file would be read, as TOML.",
-    "ui": "Open the runs in MLflow's UI, served on 127.0.0.1.",
+    "explain": "Measure a saved model's error, and which columns matter to it.",
+    "report": "Write a report on which entry is best, and how sure that is.",
+    "schema": "Show how a table's file would be read, as a schema to edit.",
+    "ui": "Browse the logged runs in MLflow's web interface.",
     "plugins": "List, write and check models, kernels, backends and data sets.",
 }
 
@@ -94,14 +94,15 @@ def _print_lines(text: str) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[_Deferred(name, help=summary) for name, summary in _SUMMARIES.items()],
+    commands=[_Deferred(name, short_help=summary) for name, summary in _SUMMARIES.items()],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="svrbench", prog_name="svrbench")
 def main() -> None:
-    """Compare support vector regression models, kernels and solvers, with certified answers.
+    """Compare support vector regression models, kernels and backends, with certified answers.
 
-    Start with `svrbench sweep`, then read the results with `svrbench report`.
+    To get a model for your table, start with `svrbench tune`. To compare models, start with
+    `svrbench sweep`, and then `svrbench report`. Each command has its own --help.
     """
     sys.excepthook = lambda *error: _print_lines("".join(traceback.format_exception(*error)))
     # MLflow's import makes a million lasting objects. Tracing them, then and at exit, takes 1 s.

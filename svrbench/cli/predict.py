@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from svrbench.cli.headings import HeadedCommand
 from svrbench.cli.options import PLUGIN_FILES, flag, flags, options
 from svrbench.data.options import FileOptions
 
@@ -12,19 +13,21 @@ OUTPUT = [
     flag(
         "--interval",
         "LEVEL",
-        'Add "lower" and "upper", which hold the target this often, as in 0.9.',
+        'Add the columns "lower" and "upper": an interval that holds the target with this '
+        "probability, such as 0.9.",
     ),
 ]
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @click.argument("model")
 @click.argument("data")
 @options(OUTPUT, PLUGIN_FILES, flags(FileOptions))
 def predict(model: str, data: str, out: str, **given: Any) -> None:
     """Apply a saved model to a table, and add a column "prediction".
 
-    The columns of the file DATA are matched by name, in any order.
+    MODEL is a .svr file from tune or fit. DATA is a file with the columns that the model needs,
+    which are matched by name, in any order.
 
     \b
     Examples:
