@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
+from svrbench.cli.headings import HeadedCommand
 from svrbench.cli.options import PLUGIN_FILES, flags, options
 from svrbench.cli.predict import OUTPUT
 from svrbench.data.options import FileOptions
 
 
-@click.command()
+@click.command(cls=HeadedCommand)
 @click.argument("model")
 @click.argument("history")
 @options(OUTPUT, PLUGIN_FILES, flags(FileOptions))

@@ -9,7 +9,12 @@ from svrbench.cli.options import PLUGIN_FILES, flag, flags, options
 from svrbench.data.options import FileOptions
 
 OUTPUT = [
-    flag("--out", "FILE", "The file to write: .csv, .json or .parquet.", required=True),
+    flag(
+        "--out",
+        "FILE",
+        "Write the predictions to this .csv, .json or .parquet file.",
+        required=True,
+    ),
     flag(
         "--interval",
         "LEVEL",
