@@ -171,6 +171,14 @@ def _read_file(cls: type, path: Path) -> dict[str, Any]:
     return options | found_from(path.parent, options, kernels)
 
 
+def _unknown_option(cls: type, name: str, known: Iterable[str]) -> InputError:
+    """Return the error for an option that `cls` lacks, which may be one of `tune`."""
+    command = getattr(cls, "command", None)
+    if command and name in (item.name for item in dataclasses.fields(TuneSpec)):
+        return InputError(f"{name!r} is an option of tune, not of {command}. Use tune, or drop it.")
+    return unknown(f"{command or 'grid'} option", name, known)
+
+
 def _normalised(cls: type, options: Any, estimators: Counter[str]) -> dict[str, Any]:
     """Check the names of a spec's or a grid's options, and give each value its one shape."""
     if not isinstance(options, Mapping):
@@ -179,7 +187,7 @@ def _normalised(cls: type, options: Any, estimators: Counter[str]) -> dict[str, 
     normal: dict[str, Any] = {}
     for name, value in options.items():
         if name not in known:
-            raise unknown(f"{getattr(cls, 'command', 'grid')} option", name, known)
+            raise _unknown_option(cls, name, known)
         _check_one_value(cls, name, value)
         if name in PLUGIN_LISTS:
             value = (value,) if is_estimator(value) else items(value)

@@ -82,10 +82,12 @@ def across(ranking: Ranking) -> Iterator[str]:
     yield lead
     count, level = len(ranking.ranks), ranking.groups[0][1] + 1
     if level < count:
-        others = verdict_findings.named(ranking.labels[1:level])
+        others, worse = map(
+            verdict_findings.named, (ranking.labels[1:level], ranking.labels[level:])
+        )
         yield (
-            f"Over those data sets, Nemenyi's test tells {count - level:,} of the others from it."
-            + f" It cannot tell these: {others}." * (level > 1)
+            f"Nemenyi's test shows {count - level:,} of the others to rank worse over those data "
+            f"sets: {worse}." + f" It shows no difference for {others}." * (level > 1)
         )
     elif spread := ranking.ranks[-1] - ranking.ranks[0]:
         needed = max(math.ceil((critical_difference(count, 1) / spread) ** 2), sets + 1)
@@ -117,7 +119,7 @@ def speed(comparison: BackendComparison) -> str:
     record = f"it certified {certified:,} of {counted(len(own), 'problem')} at {tol}"
     record += f", in a geometric mean of {number(time, 3)} s" * (certified == len(own))
     if not slower:
-        return f"No other backend ran the same problems as {fastest} on like terms: {record}."
+        return f"No other backend shares enough problems with {fastest} to be ranked: {record}."
     runner_up, next_time = slower[0]
     # A time limit that stands in for a failure makes no ratio.
     behind = (

@@ -99,7 +99,7 @@ def test_warm_starts_and_other_hardware_are_never_raced_against_cold_ones():
         for run in runs
     ]
     assert {run.status for run in elsewhere} == {Status.OPTIMAL}
-    assert "No other backend ran the same problems" in said(Report("", elsewhere))
+    assert "No other backend shares enough problems" in said(Report("", elsewhere))
 
 
 def test_several_data_sets_get_mean_ranks_and_friedmans_test():

@@ -122,7 +122,7 @@ def test_data_sets_by_methods_have_intervals_and_the_best_in_bold():
     made = report("r.md")
     made.write("r.tex")
     # The mean ranks are 1, 2 and 3, and the critical difference is 2.343 √(12 / 36) = 1.35.
-    assert "tells 1 of the others from it" in made.findings[1]
+    assert "shows 1 of the others to rank worse" in made.findings[1]
     assert "a difference of 1.35" in made.html
     best = sorted(f"{value:.3f}" for value in table.groupby("random_state").r2.max())
     for name, bold in ("r.md", r"\*\*†(\S+) ± 0\.\d+\*\*"), ("r.tex", r"\\textbf\{\S+?(0\.\d+) "):

@@ -88,6 +88,7 @@ def test_a_spec_lists_grids_and_finds_its_files_from_its_own_folder():
         ("modles = 'l1'", "Did you mean 'models'"),
         ("version = 2", "Upgrade svrbench"),
         ("repeats = 'many'", "repeats must be a whole number"),
+        ("trials = 3", "'trials' is an option of tune, not of sweep"),
         ("[[grids]]\nrepeats = 2", "Unknown grid option 'repeats'"),
         ("[[grids]]\nmodels = 'l1'\nparams = {lam = 1}", "It belongs to glmm"),
         ("params = 3", "params must map"),

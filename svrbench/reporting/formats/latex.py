@@ -13,6 +13,9 @@ _OWN = {
     "[": "{[}",  # these two would be read as options of the line break before them
     "*": "{*}",
     "-": "{-}",  # or two would become a dash
+    # The text symbols for these two are bitmaps in LaTeX's default font, which journals refuse.
+    "²": r"\textsuperscript{2}",
+    "†": r"\ensuremath{^\dagger}",
     **{chr(code): chr(code) for code in range(0x400, 0x500)},  # Cyrillic is the font's to provide
 }
 _ENCODER = UnicodeToLatexEncoder(
@@ -45,7 +48,7 @@ def _table(name: str, title: str, table: Table) -> str:
     lines = [
         r"% This table needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
         rf"\caption{{{_text(title)}. {_text(table.caption)}}}",
         rf"\label{{tab:{name}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
