@@ -1,4 +1,4 @@
-"""Run examples/solver-study.toml, and draw docs/solver-study.png from its report's charts."""
+"""Run examples/solver-study.toml, and draw docs/images/solver-study.png from its charts."""
 
 import io
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from matplotlib.image import imread, imsave
+from PIL import Image
 
 from svrbench.reporting.charts.style import render
 from svrbench.reporting.sections import document
@@ -25,5 +25,5 @@ charts = [chart for section in report.sections for chart in section.charts]
 wanted = [
     next(c for c in charts if c.name == name) for name in ("convergence", "tolerance", "profile")
 ]
-pictures = [imread(io.BytesIO(render(chart, "png"))) for chart in wanted]
-imsave(ROOT / "docs/solver-study.png", np.vstack(pictures))
+pictures = [Image.open(io.BytesIO(render(chart, "png"))).convert("RGB") for chart in wanted]
+Image.fromarray(np.vstack(pictures)).quantize(64).save(ROOT / "docs/images/solver-study.png")
