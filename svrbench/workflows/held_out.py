@@ -14,6 +14,7 @@ from svrbench.training.preparation import encode
 from svrbench.wording import amount, counted
 
 _LEVEL = 0.9
+_FEWEST_TESTED = 10  # with fewer rows, as when one sample is left out, not even one miss is due
 
 
 def held_out_summary(combination: Combination, model: KernelModel) -> str | None:
@@ -47,6 +48,8 @@ def tested_coverage(
     calibrated without the errors on its test rows. `calibrated` is as in `Fitted`.
     """
     rows = combination.splitter.rows(table := combination.source.table, 0)[1]
+    if len(rows) < _FEWEST_TESTED:
+        return ""
     assert model.calibration
     model = replace(model, calibration=model.calibration.take(~np.isin(calibrated, rows)))
     test = _features(model, table, rows), table.y[rows], predicted, table.weights_of(rows)
