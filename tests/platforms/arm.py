@@ -21,6 +21,8 @@ _TEST_PACKAGES = ["pytest", "pytest-xdist"]
 # Together they reach each compiled loop. None starts another Python, which QEMU would not emulate.
 TESTS = [
     "tests/builtin/test_against_oracle.py",
+    "tests/builtin/test_formulations.py::"
+    "test_every_backend_finds_the_optimum_of_the_primal[nu-True-rbf]",
     "tests/builtin/test_native.py::test_the_claimed_gap_holds_on_random_problems",
     "tests/builtin/test_native.py::test_each_row_may_have_its_own_tube_ridge_and_bounds",
     "tests/dual/test_bundles.py",
