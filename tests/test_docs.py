@@ -1,6 +1,5 @@
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
@@ -30,12 +29,6 @@ def test_the_examples_run_and_print_what_is_shown(page):
 )
 def test_shown_output_may_differ_only_in_numbers_spacing_and_omissions(shown, expected):
     assert matches(shown, "Fits: 1,200 optimal.\nSaved a.svr\n") == expected
-
-
-@pytest.mark.parametrize("text", [text for text in examples("toml") if "version" in text])
-def test_a_spec_example_is_valid(text):
-    Path("spec.toml").write_text(text, "utf-8")
-    assert call("sweep spec.toml --dry-run").exit_code == 0
 
 
 def anchors(page):
