@@ -1,4 +1,4 @@
-from pathlib import Path
+import sys
 
 import psutil
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from svrbench import memory
 
 
-@pytest.mark.skipif(not Path("/proc/self/cgroup").exists(), reason="needs control groups")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's control groups")
 def test_a_containers_limit_counts(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_GROUPS", tmp_path)
     (tmp_path / "memory").mkdir()

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from commands import SMALL, client, mount, stored_runs
+from posix_only import makes_links
 from svrbench import TrackingError, report, sweep, write_ahead_log
 from svrbench.tracking.database import _is_ours
 
@@ -44,6 +45,7 @@ def test_the_nearest_mount_decides(mounts, is_local, monkeypatch):
     assert write_ahead_log.is_on_local_disk(Path("home/mlruns/journal.db")) is is_local
 
 
+@makes_links
 def test_a_link_to_a_network_drive_is_followed(monkeypatch):
     mount(monkeypatch, (".", "ext4"), ("drive", "nfs"))
     Path("drive").mkdir()
