@@ -29,7 +29,7 @@ from svrbench.training.trend import Trend
 from svrbench.training.widths.kernel import Widths
 from svrbench.unpacking import check_unpacked, check_zip
 
-FORMAT = 4
+FORMAT = 5
 _MARK = "svrbench model"
 _HEADER = "model.json"
 _CELL_ARRAYS = "directions", "bands", "starts", "intercepts"

@@ -17,7 +17,7 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
             "calibrated": False,
             "other_targets": [],
         }
-    return header
+    return header  # format 4 lacks only fields of a series that have defaults
 
 
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
