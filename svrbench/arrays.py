@@ -72,3 +72,11 @@ def same_rows(a: Rows, b: Rows) -> bool:
     if isinstance(a, np.ndarray):
         return np.array_equal(a, b)
     return hasattr(type(a), "toarray") and a.shape == b.shape and not (a != b).nnz
+
+
+def effective_count(weights: Array) -> float:
+    """How many observations of equal weight say as much as these do: Kish's effective size."""
+    if not len(weights):
+        return 0.0
+    weights = weights / weights.max()
+    return float(weights.sum() ** 2 / (weights @ weights))

@@ -1,4 +1,4 @@
-"""Statistics of weights, of ranks over data sets, and of timings."""
+"""Statistics of ranks over data sets, and of timings."""
 
 import math
 
@@ -8,14 +8,6 @@ from scipy import stats
 from svrbench.arrays import Array
 
 LEVEL = 0.05
-
-
-def effective_count(weights: Array) -> float:
-    """How many observations of equal weight say as much as these do: Kish's effective size."""
-    if not len(weights):
-        return 0.0
-    weights = weights / weights.max()
-    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def mean_ranks(signed_scores: Array) -> tuple[Array, float | None]:

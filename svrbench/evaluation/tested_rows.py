@@ -8,9 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
-from svrbench.arrays import Array, Index
+from svrbench.arrays import Array, Index, effective_count
 from svrbench.evaluation.predictions import Predictions
-from svrbench.evaluation.statistics import effective_count
 
 _MOST_UNITS = 1_000  # more are merged, which bounds the memory and costs the test almost nothing
 _MUTUAL_VARIANCE = 0.6

@@ -76,7 +76,8 @@ def _widths(comparison: Comparison, searches: list[int]) -> Iterator[Table]:
         terms = [f"Width in term {term}" for term in widths] if widths.shape[1] > 1 else ["Width"]
         caption = (
             f"The widths that {comparison.labels[index]} learnt. "
-            "Each column is divided by its width, so the narrowest matter most."
+            "Each column is divided by its width, so the kernel is most sensitive to the "
+            "narrowest. The command svrbench explain measures what each is worth."
             + " Each term of the kernel's sum has its own." * (len(terms) > 1)
             + f" The narrowest {MOST_ROWS} are shown." * (len(rows) > MOST_ROWS)
         )

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from svrbench.api.parameters import Parameter
-from svrbench.arrays import Array, Index, Rows
+from svrbench.arrays import Array, Index, Rows, effective_count
 from svrbench.errors import InputError
 from svrbench.wording import counted
 
@@ -59,9 +59,8 @@ class Calibration:
 
     @property
     def count(self) -> float:
-        """How many errors of equal weight would say as much as its own: Kish's effective size."""
-        weights = self.weights / self.weights.max(initial=0)
-        return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
+        """How many errors of equal weight would say as much as its own."""
+        return effective_count(self.weights)
 
     def has_level(self, level: float) -> bool:
         """Whether it has enough errors for intervals of this level."""
