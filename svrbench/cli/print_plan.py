@@ -21,7 +21,7 @@ def print_data(combinations: Sequence[Combination]) -> None:
     for sources in sources_by_table(combinations):
         tables = [source.table for source in sources]
         rows = _most({len(table.y) - table.test_rows for table in tables}, "row")
-        features = _most({len(table.features) for table in tables}, "feature")
+        features = _most({len(table.features) for table in tables}, "feature column")
         targets = f"target{'s' * (len(tables) > 1)} {listed(table.target for table in tables)}"
         say(
             f"{sources[0].one_target_of or title(sources[0], shown)}: {rows}, {features}, {targets}"

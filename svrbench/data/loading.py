@@ -13,7 +13,12 @@ from svrbench.data.options import ReadOptions
 from svrbench.data.raw import check_size
 from svrbench.data.read import ParsedTable, read
 from svrbench.data.schema import Layout, Schema
-from svrbench.data.series.clock import chosen_time, evident_time, read_clock
+from svrbench.data.series.clock import (
+    chosen_time,
+    evident_time,
+    read_clock,
+    refuse_dates_as_numbers,
+)
 from svrbench.data.series.timeline import Clock
 from svrbench.data.sniff import sniff
 from svrbench.data.source import TableSource
@@ -87,7 +92,10 @@ def _clock(parsed: ParsedTable, time: tuple[str, ...], options: ReadOptions) -> 
     """The rows' times. If the options ask for a split by time, each row with a target needs one."""
     if options.split_kind != "time":
         return read_clock(parsed, time, None, needed=False)
-    return read_clock(parsed, time, options.group, ~np.isnan(parsed.with_role("target")[0].values))
+    clock = read_clock(parsed, time, options.group, ~np.isnan(parsed.with_role("target")[0].values))
+    if options.is_forecast:
+        refuse_dates_as_numbers(clock, parsed.title)
+    return clock
 
 
 def read_like(

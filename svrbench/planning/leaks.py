@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from svrbench.arrays import Array
-from svrbench.data.columns import Column
 from svrbench.data.table import Table
 from svrbench.errors import InputError, listed
 from svrbench.keywords import protected
@@ -17,7 +16,13 @@ _FEWEST_LEVELS = 20  # with fewer distinct targets, the same order could be chan
 _EXACT = 1e-9
 
 
-def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
+def check_leaks(table: Table, *, is_insisted: bool, has_own_split: bool) -> str | None:
+    """Refuse columns that would flatter every model, or return a warning about them."""
+    replicates = None if is_insisted else _check_replicates(table, has_own_split=has_own_split)
+    return _check_exact(table, is_insisted=is_insisted) or replicates
+
+
+def _check_exact(table: Table, *, is_insisted: bool) -> str | None:
     """Refuse features that determine the target exactly, or return a warning about them.
 
     A warning must do if the user has chosen the features, or if the table has no others: an exact
@@ -33,8 +38,6 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
     y = table.y[rows]
     if not columns or not np.ptp(y):
         return None
-    if not is_insisted:
-        _refuse_replicates(table, given)
     x = np.column_stack([column.values[rows] for column in columns])
     # With one feature, a rising curve without noise is the task itself, and no leak.
     leaking = _leaking(x, y, by_order=len(columns) > 1)
@@ -64,19 +67,30 @@ def check_leaks(table: Table, *, is_insisted: bool) -> str | None:
     )
 
 
-def _refuse_replicates(table: Table, columns: list[Column]) -> None:
-    """Refuse a category that names the sample of which several rows are repeated measurements."""
-    for column in columns:
+def _check_replicates(table: Table, *, has_own_split: bool) -> str | None:
+    """Refuse a category that names the sample of which several rows are repeated measurements.
+
+    A warning must do if the user has chosen the test rows, which a group could not change.
+    """
+    given = [column for column in table.columns if not column.source]
+    if all(column.labels for column in given):  # with no measurement, the category is the task
+        return None
+    for column in given:
         if _FEWEST_LEVELS <= len(column.labels) <= table.n_units / 2:
             targets = pd.Series(table.y).groupby(column.values).nunique()
             if targets.max() == 1 and len(np.unique(table.y)) > len(targets) / 2:
                 name = quoted(column.name)
-                raise InputError(
+                finding = (
                     f"In {protected(table.name)}, all rows of one {listed([column.name])} have the "
-                    f"same {protected(table.target)}, so a model could score by recognising it. To "
-                    "insist, name the columns to use in --features. To test on unseen ones, add "
-                    f"--group {name}"
+                    f"same {protected(table.target)}, so a model could score by recognising it."
                 )
+                if has_own_split:
+                    return f"{finding} To prevent that, add --drop {name}"
+                raise InputError(
+                    f"{finding} To insist, name the columns to use in --features. To test on "
+                    f"unseen ones, add --group {name}"
+                )
+    return None
 
 
 def _is_sorted(y: Array) -> bool:

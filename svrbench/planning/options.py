@@ -311,6 +311,19 @@ class FitSpec(SavingSpec):
     score: Any = option(
         None, "NAME", "The score to print for the rows of --test-data, such as rmse or mape."
     )
+    split: Literal["random", "time", "group"] | None = option(
+        None,
+        "random|time|group",
+        "How rows are held out to calibrate the intervals, and chosen for --max-rows: at random, "
+        "by time, or in whole groups of --group. [default: time if your table has a date, else "
+        "random]",
+    )
+    gap: str | None = option(
+        None,
+        "DURATION",
+        "Train only on rows that are at least this long before those of --test-data, as in 7d. "
+        "[default: that of --horizon]",
+    )
     fold_column: str | None = option(
         None, "COLUMN", "A column of fold labels. This command uses it as it does --group."
     )

@@ -116,7 +116,8 @@ class Sources:
         is_several = len(parts) > 1
         for target, own, given, spec in parts:
             source = self._source(f"{name}:{target}" if is_several else name, own, given, spec)
-            leak = check_leaks(source.whole, is_insisted=is_insisted)
+            has_own_split = spec.cv is not None or spec.test_data is not None
+            leak = check_leaks(source.whole, is_insisted=is_insisted, has_own_split=has_own_split)
             yield replace(source, leak=leak, one_target_of=name * is_several)
 
     def _parts(self, name: str, data: Any) -> list[_Part]:

@@ -18,6 +18,7 @@ from svrbench.wording import more_splits
 
 _MOST_NAMED, _MOST_CHARACTERS = 5, 120
 _MOSTLY_TESTED = 0.75
+_ROUNDING = 1e-9
 
 
 def findings(comparison: Comparison) -> list[str]:
@@ -123,7 +124,7 @@ def _what_would_decide(comparison: Comparison, verdict: Verdict) -> Iterator[str
     widest = f"{number(verdict.most[level].max(), 2)} in {comparison.score}"
     if level.sum() < 2:
         text = f"{place}, take {comparison.labels[verdict.leader]} unless you can test more rows."
-    elif not verdict.most[level].any():
+    elif verdict.most[level].max() <= _ROUNDING * verdict.to_perfect:
         text = f"{place}, the level entries make the same predictions."
     elif verdict.is_close[level].all():
         text = f"{place}, it hardly matters which level entry you take: at most {widest} is lost."
@@ -141,7 +142,8 @@ def _remedy(comparison: Comparison, verdict: Verdict, unsettled: Index) -> str:
     run, advice = comparison.runs[0], "More data would help."
     if math.isfinite(factor := verdict.times_as_many(unsettled)):
         times = float(f"{max(math.ceil(factor), 2):.2g}")
-        advice = f"Deciding would take roughly {times:,.0f} times as many test rows."
+        units = "groups" if run.splitter.kind == "group" else "test rows"
+        advice = f"Deciding would take roughly {times:,.0f} times as many {units}."
     share = verdict.rows.distinct_rows / run.data.n_rows
     is_fixed = run.data.has_test_data or run.splitter.folds or run.splitter.kind == "given"
     if share < _MOSTLY_TESTED and not is_fixed:

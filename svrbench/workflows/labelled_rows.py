@@ -18,7 +18,7 @@ from svrbench.training.fit_progress import fit_progress
 from svrbench.training.preprocessor import NewRows
 from svrbench.wording import counted
 
-_MOSTLY_SEEN = 0.5
+_HARDLY_SEEN, _MOSTLY_SEEN = 0.1, 0.5
 _TEST_SHARE = 0.2
 
 
@@ -67,8 +67,14 @@ class LabelledRows:
         helped it to memorise. So its training table is split as `tune` would, and the model is
         fitted again on the larger part.
         """
-        if _share_seen(self.model, self.x, self.y) <= _MOSTLY_SEEN:
+        if (seen := _share_seen(self.model, self.x, self.y)) <= _HARDLY_SEEN:
             return self
+        if seen <= _MOSTLY_SEEN:
+            caveat = (
+                f"The model was fitted on about {seen:.0%} of these rows, so its errors on new "
+                "ones will be larger."
+            )
+            return replace(self, caveats=[*self.caveats, caveat])
         if (table := self._training_table()) is None:
             caveat = (
                 "The model was fitted on these rows, so its errors on new ones will be larger. "

@@ -112,7 +112,7 @@ def test_odd_and_many_column_names_stay_text():
     pd.DataFrame(values, columns=names).to_csv("=1+1.csv", index=False)
     flags = "--data =1+1.csv --model l1 --kernel rbf --backend native --out r.csv --target"
     result = call(f"sweep {flags}", "[bold]°C (%)", "--drop", '"a, b"')
-    assert "2,001 features, target [bold]°C (%)" in result.stdout
+    assert "2,001 feature columns, target [bold]°C (%)" in result.stdout
     assert next(csv.DictReader(Path("r.csv").read_text("utf-8").splitlines()))["dataset"] == "'=1+1"
     (run,) = stored_runs()
     assert (run.data.params["dataset"], run.data.tags["svrbench.target"]) == ("=1+1", names[1])

@@ -111,7 +111,7 @@ def test_the_sweep_says_what_it_decided(tmp_path):
     said = call("sweep --data t.csv --target price --dry-run").stdout
     said = " ".join(said.split())
     for note in (
-        "t: 6 rows, 3 features, target price",
+        "t: 6 rows, 3 feature columns, target price",
         "header in row 2",
         "left out 1 row with no target",
         "one-hot encoded: kind (2)",

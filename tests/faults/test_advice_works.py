@@ -100,7 +100,7 @@ def test_a_shell_reads_back_the_flag_for_a_name_that_was_spelt_out():
     advice = re.search(r"--drop \$'(\\.|[^'])*'", call(line).output)
     assert advice
     command = f"{shlex.quote(sys.executable)} -m svrbench {line} {advice[0]}"
-    assert "1 feature," in subprocess.check_output(["bash", "-c", command], text=True)
+    assert "1 feature column," in subprocess.check_output(["bash", "-c", command], text=True)
 
 
 def test_one_error_names_a_keyword_in_python_and_a_flag_on_the_command_line():

@@ -23,6 +23,15 @@ def test_repeated_scans_of_a_sample_need_a_group():
     assert combination_of(SCANS.assign(y=RNG.integers(3, size=75)), target="y")
 
 
+@pytest.mark.parametrize(
+    ("rows", "split"),
+    [(SCANS[:63], {"test_data": SCANS[63:]}), (SCANS, {"cv": [(range(63), range(63, 75))]})],
+)
+def test_repeated_scans_in_the_users_own_split_get_a_warning_whose_advice_works(rows, split):
+    assert "add --drop sample" in combination_of(rows, target="y", **split).source.leak
+    assert not combination_of(rows, target="y", drop="sample", **split).source.leak
+
+
 def test_a_sheet_that_no_table_has_is_refused():
     SCANS.drop(columns="sample").to_csv("t.csv", index=False)
     for tables in {"data": ["t.csv", "t.csv"]}, {"data": "t.csv", "test_data": "t.csv"}:

@@ -30,7 +30,7 @@ def test_features_that_add_up_to_the_target_stop_the_command(command):
     stopped = call(line)
     assert stopped.exit_code == 2
     advice = shlex.split(re.search("--drop .*", stopped.stderr)[0])
-    assert "1 feature," in call(line, *advice).stdout
+    assert "1 feature column," in call(line, *advice).stdout
     insisted = call(line, "--features", "heat,logged")
     assert (insisted.exit_code, "follows exactly" in insisted.stdout) == (0, True)
 

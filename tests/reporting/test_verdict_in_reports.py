@@ -156,3 +156,20 @@ def test_the_latest_command_may_have_thousands_of_runs():
     for count in 900, 3:
         record_latest(client(), "1", ids[:count])
         assert of_latest_command(client().get_experiment("1").tags, ids) == set(ids[:count])
+
+
+def test_entries_that_differ_only_by_rounding_make_the_same_predictions():
+    params = {"degree": 1, "coef0": [0, 1]}  # the intercept absorbs coef0
+    sweep(
+        data="friedman1:60", models="l1", kernels="poly", backends="native", params=params, jobs=1
+    )
+    assert "make the same predictions" in report().findings[2]
+
+
+def test_few_groups_call_for_more_groups():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=60), "site": np.arange(60) % 2})
+    frame["y"] = frame.x + rng.normal(size=60)
+    options = {"models": "l1", "kernels": "rbf,linear", "backends": "native", "jobs": 1}
+    sweep(data=frame, target="y", group="site", folds=2, **options)
+    assert "times as many groups" in report().findings[2]

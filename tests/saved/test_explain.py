@@ -60,6 +60,8 @@ def test_it_scores_the_labelled_rows_and_knows_the_training_rows(model):
     assert f"300 labelled rows of the table: R² {r2:.4g}" in findings[0]
     assert findings[1:] == ["The prediction of y depends most on strong, zone, weak."]
     assert "fitted on these rows" in svrbench.explain(model, table(600, 0)[:300]).findings[1]
+    mixed = pd.concat([table(600, 0)[:100], NEW])
+    assert "fitted on about 20% of these rows" in svrbench.explain(model, mixed).findings[1]
 
 
 @pytest.mark.parametrize("options", [{}, {"group": "shop"}, {"weights": "shop"}, {"time": "day"}])

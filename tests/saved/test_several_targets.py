@@ -136,7 +136,7 @@ def test_the_table_is_described_once_with_what_differs_by_target():
     TABLE.assign(q=TABLE.q.mask(TABLE.index < 20)).to_csv("t.csv", index=False)
     printed = call("tune --data t.csv --dry-run --target q --target", "p, net").output
     assert printed.splitlines()[:4] == [
-        "t: up to 150 rows, 3 features, targets q, p, net",
+        "t: up to 150 rows, 3 feature columns, targets q, p, net",
         "- text in utf-8, separated by commas",
         "- features: a, b, c",
         "- for 'q', left out 20 rows with no target",

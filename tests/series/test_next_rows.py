@@ -65,6 +65,43 @@ def test_each_series_is_continued_from_its_own_end():
         assert found[shop] == list(pd.date_range(last, periods=3)[1:])
 
 
+def test_a_missing_last_value_costs_no_series_its_forecast():
+    frame = shops().sort_values("day", ignore_index=True)
+    model = svrbench.fit(data=frame, target="y", group="shop", horizon="2d")
+    found = model.forecast(frame.assign(y=frame.y[:-1]))
+    pd.testing.assert_frame_equal(found, model.forecast(frame[:-1]))
+
+
+def test_forecasts_that_have_no_past_are_counted():
+    rows = series(pd.date_range("2024-01-01", periods=100, freq="h"))
+    model = svrbench.fit(data=rows, target="y", horizon="24h")
+    with pytest.warns(UserWarning, match="21 forecasts left empty"):
+        assert model.forecast(rows[-3:]).prediction.isna().sum() == 21
+
+
+@pytest.mark.parametrize(("form", "step"), [("%Y%m%d", "D"), ("%Y%m", "ME")])
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.xlsx"])
+def test_dates_that_are_written_as_numbers_are_not_counted_on(form, step, name):
+    rows = series(pd.date_range(end="2023-12-31", periods=50, freq=step).strftime(form).astype(int))
+    writers = {"t.csv": rows.to_csv, "t.parquet": rows.to_parquet, "t.xlsx": rows.to_excel}
+    writers[name](name, index=False)
+    options = {"data": name, "target": "y", "time": "t", "horizon": "1"}
+    with pytest.raises(InputError, match=f"format, {form}, in dates="):
+        svrbench.fit(**options)
+    (time,) = svrbench.fit(**options, dates=form).forecast(name).t
+    assert str(time).removesuffix(".0") in ("2024-01-01", pd.Timestamp("2024-01-01").strftime(form))
+
+
+def test_a_format_of_dates_leaves_other_numbers_alone():
+    rows = series(np.arange(20240101, 20240121)).assign(sales=np.arange(205011, 205031))
+    rows.to_csv("t.csv", index=False)
+    rows.to_parquet("t.parquet")
+    for table in "t.csv", "t.parquet":
+        schema = svrbench.schema(table, target="y", dates="%Y%m%d")
+        assert 't = { role = "feature", kind = "date"' in schema
+        assert 'sales = { role = "feature", kind = "number"' in schema
+
+
 def test_columns_that_are_known_ahead_need_their_rows():
     frame = shops(count=1).sort_values("day")
     model = svrbench.fit(data=frame, target="y", horizon="2d", known="promo")

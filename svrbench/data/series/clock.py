@@ -18,6 +18,8 @@ from svrbench.data.series.zones import offsets_of, zone_of
 from svrbench.errors import InputError, listed
 
 _TIME = re.compile(r"(?!.* to date)(.+ )?(date|datetime|timestamp)|time|year")
+_MONTH = r"(19|20)\d\d(0[1-9]|1[0-2])"
+_NUMERALS = {"%Y%m": re.compile(_MONTH), "%Y%m%d": re.compile(rf"{_MONTH}(0[1-9]|[12]\d|3[01])")}
 
 
 def chosen_time(parsed: ParsedTable, options: ReadOptions) -> tuple[str, ...]:
@@ -88,6 +90,19 @@ def read_clock(
         times = np.round(joined * MILLISECONDS_IN_A_DAY) / MILLISECONDS_IN_A_DAY
         clock = replace(clock, times=times, offsets=None, zone=None)
     return clock
+
+
+def refuse_dates_as_numbers(clock: Clock, title: str) -> None:
+    """Refuse to forecast by times such as 20240131 as numbers, since 20240132 would come next."""
+    if clock.is_dated or not clock.names:
+        return
+    times = np.unique(clock.times[~np.isnan(clock.times)])
+    for form, pattern in _NUMERALS.items():
+        if all(pattern.fullmatch(f"{time:.12g}") for time in times):
+            raise InputError(
+                f"In {title}, {clock.names[0]!r} holds dates such as {times[0]:.0f}, which were "
+                f"read as numbers. Give their format, {form}, in --dates."
+            )
 
 
 def time_of_day(parsed: ParsedTable, at: int) -> Array:

@@ -28,32 +28,38 @@ def with_future(
 ) -> tuple[ParsedTable, Index]:
     """The table with the rows to forecast, and their places in it.
 
-    Those are the rows after the last target of their series. If the table has none, they are made,
-    unless the model needs the values of columns that are `known` ahead.
+    Those are the rows after the last target of their series. More are made after them, as far as
+    the horizon reaches, unless the model needs the values of columns that are `known` ahead.
     """
     clock, has_target = new_clock(parsed, series), ~np.isnan(parsed.column(target).values)
     if not has_target.any():
         raise InputError(f"{parsed.title} has no value of {target!r}. Give the history.")
     times = pd.Series(np.where(has_target, clock.times, -np.inf)).groupby(clock.groups)
-    if len(given := np.flatnonzero(clock.times > times.transform("max").to_numpy())):
-        return parsed, given
-    if known:
+    given = np.flatnonzero(clock.times > times.transform("max").to_numpy())
+    if known and not len(given):
         raise InputError(
             f"The model needs {listed(map(repr, known))} at the times that it forecasts. Add a "
             f"row for each of those times to {parsed.title}, with {target!r} left empty."
         )
     lasts, future = _next_times(series, clock, times.idxmax().to_numpy(np.intp))
+    if len(given) and (known or not len(lasts)):
+        return parsed, given
+    if not len(lasts):
+        raise InputError(
+            f"The next usual time of the series lies beyond the horizon of {series.horizon}. Fit "
+            "a model with a longer --horizon."
+        )
     raw, new = parsed.raw, _new_cells(parsed, series, clock, lasts, future)
     cells = [_followed_by(own, new.get(at), len(lasts)) for at, own in enumerate(raw.columns)]
     rows = np.append(raw.rows, raw.rows[-1] + 1 + np.arange(len(lasts)))
     source = TableSource(parsed.title, frame=replace(raw, columns=cells, rows=rows))
-    return read(source, parsed.schema, every_row=True).checked(), np.arange(
-        len(raw.rows), len(rows)
-    )
+    places = np.append(given, np.arange(len(raw.rows), len(rows)))
+    by_series = np.argsort(clock.groups[np.append(given, lasts)], kind="stable")
+    return read(source, parsed.schema, every_row=True).checked(), places[by_series]
 
 
 def _next_times(series: Series, clock: Clock, lasts: Index) -> tuple[Index, Array]:
-    """For each time to forecast: the one of the `lasts` that it follows, and the time itself.
+    """For each time to add: the one of the `lasts` that it follows, and the time itself.
 
     The times are local, at the offset of that last row.
     """
@@ -65,12 +71,9 @@ def _next_times(series: Series, clock: Clock, lasts: Index) -> tuple[Index, Arra
     origins, slack = before(future, series.horizon), series.slack + 1e-3 * step.length
     first = np.where(is_usual, future, np.inf).min(axis=1, keepdims=True)
     is_reached = (origins < first - slack) & (origins <= starts + series.usual_break + slack)
-    which, when = np.nonzero(is_usual & is_reached)
-    if not len(which):
-        raise InputError(
-            f"The next usual time of the series lies beyond the horizon of {series.horizon}. Fit "
-            "a model with a longer --horizon."
-        )
+    ends = pd.Series(clock.times).groupby(clock.groups).transform("max").to_numpy()
+    is_new = future - starts > (ends - clock.times)[lasts, None] + slack
+    which, when = np.nonzero(is_usual & is_reached & is_new)
     return lasts[which], future[which, when]
 
 
@@ -105,6 +108,8 @@ def _new_cells(
         seen, rows = np.unique(time_of_day(parsed, at), return_index=True)
         nearest = np.abs((times[:, None] - seen + 0.5) % 1 - 0.5).argmin(axis=1)
         found[at], times = columns[at].array.take(rows[nearest]), np.round(times - seen[nearest])
+    if not columns[first].is_text and (form := parsed.schema.columns[first].dates):  # 20240131
+        return found | {first: pa.array(as_stamps(times).strftime(form))}
     offsets = None if clock.offsets is None else clock.offsets[lasts]
     is_elapsed = offsets is not None and series.step.length < 1
     return found | {first: _dates_like(columns[first], times, offsets, is_elapsed=is_elapsed)}

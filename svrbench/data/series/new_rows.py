@@ -41,7 +41,9 @@ def new_columns(
         f"{counted(short, 'forecast')} with less history than the longest lag, {series.lags[-1]}, "
         "and so less accurate"
     )
-    return found, [warning] * bool(short)
+    empty = int(np.sum(np.isnan(y) & np.isnan(lags[0])))
+    no_past = f"{counted(empty, 'forecast')} left empty, with no history {series.horizon} before"
+    return found, [no_past] * bool(empty) + [warning] * bool(short)
 
 
 def new_clock(parsed: ParsedTable, series: Series) -> Clock:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import compress
 from typing import Any
 
@@ -22,6 +23,7 @@ FEW = 20  # this many distinct words are categories, whatever they look like
 MOST_CATEGORIES = 1_000
 _MOST_UNITS = 5  # with more, as in 12 High Street, they are no units
 _SAMPLED = 5_000
+_LONG_DATE = datetime(2024, 11, 11)
 _LOOKALIKE = re.compile(r"\d\d?[A-Z]|\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d")  # class 1A, version 1.2.10
 _SHOWS_MARK = r"[-+]?(?:(?:0\d*|\d{4,})?[.,].*\d|\d+[.,](?:\d{1,2}|\d{4,}|.*[eE].*))"
 Priors = Sequence[ColumnSchema | None]
@@ -75,6 +77,10 @@ def _kind(cells: Cells, column: ColumnSchema, layout: Layout) -> Kind:
     array, plain = cells.array, cells.plain
     if array.null_count == len(array):
         return "empty"
+    if plain and plain.kind == "number" and column.dates and "%" in column.dates:
+        if _are_dates(cells.words, column, column.dates):
+            return "date"
+        column = replace(column, dates=None)
     if not cells.is_text:
         is_category = pa.types.is_dictionary(array.type) or pa.types.is_boolean(array.type)
         return "category" if is_category else plain.kind if plain else "text"
@@ -107,13 +113,22 @@ def _kind(cells: Cells, column: ColumnSchema, layout: Layout) -> Kind:
     return "text" if is_identifier or distinct > MOST_CATEGORIES else "category"
 
 
+def _are_dates(words: Words, column: ColumnSchema, form: str) -> bool:
+    """Whether most bare numbers are dates in full: %Y%m%d reads 20240131, but also 245011."""
+    counts, width = _counts(words, column), len(_LONG_DATE.strftime(form))
+    is_full = np.array([len(text) == width for text in words.texts], bool)
+    return bool(counts[is_full & ~np.isnan(words.values("date", form))].sum() > counts.sum() / 2)
+
+
 def _date_order(cells: Cells, column: ColumnSchema, prior: ColumnSchema | None) -> str | None:
     """The one order or format that reads the most cells. None if several do, or none is needed."""
+    preferred = [*filter(None, [column.dates, prior.dates if prior else None])]
+    if cells.plain and cells.plain.kind == "number":  # only a format reads 20240131
+        return next((way for way in preferred if "%" in way), None)
     if not cells.is_text or (cells.plain and cells.plain.stands_under(column)):
         return None
     if column.dates in ORDERS:
         return column.dates
-    preferred = [*filter(None, [column.dates, prior.dates if prior else None])]
     rows = _readable(cells.words, column, "date", [*preferred, *ORDERS])
     best = [way for way in rows if rows[way] == max(rows.values())]
     if best == ["day-first", "month-first"] and not cells.any_matches(r"\d+[-/].*"):
