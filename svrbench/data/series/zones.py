@@ -59,7 +59,8 @@ def in_zone_of(series: Series, clock: Clock, title: str) -> Clock:
             raise InputError(
                 "The model takes the hour and the weekday from local times at "
                 f"{listed(map(offset_text, series.offsets))}, and {title} has times at "
-                f"{offset_text(offset)}. Write them in the local time of the training rows."
+                f"{offset_text(offset)}. Write them in the local time of the training rows. If "
+                "they are in it already, fit the model again on rows that include them."
             )
     return clock
 
