@@ -24,11 +24,11 @@ def before(times: Array, duration: Duration, counts: Array | int = 1) -> Array:
 
 
 def _months_before(times: Array, months: Index) -> Array:
-    def first_day(month: Array) -> Array:
-        return month.astype("datetime64[D]").astype(float)
+    def first_day(month: Index) -> Array:
+        return month.astype("datetime64[M]").astype("datetime64[D]").astype(float)
 
     days = np.floor(times)
-    month = days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")
+    month = days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     last = first_day(month - months + 1) - 1
     same = np.minimum(first_day(month - months) + days - first_day(month), last)
     return np.where(days + 1 == first_day(month + 1), last, same) + (times - days)
