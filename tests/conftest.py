@@ -2,6 +2,7 @@ import os
 import shutil
 import socket
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -19,6 +20,24 @@ TESTS = Path(__file__).parent
 # Most tests in these start workers, servers or a browser. test_tour.py stands in for them.
 SLOW = {"cli", "faults", "released", "reporting", "tracking", "workflows"}
 SLOW |= {"test_docs.py", "test_scaffold.py", "test_thesis.py"}
+# These watch the workers themselves. On Windows all tests do without sharing, since a worker's
+# folder cannot be removed there.
+NEED_NEW_WORKERS = {
+    "test_cluster.py",
+    "test_joblibs_copy_of_loky.py",
+    "test_killed_and_paused_workers.py",
+    "test_memory.py",
+    "test_peak_memory.py",
+    "test_precomputed.py",
+    "test_resuming_on_a_cluster.py",
+    "test_solver_study.py",
+    "test_store_connections.py",
+    "test_survival.py",
+    "test_sweep_command.py",
+    "test_tour.py",
+    "test_ui.py",
+    "test_waiting.py",
+}
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
@@ -61,6 +80,36 @@ def migrations_run_once():
     with closing(template), pytest.MonkeyPatch.context() as patch:
         patch.setattr(utils, "_initialize_tables", copy_or_migrate)
         yield
+
+
+@pytest.fixture(scope="session")
+def used_engines():
+    """The SQLAlchemy engines that have connected since the set was last cleared."""
+    from sqlalchemy import Engine, event
+
+    engines = set()
+    event.listen(Engine, "engine_connect", lambda connection: engines.add(connection.engine))
+    return engines
+
+
+@pytest.fixture(autouse=True)
+def stores_are_closed(used_engines):
+    """MLflow keeps every store's files open, and a Mac lets a process open only 256."""
+    yield
+    while used_engines:
+        used_engines.pop().dispose()
+
+
+@pytest.fixture(autouse=True)
+def workers_are_reused(request, monkeypatch):
+    """Tests share worker processes, but for those in NEED_NEW_WORKERS."""
+    import reused_workers
+
+    if sys.platform == "win32" or any(request.path.match(name) for name in NEED_NEW_WORKERS):
+        reused_workers.end_idle_processes()
+    else:
+        name = "svrbench.execution.local_worker.WorkerProcess"
+        monkeypatch.setattr(name, reused_workers.ReusedProcess)
 
 
 @pytest.fixture(autouse=True)
