@@ -62,7 +62,7 @@ def test_the_findings_name_the_best_the_level_and_the_fastest():
     text = said(report())
     assert f"most accurate of 6 is l1-rbf epsilon={means['rbf'].idxmax()}" in text
     assert f"R² is {means.max():.4f}" in text
-    (level,) = re.findall(r"level with it: (.*?)\. On", text)
+    (level,) = re.findall(r"any may be the best: (.*?)\. On", text)
     assert "linear" not in level
     assert "optimistic" in text
     times = np.log(table.solve_time).groupby(table.backend).mean()

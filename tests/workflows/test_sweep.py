@@ -59,7 +59,7 @@ def test_each_fault_becomes_a_row_and_the_rest_go_on():
         "libsvm": "optimal",
     }
     assert "timeout=" in table.message["hangs"]
-    assert table.message["raises"] == "ZeroDivisionError: on purpose"
+    assert table.message["raises"].startswith("ZeroDivisionError: on purpose (sample_plugins.py")
     assert {run.data.tags["status"] for run in stored_runs()} == set(table.status)
 
 
