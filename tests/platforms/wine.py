@@ -1,6 +1,7 @@
 """Windows Python on Linux, under Wine. What Wine lacks is made up for here, never in svrbench."""
 
 import os
+import re
 import shutil
 import subprocess
 import tomllib
@@ -63,7 +64,7 @@ class Wine:
         """Run a Windows program in `folder`, and return its status and all that it printed."""
         environment = self._environment(code_page)
         self._start_services(environment)
-        return subprocess.run(
+        done = subprocess.run(
             ["wine", *command],
             cwd=folder,
             env=environment,
@@ -71,6 +72,8 @@ class Wine:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
+        done.stdout = re.sub(rb"(?m)^wine: .*\n", b"", done.stdout)  # Wine's own remarks
+        return done
 
     def share(self, folder: Path) -> str:
         """Return a UNC path for a local folder. Wine follows a link there, and uses no network."""
