@@ -196,8 +196,8 @@ def test_a_cut_off_or_foreign_file_is_refused():
 
 
 def test_a_newer_file_and_an_absent_package_are_explained():
-    with pytest.raises(InputError, match=r"has format 5.*Upgrade"):
-        svrbench.load(rewritten(lambda header, _: header.update(version=5)))
+    with pytest.raises(InputError, match=r"has format 99.*Upgrade"):
+        svrbench.load(rewritten(lambda header, _: header.update(version=99)))
     with pytest.raises(InputError, match="Install the package svrbench-far"):
         svrbench.load(
             rewritten(lambda h, _: h["kernel"].update(name="far", package="svrbench-far"))
