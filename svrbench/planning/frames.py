@@ -21,7 +21,7 @@ def series_of(parsed: ParsedTable, position: int) -> "pd.Series[Any]":
     if column.labels:
         found = _categories(found.astype("string").str.strip(), values)
     elif column.kind == "date":
-        found = pd.DatetimeIndex((values * 86_400e3).round().astype("datetime64[ms]"))
+        found = pd.DatetimeIndex((values * 86_400e3).round().astype("datetime64[ms]")).as_unit("us")
     return pd.Series(found, name=column.name)
 
 
